@@ -1,0 +1,1 @@
+//! Records what venues say and pursues doubt.

@@ -1,0 +1,1 @@
+//! A price-time matching engine behind the venue protocol.

@@ -1,0 +1,1 @@
+//! Takes send permits and talks to venues.

@@ -1,0 +1,176 @@
+//! Exact decimals (invariant 7). Nothing here rounds.
+
+use bigdecimal::num_bigint::{BigInt, Sign};
+use bigdecimal::{BigDecimal, Zero};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::value::RawValue;
+use std::borrow::Cow;
+use std::{fmt, iter, ops, str::FromStr};
+use utoipa::ToSchema;
+
+/// An exact decimal, written as a plain string with no exponent.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, ToSchema)]
+#[schema(value_type = String, examples("64000.1"))]
+pub struct Decimal(BigDecimal);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DecimalError {
+    #[error("must be a decimal number such as \"0.5\", with a point and no grouping of digits")]
+    Malformed,
+    #[error("must have at most {0} digits before the point and {0} after it")]
+    TooLong(u32),
+}
+
+impl Decimal {
+    /// Far above any product or sum of amounts that the ledger accepts.
+    const MAX_DIGITS: u32 = 1_000;
+
+    pub fn zero() -> Self {
+        Self::default()
+    }
+
+    /// Reads JSON's number syntax. The size is checked on the text, so `1e999999999` costs nothing.
+    pub fn parse(text: &str, max_digits: u32) -> Result<Self, DecimalError> {
+        let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+        let (sign, unsigned) = text.strip_prefix('-').map_or((Sign::Plus, text), |rest| (Sign::Minus, rest));
+        let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, "0"));
+        if !is_digits(whole)
+            || !is_digits(fraction)
+            || !is_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
+        {
+            return Err(DecimalError::Malformed);
+        }
+
+        let all = [whole, fraction].concat();
+        let without_trailing_zeros = all.trim_end_matches('0');
+        let digits = without_trailing_zeros.trim_start_matches('0');
+        if digits.is_empty() {
+            return Ok(Self::zero());
+        }
+        let too_long = DecimalError::TooLong(max_digits);
+        let Ok(exponent) = exponent.parse::<i32>() else { return Err(too_long) };
+        let scale = without_trailing_zeros.len() as i64 - whole.len() as i64 - i64::from(exponent);
+        if scale.max(digits.len() as i64 - scale) > i64::from(max_digits) {
+            return Err(too_long);
+        }
+        let magnitude = digits.parse().map_err(|_| DecimalError::Malformed)?;
+        Ok(Self(BigDecimal::new(BigInt::from_biguint(sign, magnitude), scale)))
+    }
+
+    /// Reads a JSON number or string, never passing through a float.
+    pub fn from_json(value: &RawValue, max_digits: u32) -> Result<Self, DecimalError> {
+        match value.get() {
+            quoted if quoted.starts_with('"') => {
+                let text: String = serde_json::from_str(quoted).map_err(|_| DecimalError::Malformed)?;
+                Self::parse(text.trim(), max_digits)
+            }
+            number => Self::parse(number, max_digits),
+        }
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.0.is_zero()
+    }
+
+    pub fn is_positive(&self) -> bool {
+        self.0.sign() == Sign::Plus
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.0.sign() == Sign::Minus
+    }
+
+    /// `step` must not be zero.
+    pub fn is_multiple_of(&self, step: &Self) -> bool {
+        (&self.0 % &step.0).is_zero()
+    }
+
+    /// Whether neither side of the point has more than `max_digits` digits.
+    pub fn fits(&self, max_digits: u32) -> bool {
+        let scale = self.0.fractional_digit_count();
+        scale.max(self.0.digits() as i64 - scale) <= i64::from(max_digits)
+    }
+}
+
+impl FromStr for Decimal {
+    type Err = DecimalError;
+
+    fn from_str(text: &str) -> Result<Self, DecimalError> {
+        Self::parse(text, Self::MAX_DIGITS)
+    }
+}
+
+impl From<i64> for Decimal {
+    fn from(whole: i64) -> Self {
+        Self(whole.into())
+    }
+}
+
+/// The one spelling of a value: no exponent and no trailing zeros.
+impl fmt::Display for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.is_zero() {
+            return f.pad("0");
+        }
+        let plain = self.0.to_plain_string();
+        f.pad(if plain.contains('.') { plain.trim_end_matches('0').trim_end_matches('.') } else { &plain })
+    }
+}
+
+impl fmt::Debug for Decimal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Decimal {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Decimal {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Cow::<str>::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
+macro_rules! arithmetic {
+    ($($operator:ident $method:ident),*) => {$(
+        impl ops::$operator<&Decimal> for &Decimal {
+            type Output = Decimal;
+
+            fn $method(self, other: &Decimal) -> Decimal {
+                Decimal(ops::$operator::$method(&self.0, &other.0))
+            }
+        }
+    )*};
+}
+arithmetic!(Add add, Sub sub, Mul mul);
+
+impl ops::AddAssign<&Decimal> for Decimal {
+    fn add_assign(&mut self, other: &Decimal) {
+        self.0 += &other.0;
+    }
+}
+
+impl ops::SubAssign<&Decimal> for Decimal {
+    fn sub_assign(&mut self, other: &Decimal) {
+        self.0 -= &other.0;
+    }
+}
+
+impl ops::Neg for &Decimal {
+    type Output = Decimal;
+
+    fn neg(self) -> Decimal {
+        Decimal(-&self.0)
+    }
+}
+
+impl iter::Sum for Decimal {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        Self(amounts.map(|amount| amount.0).sum())
+    }
+}

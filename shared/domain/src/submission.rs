@@ -1,0 +1,203 @@
+//! Reads a submitted intent by meaning, not by spelling. Every error names its field.
+
+use crate::{
+    Action, Decimal, IntentId, Kind, Order, OrderType, Payload, TimeInForce, Timestamp, check_account,
+};
+use chrono::{DateTime, Datelike};
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+use serde::{Deserialize, de};
+use serde_json::value::RawValue;
+use std::fmt::Display;
+
+/// The most digits of a quantity or price on each side of the point.
+const AMOUNT_DIGITS: u32 = 18;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Submission {
+    /// Absent when the `Idempotency-Key` header carries it.
+    pub intent_id: Option<IntentId>,
+    pub payload: Payload,
+}
+
+/// The message may quote the request: send it to the client and never log it.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct InvalidSubmission {
+    pub field: Option<String>,
+    pub message: String,
+}
+
+type Result<T> = std::result::Result<T, InvalidSubmission>;
+
+fn invalid(field: &str, complaint: impl Display) -> InvalidSubmission {
+    InvalidSubmission { field: Some(field.into()), message: format!("`{field}` {complaint}") }
+}
+
+const FIELDS: [&str; 14] = [
+    "intent_id",
+    "kind",
+    "account",
+    "instrument",
+    "side",
+    "order_type",
+    "quantity",
+    "price",
+    "time_in_force",
+    "post_only",
+    "target",
+    "expected_version",
+    "not_after",
+    "replaces",
+];
+
+/// An object's members as written: repeats are kept, and numbers have not been through a float.
+struct Members<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        deserializer.deserialize_map(Members(Vec::with_capacity(FIELDS.len())))
+    }
+}
+
+impl<'de> de::Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a JSON object")
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
+impl<'a> Members<'a> {
+    fn read(json: &'a [u8]) -> Result<Self> {
+        let Members(mut members) = serde_json::from_slice(json).map_err(|error| InvalidSubmission {
+            field: None,
+            message: format!("the intent is not a JSON object: {error}"),
+        })?;
+        for (index, (name, _)) in members.iter().enumerate() {
+            if !FIELDS.contains(&name.as_str()) {
+                let name: String = name.chars().take(64).collect();
+                return Err(invalid(&name, format_args!("is not a field; they are {}", FIELDS.join(", "))));
+            }
+            if members[..index].iter().any(|(earlier, _)| earlier == name) {
+                return Err(invalid(name, "is given twice"));
+            }
+        }
+        members.retain(|(_, value)| value.get() != "null");
+        Ok(Self(members))
+    }
+
+    fn optional<T>(&mut self, name: &str, read: fn(&RawValue) -> Field<T>) -> Result<Option<T>> {
+        let Some(index) = self.0.iter().position(|(member, _)| member == name) else { return Ok(None) };
+        read(self.0.swap_remove(index).1).map(Some).map_err(|complaint| invalid(name, complaint))
+    }
+
+    fn required<T>(&mut self, name: &str, read: fn(&RawValue) -> Field<T>) -> Result<T> {
+        self.optional(name, read)?.ok_or_else(|| invalid(name, "is required"))
+    }
+}
+
+impl Submission {
+    pub fn parse(json: &[u8]) -> Result<Self> {
+        let mut members = Members::read(json)?;
+        let intent_id = members.optional("intent_id", intent_id)?;
+        let action = match members.optional("kind", choice)?.unwrap_or(Kind::Place) {
+            Kind::Place => Action::Place(order(&mut members)?),
+            Kind::Cancel => Action::Cancel {
+                target: members.required("target", self::intent_id)?,
+                expected_version: members.optional("expected_version", version)?,
+            },
+            Kind::Amend => Action::Amend {
+                target: members.required("target", self::intent_id)?,
+                expected_version: members.required("expected_version", version)?,
+                quantity: members.optional("quantity", amount)?,
+                price: members.optional("price", amount)?,
+            },
+            Kind::CancelAll => Action::CancelAll {
+                account: members.required("account", account)?,
+                instrument: members.optional("instrument", instrument)?,
+            },
+        };
+        let not_after = members.optional("not_after", time)?;
+        let replaces = members.optional("replaces", self::intent_id)?;
+        if let Some((name, _)) = members.0.first() {
+            return Err(invalid(name, "does not belong to this kind of intent"));
+        }
+        if let Action::Amend { quantity: None, price: None, .. } = action {
+            return Err(invalid("price", "or `quantity` is required in an amend"));
+        }
+        Ok(Self { intent_id, payload: Payload { action, not_after, replaces } })
+    }
+}
+
+fn order(members: &mut Members) -> Result<Order> {
+    let order_type = members.required("order_type", choice)?;
+    let (price, usual_time_in_force) = match order_type {
+        OrderType::Limit => (Some(members.required("price", amount)?), TimeInForce::Gtc),
+        OrderType::Market => (members.optional("price", amount)?, TimeInForce::Ioc),
+    };
+    Ok(Order {
+        account: members.required("account", account)?,
+        instrument: members.required("instrument", instrument)?,
+        side: members.required("side", choice)?,
+        order_type,
+        quantity: members.required("quantity", amount)?,
+        price,
+        time_in_force: members.optional("time_in_force", choice)?.unwrap_or(usual_time_in_force),
+        post_only: members.optional("post_only", flag)?.unwrap_or(false),
+    })
+}
+
+/// A field's value, or the rest of a sentence that begins with its name.
+type Field<T> = std::result::Result<T, String>;
+
+fn text(value: &RawValue) -> Field<String> {
+    serde_json::from_str(value.get()).map_err(|_| "must be a string".into())
+}
+
+fn flag(value: &RawValue) -> Field<bool> {
+    value.get().parse().map_err(|_| "must be true or false".into())
+}
+
+fn choice<T: DeserializeOwned>(value: &RawValue) -> Field<T> {
+    let word: String = text(value)?.to_ascii_lowercase().chars().take(64).collect();
+    T::deserialize(word.into_deserializer()).map_err(|error: value::Error| format!("has an {error}"))
+}
+
+fn intent_id(value: &RawValue) -> Field<IntentId> {
+    text(value)?.parse().map_err(|error: crate::InvalidName| error.to_string())
+}
+
+fn account(value: &RawValue) -> Field<String> {
+    let name = text(value)?;
+    check_account(&name).map_err(|error| error.to_string())?;
+    Ok(name)
+}
+
+fn instrument(value: &RawValue) -> Field<String> {
+    let name = text(value)?;
+    let plausible = (1..=64).contains(&name.len()) && !name.contains(char::is_control);
+    plausible.then_some(name).ok_or_else(|| "must be a market's name, such as \"BTC-USD\"".into())
+}
+
+fn amount(value: &RawValue) -> Field<Decimal> {
+    let amount = Decimal::from_json(value, AMOUNT_DIGITS).map_err(|error| error.to_string())?;
+    amount.is_positive().then_some(amount).ok_or_else(|| "must be greater than zero".into())
+}
+
+fn version(value: &RawValue) -> Field<u64> {
+    let whole = amount(value).ok().and_then(|amount| amount.to_string().parse().ok());
+    whole.ok_or_else(|| "must be a whole number, 1 or more".into())
+}
+
+fn time(value: &RawValue) -> Field<Timestamp> {
+    let time = DateTime::parse_from_rfc3339(text(value)?.trim()).ok().map(|time| time.to_utc());
+    time.filter(|time| (1..=9999).contains(&time.year()))
+        .ok_or_else(|| "must be an RFC 3339 time with a zone, such as \"2027-01-02T15:04:05Z\"".into())
+}

@@ -1,0 +1,6 @@
+//! Wire types: the client API, the venue protocol and the Kafka topics.
+
+pub mod client;
+pub mod problem;
+pub mod topics;
+pub mod venue;

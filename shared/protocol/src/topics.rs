@@ -1,0 +1,143 @@
+//! The Kafka topics. Nothing here holds a client's id (invariant 11), and nothing here is trusted
+//! to arrive (invariant 8).
+//!
+//! | Topic | Message | From | To |
+//! |---|---|---|---|
+//! | `intents` | [`Announcement`] | outbox | dispatcher |
+//! | `commands.<venue>` | [`IntentKey`] | outbox | venue adapter |
+//! | `probes.<venue>` | [`Probe`] | outbox | venue adapter |
+//! | `reports` | [`Report`] | venue adapter | reconciler |
+//! | `events` | [`domain::Change`] | outbox | intake, and anyone else |
+
+use crate::venue::Outcome;
+use domain::{IntentKey, Ref};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use std::fmt;
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Topic {
+    Intents,
+    Commands(String),
+    Probes(String),
+    Reports,
+    Events,
+}
+
+impl Topic {
+    /// Every topic of a ledger with these venues.
+    pub fn all<'a>(venues: impl IntoIterator<Item = &'a str>) -> Vec<Self> {
+        let of_venues =
+            venues.into_iter().flat_map(|name| [Self::Commands(name.into()), Self::Probes(name.into())]);
+        [Self::Intents, Self::Reports, Self::Events].into_iter().chain(of_venues).collect()
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        match name.split_once('.') {
+            Some(("commands", venue)) => Some(Self::Commands(venue.into())),
+            Some(("probes", venue)) => Some(Self::Probes(venue.into())),
+            _ => [Self::Intents, Self::Reports, Self::Events]
+                .into_iter()
+                .find(|topic| topic.to_string() == name),
+        }
+    }
+}
+
+impl fmt::Display for Topic {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Intents => f.write_str("intents"),
+            Self::Commands(venue) => write!(f, "commands.{venue}"),
+            Self::Probes(venue) => write!(f, "probes.{venue}"),
+            Self::Reports => f.write_str("reports"),
+            Self::Events => f.write_str("events"),
+        }
+    }
+}
+
+/// A message with what becomes its Kafka partition and headers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Envelope<T> {
+    /// A hash of (tenant, account). Messages of one lane share a partition, and keep their order.
+    pub lane: u32,
+    /// The `claim_epoch` header.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim_epoch: Option<u32>,
+    /// On a sampled intent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Trace>,
+    pub message: T,
+}
+
+/// The `traceparent`, `tenant` and `ref` headers: all that a stage needs to add its span.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trace {
+    pub traceparent: String,
+    pub tenant: String,
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+}
+
+/// An intent wants a claim. The header has the epoch that the claim must still find.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Announcement {
+    pub intent: IntentKey,
+    pub venue: String,
+    /// The lane on which its command travels.
+    pub lane: u32,
+}
+
+/// A call to the venue about an intent. Only the last two may be repeated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Call {
+    Command,
+    Query,
+    Fence,
+}
+domain::wire_names!(Call);
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Probe {
+    pub intent: IntentKey,
+    /// Ask for a fence, instead of only asking what the venue has.
+    pub fence: bool,
+}
+
+/// What a venue said, or that it said nothing. Records are as the venue wrote them.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Report {
+    Answer {
+        venue: String,
+        journal_id: String,
+        intent: IntentKey,
+        call: Call,
+        outcome: Outcome,
+        #[schema(value_type = Option<Object>)]
+        record: Option<Box<RawValue>>,
+    },
+    NoAnswer {
+        intent: IntentKey,
+        call: Call,
+        why: String,
+    },
+    /// Every record of the feed between two positions.
+    Feed {
+        venue: String,
+        journal_id: String,
+        from: FeedPosition,
+        to: FeedPosition,
+        #[schema(value_type = Vec<Object>)]
+        records: Vec<Box<RawValue>>,
+    },
+}
+
+/// A place in a venue's feed: `skip` records past `after`. A page too long for one message is cut
+/// into parts, and the venue numbers only the ends of a page.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+pub struct FeedPosition {
+    pub after: u64,
+    pub skip: u32,
+}

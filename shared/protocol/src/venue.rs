@@ -1,0 +1,147 @@
+//! The venue protocol: JSON over HTTP in front of a matching engine.
+//!
+//! Replies are generic in the record, so that the ledger can hold each one as raw JSON and one
+//! unreadable record does not spoil its neighbours.
+
+use domain::{Decimal, Kind, OrderType, PayloadHash, Record, Ref, Side, TimeInForce, Timestamp};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Info {
+    /// Changes only if the venue has lost history.
+    pub journal_id: String,
+    #[serde(default)]
+    pub can_query: bool,
+    #[serde(default)]
+    pub can_fence: bool,
+    #[serde(default)]
+    pub can_void: bool,
+    /// The most items in one call.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_batch: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Generation {
+    pub journal_id: String,
+    /// Opaque. It voids every earlier one.
+    pub generation: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Command {
+    /// The tenant's name.
+    pub tenant: String,
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    pub payload_hash: PayloadHash,
+    pub claim_epoch: u32,
+    pub kind: Kind,
+    pub account: String,
+    pub instrument: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub not_after: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub generation: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub side: Option<Side>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub order_type: Option<OrderType>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quantity: Option<Decimal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub price: Option<Decimal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_in_force: Option<TimeInForce>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub post_only: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_ref: Option<Ref>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected_version: Option<u64>,
+    /// W3C trace context of a sampled intent. It is per command because one call serves many traces.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub traceparent: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Commands<C = Command> {
+    pub commands: Vec<C>,
+}
+
+/// An item of a query or of a request for a fence.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Question {
+    pub tenant: String,
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    /// In a request for a fence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub claim_epoch: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub traceparent: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Questions {
+    pub intents: Vec<Question>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Void,
+    Fenced,
+    Conflict,
+    StaleEpoch,
+    Duplicate,
+    Accepted,
+    Found,
+    NotFound,
+}
+domain::wire_names!(Outcome);
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Answer<R = Record> {
+    pub tenant: String,
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    pub outcome: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<R>,
+}
+
+/// One answer for each item, in order.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Answers<A = Answer> {
+    pub journal_id: String,
+    pub answers: Vec<A>,
+}
+
+/// A page of the feed. With status 410 it has no reports, and `next` is just before the oldest record.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Reports<R = Record> {
+    pub journal_id: String,
+    #[serde(default = "Vec::new")]
+    pub reports: Vec<R>,
+    pub next: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Snapshot<R = Record> {
+    pub journal_id: String,
+    /// The position in the feed that this page reflects.
+    pub as_of: u64,
+    pub open_orders: Vec<R>,
+    pub positions: Vec<Position>,
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Position {
+    pub account: String,
+    pub instrument: String,
+    pub net_quantity: Decimal,
+}

@@ -1,0 +1,1 @@
+//! Shutdown, HTTP serving and telemetry for every service.
