@@ -1,0 +1,103 @@
+//! Trace export by OTLP over HTTP, configured by the standard `OTEL_*` variables.
+
+use anyhow::Context as _;
+use opentelemetry::Context;
+use opentelemetry::trace::{SpanContext, SpanId, SpanKind, TraceId, TracerProvider};
+use opentelemetry_otlp::SpanExporter;
+use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::trace::{
+    Config, IdGenerator, RandomIdGenerator, Sampler, SamplingDecision, SdkTracer, SdkTracerProvider,
+    ShouldSample,
+};
+use std::cell::Cell;
+use std::sync::OnceLock;
+use tracing::Subscriber;
+use tracing_subscriber::Layer;
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::registry::LookupSpan;
+
+const DEFAULT_SAMPLING_RATIO: f64 = 0.01;
+
+static EXPORT: OnceLock<Export> = OnceLock::new();
+
+pub(crate) struct Export {
+    pub tracer: SdkTracer,
+    /// Asked before a span is built, so that an unsampled request pays for nothing else.
+    sampler: Box<dyn ShouldSample>,
+}
+
+/// `None` while export is off.
+pub(crate) fn export() -> Option<&'static Export> {
+    EXPORT.get()
+}
+
+pub(super) fn start(service: &str) -> anyhow::Result<Option<SdkTracerProvider>> {
+    let endpoint = variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").or(variable("OTEL_EXPORTER_OTLP_ENDPOINT"));
+    let is = |name, value: &str| variable(name).is_some_and(|set| set.eq_ignore_ascii_case(value));
+    if endpoint.is_none() || is("OTEL_SDK_DISABLED", "true") || is("OTEL_TRACES_EXPORTER", "none") {
+        return Ok(None);
+    }
+    let exporter = SpanExporter::builder().with_http().build().context("cannot set up the OTLP exporter")?;
+    let service = variable("OTEL_SERVICE_NAME").unwrap_or_else(|| service.to_owned());
+    let provider = SdkTracerProvider::builder()
+        .with_batch_exporter(exporter)
+        .with_resource(Resource::builder().with_service_name(service).build())
+        .with_sampler(Sampler::AlwaysOn)
+        .with_id_generator(Ids)
+        .build();
+    let sampler = match variable("OTEL_TRACES_SAMPLER") {
+        Some(_) => Config::default().sampler,
+        None => Box::new(Sampler::ParentBased(Box::new(Sampler::TraceIdRatioBased(DEFAULT_SAMPLING_RATIO)))),
+    };
+    EXPORT.get_or_init(|| Export { tracer: provider.tracer("intent-ledger"), sampler });
+    Ok(Some(provider))
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+impl Export {
+    /// Rolls fresh dice, because a client could pick trace ids that a ratio always selects.
+    pub fn samples(&self, parent: Option<&Context>) -> bool {
+        let dice = TraceId::from(rand::random::<u128>());
+        let result = self.sampler.should_sample(parent, dice, "", &SpanKind::Server, &[], &[]);
+        result.decision == SamplingDecision::RecordAndSample
+    }
+
+    /// Exports hops only: the spans of dependencies hold URLs, and so client ids (invariant 11).
+    pub(super) fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(&self) -> impl Layer<S> + use<S> {
+        tracing_opentelemetry::layer()
+            .with_tracer(self.tracer.clone())
+            .with_location(false)
+            .with_threads(false)
+            .with_target(false)
+            .with_tracked_inactivity(false)
+            .with_filter(filter_fn(|span| span.is_span() && span.target() == crate::trace::TARGET))
+    }
+}
+
+thread_local! {
+    static CHOSEN_IDS: Cell<Option<(TraceId, SpanId)>> = const { Cell::new(None) };
+}
+
+/// Gives the span that `start` makes these ids. The SDK takes ids from its generator only.
+pub(crate) fn with_ids<T>(ids: &SpanContext, start: impl FnOnce() -> T) -> T {
+    CHOSEN_IDS.set(Some((ids.trace_id(), ids.span_id())));
+    let span = start();
+    CHOSEN_IDS.set(None);
+    span
+}
+
+#[derive(Debug)]
+struct Ids;
+
+impl IdGenerator for Ids {
+    fn new_trace_id(&self) -> TraceId {
+        CHOSEN_IDS.get().map_or_else(|| RandomIdGenerator::default().new_trace_id(), |(trace, _)| trace)
+    }
+
+    fn new_span_id(&self) -> SpanId {
+        CHOSEN_IDS.get().map_or_else(|| RandomIdGenerator::default().new_span_id(), |(_, span)| span)
+    }
+}
