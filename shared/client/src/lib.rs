@@ -1,1 +1,3 @@
 //! The Rust SDK.
+
+pub mod faults;

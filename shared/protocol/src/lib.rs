@@ -1,6 +1,7 @@
 //! Wire types: the client API, the venue protocol and the Kafka topics.
 
 pub mod client;
+pub mod faults;
 pub mod problem;
 pub mod topics;
 pub mod venue;
