@@ -1,1 +1,81 @@
 //! All Kafka.
+//!
+//! Nothing here is trusted with safety (invariant 8). So the answer to nearly any trouble is to
+//! throw a client away and build another, at the price of a repeated or lost message.
+
+mod client;
+mod cluster;
+mod consumer;
+mod in_process;
+mod producer;
+mod record;
+mod settings;
+
+pub use consumer::Consumer;
+pub use producer::Producer;
+pub use settings::{SaslMechanism, Secret, Settings};
+
+use cluster::Cluster;
+use protocol::topics::Topic;
+use rdkafka::error::{KafkaError, RDKafkaErrorCode};
+use serde::de::DeserializeOwned;
+use std::sync::Arc;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Kafka: {0}")]
+    Kafka(#[from] KafkaError),
+    #[error("Kafka has no topic `{0}` yet")]
+    MissingTopic(String),
+    #[error("Kafka refused to create the topic `{0}`: {1}")]
+    CreateTopic(String, RDKafkaErrorCode),
+    #[error("the Kafka producer was still connecting")]
+    NotReady,
+    #[error("the Kafka client has stopped")]
+    Stopped,
+}
+
+#[derive(Clone)]
+pub struct Bus(Arc<Cluster>);
+
+impl Bus {
+    /// Checks the settings, and does not connect.
+    pub fn new(settings: Settings) -> anyhow::Result<Self> {
+        Ok(Self(Arc::new(Cluster::new(settings, None)?)))
+    }
+
+    /// A broker inside this process. It keeps nothing, and allows one consumer for each group.
+    pub fn in_process() -> anyhow::Result<Self> {
+        let (broker, address) = in_process::Broker::start()?;
+        let settings = Settings { partitions: 1, ..Settings::new(&address) };
+        Ok(Self(Arc::new(Cluster::new(settings, Some(broker))?)))
+    }
+
+    /// Creates those that are missing.
+    pub async fn ensure_topics(&self, topics: &[Topic]) -> Result<(), Error> {
+        let names = topics.iter().map(|topic| self.0.name_of(topic)).collect();
+        let cluster = self.0.clone();
+        let missing = client::blocking(move || cluster.missing_among(names)).await?;
+        if missing.is_empty() { Ok(()) } else { self.0.create(&missing).await }
+    }
+
+    pub fn producer(&self) -> Producer {
+        Producer::new(self.0.clone())
+    }
+
+    /// Shares the topic with the other members of `group`, and resumes where the group left off.
+    pub fn consumer<T: DeserializeOwned>(&self, topic: Topic, group: &str) -> Consumer<T> {
+        let role = if self.0.is_in_process() {
+            consumer::Role::Sole
+        } else {
+            // A group for each topic, so that one topic's rebalance does not hold up another's.
+            consumer::Role::Member(format!("{}{group}.{topic}", self.0.settings.topic_prefix))
+        };
+        Consumer::start(self.0.clone(), topic, role)
+    }
+
+    /// Sees every record that is sent once it has connected.
+    pub fn listener<T>(&self, topic: Topic) -> Consumer<T> {
+        Consumer::start(self.0.clone(), topic, consumer::Role::Listener)
+    }
+}

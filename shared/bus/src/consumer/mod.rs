@@ -1,0 +1,107 @@
+//! Reading batches. The owner reads from whichever client the [`supervisor`] has last built.
+
+mod progress;
+mod session;
+mod supervisor;
+
+pub(crate) use session::Role;
+
+use crate::cluster::{Cluster, Offsets};
+use crate::record;
+use futures_util::FutureExt;
+use protocol::topics::{Envelope, Topic};
+use rdkafka::Message;
+use rdkafka::error::KafkaResult;
+use rdkafka::message::BorrowedMessage;
+use serde::de::DeserializeOwned;
+use session::Session;
+use std::marker::PhantomData;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+use supervisor::Supervision;
+
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub struct Consumer<T> {
+    topic: Topic,
+    supervision: Supervision,
+    /// Weak, so that a replaced client leaves its group even while the owner is busy.
+    read_from: Weak<Session>,
+    /// Just past what has been returned since the last [`Self::done`].
+    returned: Offsets,
+    message: PhantomData<fn() -> T>,
+}
+
+impl<T> Consumer<T> {
+    pub(crate) fn start(cluster: Arc<Cluster>, topic: Topic, role: Role) -> Self {
+        record::dropped_counter(&topic).increment(0);
+        let supervision = supervisor::start(cluster, &topic, role);
+        Self { topic, supervision, read_from: Weak::new(), returned: Offsets::new(), message: PhantomData }
+    }
+
+    /// Everything returned so far has been dealt with, and the group need not see it again.
+    pub fn done(&mut self) {
+        let returned = std::mem::take(&mut self.returned);
+        if let Some(session) = self.read_from.upgrade() {
+            session.store(&returned);
+        }
+    }
+
+    /// Leaves the group, so that the others take over without waiting for a timeout.
+    pub async fn close(self) {
+        let _ = tokio::time::timeout(CLOSE_TIMEOUT, self.supervision.stop()).await;
+    }
+}
+
+impl<T: DeserializeOwned> Consumer<T> {
+    /// Waits for a message, then takes whole records that have already arrived until it has `limit`.
+    /// Cancelling it loses nothing.
+    pub async fn next_batch(&mut self, limit: usize) -> Vec<Envelope<T>> {
+        loop {
+            tokio::task::consume_budget().await;
+            let session = self.supervision.session().await;
+            let first = tokio::select! {
+                biased;
+                first = session.next() => first,
+                () = self.supervision.replaced() => continue,
+            };
+            if self.read_from.as_ptr() != Arc::as_ptr(&session) {
+                self.read_from = Arc::downgrade(&session);
+                self.returned.clear();
+            }
+            let mut batch = Vec::new();
+            let mut readable = self.take(&session, first, &mut batch);
+            while readable
+                && batch.len() < limit
+                && let Some(next) = session.client.recv().now_or_never()
+            {
+                readable = self.take(&session, next, &mut batch);
+            }
+            if !batch.is_empty() {
+                return batch;
+            }
+        }
+    }
+
+    /// Whether the batch grew.
+    fn take(
+        &mut self,
+        session: &Session,
+        next: KafkaResult<BorrowedMessage>,
+        batch: &mut Vec<Envelope<T>>,
+    ) -> bool {
+        let before = batch.len();
+        match next {
+            Ok(record) => {
+                self.returned.insert(record.partition(), record.offset() + 1);
+                record::unpack(&self.topic, &record, batch);
+            }
+            Err(error) => {
+                if session.note(&error) {
+                    self.supervision.wake();
+                }
+            }
+        }
+        batch.len() > before
+    }
+}
