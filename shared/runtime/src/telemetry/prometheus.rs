@@ -26,6 +26,7 @@ pub(super) fn install() -> anyhow::Result<()> {
     Ok(())
 }
 
-pub(crate) fn render_metrics() -> String {
+/// Every metric of this process, in the text format of Prometheus.
+pub fn render_metrics() -> String {
     RECORDER.get().map(PrometheusHandle::render).unwrap_or_default()
 }
