@@ -41,7 +41,7 @@ pub type Offsets = BTreeMap<i32, i64>;
 pub struct Cluster {
     pub settings: Settings,
     config: ClientConfig,
-    in_process: Option<Broker>,
+    pub in_process: Option<Broker>,
     /// Has connections of its own, so it still gets answers when a consumer is stuck.
     inspector: Replaceable<BaseConsumer<Logging>>,
 }
@@ -55,10 +55,6 @@ impl Cluster {
         trial.context("the --kafka-* settings for TLS or SASL cannot be used")?;
         config.set("bootstrap.servers", &settings.kafka);
         Ok(Self { settings, config, in_process, inspector: Replaceable::new() })
-    }
-
-    pub fn is_in_process(&self) -> bool {
-        self.in_process.is_some()
     }
 
     pub fn name_of(&self, topic: &Topic) -> String {

@@ -65,7 +65,7 @@ impl Bus {
 
     /// Shares the topic with the other members of `group`, and resumes where the group left off.
     pub fn consumer<T: DeserializeOwned>(&self, topic: Topic, group: &str) -> Consumer<T> {
-        let role = if self.0.is_in_process() {
+        let role = if self.0.in_process.is_some() {
             consumer::Role::Sole
         } else {
             // A group for each topic, so that one topic's rebalance does not hold up another's.

@@ -37,11 +37,17 @@ struct Session {
     client: FutureProducer<Logging>,
     /// The partitions of each topic, and when they were counted.
     partitions: Mutex<HashMap<Topic, (i32, Instant)>>,
+    /// Keeps an in-process broker running until the client has closed.
+    _cluster: Arc<Cluster>,
 }
 
 impl Producer {
     pub(crate) fn new(cluster: Arc<Cluster>) -> Self {
-        Self { cluster, session: Arc::new(Replaceable::new()) }
+        let producer = Self { cluster, session: Arc::new(Replaceable::new()) };
+        // A client takes half a second to get its producer id, which the first order should not
+        // wait for. If this fails, so will `ready`, which says why.
+        let _ = producer.session();
+        producer
     }
 
     /// Call it before each send. It usually returns at once; otherwise it waits for the broker, for
@@ -95,7 +101,19 @@ impl Producer {
             let filled = addressed.headers(record.headers()).payload(&record.value);
             session.client.send_result(filled).map_err(|(error, _)| error)
         };
-        record::pack(topic, batch, partitions).iter().map(enqueue).collect()
+        let deliveries =
+            record::pack(topic, batch, partitions).iter().map(enqueue).collect::<Result<Vec<_>, _>>()?;
+        if let Some(broker) = &self.cluster.in_process {
+            broker.announce(name, deliveries.len());
+        }
+        Ok(deliveries)
+    }
+
+    fn session(&self) -> Result<Arc<Detached<Session>>, Error> {
+        self.session.get_or_build(|| {
+            let client = self.cluster.config(&PRODUCER).create_with_context(Logging)?;
+            Ok(Session { client, partitions: Mutex::default(), _cluster: self.cluster.clone() })
+        })
     }
 
     fn counted(&self, topic: &Topic) -> Option<(Arc<Detached<Session>>, i32, Instant)> {
@@ -106,13 +124,10 @@ impl Producer {
 
     /// Asks through the producer's own client, which is then connected for the first send.
     async fn count_partitions(&self, topic: &Topic) -> Result<(), Error> {
-        let (Self { cluster, session }, topic) = (self.clone(), topic.clone());
+        let (producer, topic) = (self.clone(), topic.clone());
         blocking(move || {
-            let session = session.get_or_build(|| {
-                let client = cluster.config(&PRODUCER).create_with_context(Logging)?;
-                Ok(Session { client, partitions: Mutex::default() })
-            })?;
-            let count = partition_count(session.client.client(), &cluster.name_of(&topic))?;
+            let session = producer.session()?;
+            let count = partition_count(session.client.client(), &producer.cluster.name_of(&topic))?;
             record::dropped_counter(&topic).increment(0);
             lock(&session.partitions).insert(topic, (count, Instant::now()));
             Ok(())

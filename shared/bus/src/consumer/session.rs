@@ -3,13 +3,17 @@
 use crate::Error;
 use crate::client::{Detached, Logging};
 use crate::cluster::{Cluster, Offsets, QUESTION_TIMEOUT, known_offsets, partition_list};
+use crate::in_process::Broker;
+use futures_util::FutureExt;
 use rdkafka::Offset;
 use rdkafka::consumer::{Consumer, StreamConsumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
 use rdkafka::message::BorrowedMessage;
 use std::ops::Deref;
-use std::sync::OnceLock;
+use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 use tokio::sync::mpsc;
 
 const CONSUMER: [(&str, &str); 11] = [
@@ -28,8 +32,8 @@ const CONSUMER: [(&str, &str); 11] = [
     ("fetch.error.backoff.ms", "100"),
 ];
 
-/// The in-process broker sits out this wait even if a record arrives: it trades latency for idle CPU.
-const IN_PROCESS_FETCH_WAIT_MS: &str = "5";
+/// How long a consumer of the in-process broker keeps fetching after its last record.
+const DOZE_AFTER: Duration = Duration::from_millis(10);
 
 pub enum Role {
     /// Shares the partitions with the rest of this group, whose offsets the broker keeps.
@@ -55,9 +59,11 @@ pub struct Session {
 
 pub struct Inner {
     pub client: StreamConsumer<Logging>,
+    cluster: Arc<Cluster>,
     topic: String,
     in_group: bool,
     waiting: AtomicBool,
+    paused: AtomicBool,
     fault: OnceLock<Fault>,
     /// Dropped after the client, which tells `close` that the group has been left.
     _open: mpsc::Sender<()>,
@@ -74,7 +80,7 @@ impl Deref for Session {
 impl Session {
     /// Only a consumer outside a group starts at `start`.
     pub fn open(
-        cluster: &Cluster,
+        cluster: &Arc<Cluster>,
         topic: &str,
         role: &Role,
         start: &Offsets,
@@ -88,8 +94,8 @@ impl Session {
             Role::Sole | Role::Listener => config.set("group.id", format!("{topic}.listeners")),
         };
         config.set("enable.auto.commit", in_group.to_string());
-        if cluster.is_in_process() {
-            config.set("fetch.wait.max.ms", IN_PROCESS_FETCH_WAIT_MS);
+        if cluster.in_process.is_some() {
+            config.set("fetch.wait.max.ms", "1");
         }
         let client: StreamConsumer<_> = config.create_with_context(Logging)?;
         if in_group {
@@ -97,8 +103,18 @@ impl Session {
         } else {
             client.assign(&offset_list(topic, start))?;
         }
-        let (topic, waiting, fault) = (topic.into(), AtomicBool::new(false), OnceLock::new());
-        Ok(Self { inner: Detached::new(Inner { client, topic, in_group, waiting, fault, _open: open }) })
+        Ok(Self {
+            inner: Detached::new(Inner {
+                client,
+                cluster: cluster.clone(),
+                topic: topic.into(),
+                in_group,
+                waiting: AtomicBool::new(false),
+                paused: AtomicBool::new(false),
+                fault: OnceLock::new(),
+                _open: open,
+            }),
+        })
     }
 
     pub async fn next(&self) -> KafkaResult<BorrowedMessage<'_>> {
@@ -110,7 +126,30 @@ impl Session {
         }
         self.waiting.store(true, Relaxed);
         let _waiting = Waiting(&self.waiting);
+        if let Some(broker) = &self.cluster.in_process {
+            tokio::select! {
+                biased;
+                next = self.client.recv() => return next,
+                dozed = self.doze(broker) => dozed?,
+            }
+        }
         self.client.recv().await
+    }
+
+    /// Stops fetching until there is a record to fetch.
+    async fn doze(&self, broker: &Broker) -> KafkaResult<()> {
+        if !self.paused.load(Relaxed) {
+            tokio::time::sleep(DOZE_AFTER).await;
+        }
+        let partition = self.client.position()?;
+        let next_offset = known_offsets(&partition).into_values().sum();
+        let mut record = pin!(broker.record_at(&self.topic, next_offset));
+        if record.as_mut().now_or_never().is_none() {
+            self.paused.store(true, Relaxed);
+            self.client.pause(&partition)?;
+            record.await;
+        }
+        if self.paused.swap(false, Relaxed) { self.client.resume(&partition) } else { Ok(()) }
     }
 
     /// Whether the owner would take a record now, if there were one.

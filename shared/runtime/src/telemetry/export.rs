@@ -5,12 +5,14 @@ use opentelemetry::Context;
 use opentelemetry::trace::{SpanContext, SpanId, SpanKind, TraceId, TracerProvider};
 use opentelemetry_otlp::SpanExporter;
 use opentelemetry_sdk::Resource;
+use opentelemetry_sdk::error::OTelSdkResult;
 use opentelemetry_sdk::trace::{
     Config, IdGenerator, RandomIdGenerator, Sampler, SamplingDecision, SdkTracer, SdkTracerProvider,
-    ShouldSample,
+    ShouldSample, SpanData,
 };
 use std::cell::Cell;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use tracing::Subscriber;
 use tracing_subscriber::Layer;
 use tracing_subscriber::filter::filter_fn;
@@ -40,7 +42,7 @@ pub(super) fn start(service: &str) -> anyhow::Result<Option<SdkTracerProvider>> 
     let exporter = SpanExporter::builder().with_http().build().context("cannot set up the OTLP exporter")?;
     let service = variable("OTEL_SERVICE_NAME").unwrap_or_else(|| service.to_owned());
     let provider = SdkTracerProvider::builder()
-        .with_batch_exporter(exporter)
+        .with_batch_exporter(Reporting { exporter, failing: AtomicBool::new(false) })
         .with_resource(Resource::builder().with_service_name(service).build())
         .with_sampler(Sampler::AlwaysOn)
         .with_id_generator(Ids)
@@ -74,6 +76,30 @@ impl Export {
             .with_target(false)
             .with_tracked_inactivity(false)
             .with_filter(filter_fn(|span| span.is_span() && span.target() == crate::trace::TARGET))
+    }
+}
+
+/// Says when export stops and starts working, which the SDK does not.
+#[derive(Debug)]
+struct Reporting {
+    exporter: SpanExporter,
+    failing: AtomicBool,
+}
+
+impl opentelemetry_sdk::trace::SpanExporter for Reporting {
+    async fn export(&self, batch: Vec<SpanData>) -> OTelSdkResult {
+        let outcome = self.exporter.export(batch).await;
+        // The error itself may quote the endpoint's credentials.
+        match (self.failing.swap(outcome.is_err(), Relaxed), outcome.is_err()) {
+            (false, true) => tracing::warn!("the OTLP endpoint is not taking spans, so they are dropped"),
+            (true, false) => tracing::info!("the OTLP endpoint is taking spans again"),
+            _ => {}
+        }
+        outcome
+    }
+
+    fn set_resource(&mut self, resource: &Resource) {
+        self.exporter.set_resource(resource);
     }
 }
 

@@ -30,9 +30,9 @@ impl Telemetry {
     /// Exports the spans that still wait, giving up after a few seconds.
     pub async fn flush(self) {
         if let Some(provider) = self.provider
-            && let Ok(Err(error)) = tokio::task::spawn_blocking(move || provider.shutdown()).await
+            && let Ok(Err(_)) = tokio::task::spawn_blocking(move || provider.shutdown()).await
         {
-            tracing::warn!(%error, "the last spans were not exported");
+            tracing::warn!("the last spans were not exported");
         }
     }
 }
