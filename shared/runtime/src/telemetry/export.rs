@@ -1,6 +1,6 @@
 //! Trace export by OTLP over HTTP, configured by the standard `OTEL_*` variables.
 
-use anyhow::Context as _;
+use anyhow::{Context as _, ensure};
 use opentelemetry::Context;
 use opentelemetry::trace::{SpanContext, SpanId, SpanKind, TraceId, TracerProvider};
 use opentelemetry_otlp::SpanExporter;
@@ -18,6 +18,7 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::registry::LookupSpan;
 
+const ENDPOINT_VARIABLES: [&str; 2] = ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"];
 const DEFAULT_SAMPLING_RATIO: f64 = 0.01;
 
 static EXPORT: OnceLock<Export> = OnceLock::new();
@@ -34,11 +35,13 @@ pub(crate) fn export() -> Option<&'static Export> {
 }
 
 pub(super) fn start(service: &str) -> anyhow::Result<Option<SdkTracerProvider>> {
-    let endpoint = variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").or(variable("OTEL_EXPORTER_OTLP_ENDPOINT"));
     let is = |name, value: &str| variable(name).is_some_and(|set| set.eq_ignore_ascii_case(value));
-    if endpoint.is_none() || is("OTEL_SDK_DISABLED", "true") || is("OTEL_TRACES_EXPORTER", "none") {
-        return Ok(None);
-    }
+    let off = is("OTEL_SDK_DISABLED", "true") || is("OTEL_TRACES_EXPORTER", "none");
+    let endpoint = ENDPOINT_VARIABLES.into_iter().find_map(|name| Some((name, variable(name)?)));
+    let Some((name, endpoint)) = endpoint.filter(|_| !off) else { return Ok(None) };
+    // The exporter would accept a mistyped address, and then lose every span.
+    let is_http = |url: reqwest::Url| matches!(url.scheme(), "http" | "https");
+    ensure!(endpoint.parse().is_ok_and(is_http), "{name} must be a URL, such as http://collector:4318");
     let exporter = SpanExporter::builder().with_http().build().context("cannot set up the OTLP exporter")?;
     let service = variable("OTEL_SERVICE_NAME").unwrap_or_else(|| service.to_owned());
     let provider = SdkTracerProvider::builder()
