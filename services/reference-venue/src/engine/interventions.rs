@@ -1,0 +1,107 @@
+//! What a venue may do without being sent a command.
+
+use super::order::{OrderId, Owner};
+use super::terms::{Rejection, Terms, check_amounts, check_holding, required};
+use super::trading::Offer;
+use super::{Effect, Engine, Intent, Member};
+use domain::{OrderType, Reason, Record, Ref, TimeInForce, Timestamp};
+use protocol::faults::{BustTrade, FillOrder, OwnOrder, ShiftPosition};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Intervention {
+    Fill(FillOrder),
+    Bust(BustTrade),
+    /// The ref is the one that the venue invents for it.
+    Place(Ref, OwnOrder),
+    Shift(ShiftPosition),
+    /// Any JSON text.
+    AppendToFeed(String),
+    TrimFeed,
+}
+
+impl Engine {
+    /// Gives the new record of the order concerned, if there is one. A refusal changes nothing.
+    pub fn intervene(
+        &mut self,
+        member: Member,
+        intervention: &Intervention,
+        now: Timestamp,
+    ) -> Result<Option<Record>, Reason> {
+        let order = match intervention {
+            Intervention::Fill(fill) => Some(self.fill(member, fill, now)?),
+            Intervention::Bust(bust) => Some(self.bust(member, bust, now)?),
+            Intervention::Place(reference, order) => Some(self.place_own(member, *reference, order, now)?),
+            Intervention::Shift(ShiftPosition { tenant, account, instrument, by }) => {
+                check_holding(account, instrument)?;
+                self.move_position(member, tenant, (account.clone(), instrument.clone()), by);
+                None
+            }
+            Intervention::AppendToFeed(json) => {
+                let json = RawValue::from_string(json.clone())
+                    .map_err(|error| Rejection::InvalidCommand.because(error.to_string()))?;
+                self.desk(member).feed.push(json);
+                None
+            }
+            Intervention::TrimFeed => {
+                self.desk(member).feed.trim();
+                None
+            }
+        };
+        Ok(order.map(|id| self.orders[id].record()))
+    }
+
+    fn order_named(&self, member: Member, tenant: &str, reference: Ref) -> Result<OrderId, Reason> {
+        match self.intent(member, tenant, reference) {
+            Some(Intent { effect: Effect::Order(id), .. }) => Ok(*id),
+            _ => Err(Rejection::UnknownTarget.because("this token has no order with that tenant and ref")),
+        }
+    }
+
+    fn fill(&mut self, member: Member, fill: &FillOrder, now: Timestamp) -> Result<OrderId, Reason> {
+        check_amounts(fill.quantity.as_ref(), fill.price.as_ref())?;
+        let id = self.order_named(member, &fill.tenant, fill.reference)?;
+        let order = &self.orders[id];
+        Rejection::OrderClosed.unless(order.is_open(), "the order is filled or canceled")?;
+        let price = required("price", fill.price.as_ref().or(order.terms.price.as_ref()))?.clone();
+        let quantity = fill.quantity.clone().unwrap_or_else(|| order.remaining());
+        self.trade(id, Offer { maker: None, price }, quantity, now);
+        Ok(id)
+    }
+
+    fn bust(&mut self, member: Member, bust: &BustTrade, now: Timestamp) -> Result<OrderId, Reason> {
+        let id = self.order_named(member, &bust.tenant, bust.reference)?;
+        let mut executions = self.orders[id].executions.iter();
+        let execution = executions
+            .rfind(|execution| bust.fill_id.as_ref().is_none_or(|named| *named == execution.fill.fill_id))
+            .ok_or_else(|| Rejection::UnknownTarget.because("the order has no such fill"))?;
+        let fill = execution.fill.clone();
+        for side in execution.counterparty.into_iter().chain([id]) {
+            self.orders[side].undo(&fill.fill_id);
+            self.publish_fill(side, &-&fill.quantity, now);
+        }
+        Ok(id)
+    }
+
+    fn place_own(
+        &mut self,
+        member: Member,
+        reference: Ref,
+        order: &OwnOrder,
+        now: Timestamp,
+    ) -> Result<OrderId, Reason> {
+        let OwnOrder { tenant, account, instrument, side, quantity, price } = order.clone();
+        let (order_type, time_in_force) = match price {
+            Some(_) => (OrderType::Limit, TimeInForce::Gtc),
+            None => (OrderType::Market, TimeInForce::Ioc),
+        };
+        let terms =
+            Terms { account, instrument, side, order_type, quantity, price, time_in_force, post_only: false };
+        let id = self.place(Owner { member, tenant, reference, payload_hash: None }, terms, now)?;
+        let intent = Intent { payload_hash: None, claim_epoch: 0, effect: Effect::Order(id) };
+        self.tenant_mut(member, &order.tenant).intents.insert(reference, intent);
+        Ok(id)
+    }
+}

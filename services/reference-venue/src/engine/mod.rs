@@ -1,0 +1,131 @@
+//! The matching engine and the rules of the venue protocol.
+//!
+//! It is pure: no I/O, no clock and no randomness. The same calls always give the same records,
+//! which is how the journal rebuilds it and how a simulation can drive it.
+
+mod book;
+mod commands;
+mod feed;
+mod interventions;
+mod order;
+mod terms;
+mod trading;
+mod views;
+
+pub use feed::Page;
+pub use interventions::Intervention;
+pub use terms::Rejection;
+
+use book::Book;
+use domain::{Decimal, PayloadHash, Record, Ref};
+use feed::Feed;
+use order::{Order, OrderId};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+/// The holder of one bearer token. Members meet in the order books and share nothing else.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Member(pub u64);
+
+/// The default is a correct venue with no house and no fees.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    /// Endless liquidity at fixed prices, which belongs to no tenant.
+    pub house: bool,
+    /// The share of a fill's notional that each side pays, in the quote asset.
+    pub fee_rate: Decimal,
+    pub no_dedup: bool,
+    /// A cancel of an unseen order is `unknown_target`, and fences nothing.
+    pub no_fence: bool,
+    pub no_void: bool,
+    pub ignore_fences: bool,
+    pub ignore_expected_version: bool,
+    /// How many more records to leave out of the feeds.
+    pub omit_records: u32,
+}
+
+#[derive(Default)]
+pub struct Engine {
+    /// They may change between any two calls.
+    pub rules: Rules,
+    journal_id: String,
+    desks: HashMap<Member, Desk>,
+    books: HashMap<String, Book>,
+    orders: Vec<Order>,
+    trades: u64,
+    generations: u64,
+}
+
+/// All that belongs to one member.
+#[derive(Default)]
+struct Desk {
+    feed: Feed,
+    generation: Option<String>,
+    tenants: HashMap<String, Tenant>,
+}
+
+#[derive(Default)]
+struct Tenant {
+    // Ordered maps grow without the pause of a rehash, however many refs there are.
+    intents: BTreeMap<Ref, Intent>,
+    fences: BTreeSet<Ref>,
+    open: BTreeSet<OrderId>,
+    /// Net quantity by account and instrument.
+    positions: BTreeMap<(String, String), Decimal>,
+}
+
+struct Intent {
+    payload_hash: Option<PayloadHash>,
+    claim_epoch: u32,
+    effect: Effect,
+}
+
+/// What a command came to.
+enum Effect {
+    Order(OrderId),
+    /// A cancel, an amend or a rejection: one version for ever.
+    Final {
+        record: Box<Record>,
+        target: Option<Ref>,
+    },
+}
+
+impl Engine {
+    pub fn new(journal_id: impl Into<String>, rules: Rules) -> Self {
+        Self { journal_id: journal_id.into(), rules, ..Self::default() }
+    }
+
+    pub fn journal_id(&self) -> &str {
+        &self.journal_id
+    }
+
+    fn desk(&mut self, member: Member) -> &mut Desk {
+        self.desks.entry(member).or_default()
+    }
+
+    fn tenant(&self, member: Member, name: &str) -> Option<&Tenant> {
+        self.desks.get(&member)?.tenants.get(name)
+    }
+
+    fn tenant_mut(&mut self, member: Member, name: &str) -> &mut Tenant {
+        self.desk(member).tenants.entry(name.to_owned()).or_default()
+    }
+
+    fn intent(&self, member: Member, tenant: &str, reference: Ref) -> Option<&Intent> {
+        self.tenant(member, tenant)?.intents.get(&reference)
+    }
+
+    fn move_position(&mut self, member: Member, tenant: &str, holding: (String, String), by: &Decimal) {
+        *self.tenant_mut(member, tenant).positions.entry(holding).or_default() += by;
+    }
+
+    fn report(&mut self, member: Member, record: &Record) {
+        match self.rules.omit_records.checked_sub(1) {
+            Some(left) => self.rules.omit_records = left,
+            None => {
+                let json = serde_json::value::to_raw_value(record).expect("a record is valid JSON");
+                self.desk(member).feed.push(json);
+            }
+        }
+    }
+}
