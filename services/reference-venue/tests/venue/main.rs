@@ -1,0 +1,9 @@
+//! The reference venue, through its engine and over HTTP.
+
+mod conservation;
+mod control;
+mod journal;
+mod matching;
+mod outcomes;
+mod routes;
+mod support;
