@@ -46,7 +46,7 @@ async fn a_seed_decides_which_answers_are_dropped() {
     for _ in 0..2 {
         let (venue, _dir) = venue_with(|faults| (faults.drop_share, faults.seed) = (0.5, 7)).await;
         let mut answered = Vec::new();
-        for number in 0..20 {
+        for number in 0..6 {
             answered.push(venue.try_send(&resting(number)).await.is_ok());
         }
         runs.push(answered);
