@@ -1,1 +1,63 @@
 //! All SQL and migrations.
+//!
+//! A [`Store`] serves reads and rare writes from a pool. A stage's loop keeps a [`Session`] of its own.
+//! Every decision goes through `decide`: lock, decide in `domain`, write.
+
+#[macro_use]
+mod session;
+
+mod audit;
+mod catalog;
+mod decide;
+mod error;
+mod lease;
+mod outbox;
+mod permit;
+mod read;
+mod recovery;
+mod rows;
+mod schema;
+mod venue;
+
+pub use audit::BookedOrder;
+pub use catalog::{ApiKey, Condition};
+pub use decide::{FeedAdvance, News, Outcome};
+pub use error::{Error, Result};
+pub use lease::Lease;
+pub use outbox::{Listener, OutboxEntry};
+pub use permit::SendPermit;
+pub use read::{EventCursor, EventPage, EventRow, ListFilter};
+pub use session::Session;
+
+use sqlx::PgPool;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use std::sync::{Arc, RwLock};
+use std::time::Duration;
+
+#[derive(Clone, clap::Args)]
+#[group(id = "database")]
+pub struct Settings {
+    /// PostgreSQL 14 or later, as postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=…
+    #[arg(long, env = "INTENT_LEDGER_DATABASE_URL", hide_env_values = true)]
+    pub database_url: String,
+}
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+    cache: Arc<RwLock<Arc<catalog::Cached>>>,
+}
+
+impl Store {
+    /// Does not connect yet.
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let options: PgConnectOptions = settings.database_url.parse().map_err(|_| Error::BadUrl)?;
+        let pool = PgPoolOptions::new()
+            .max_connections(8)
+            .acquire_timeout(Duration::from_secs(2))
+            .idle_timeout(Duration::from_secs(60))
+            .after_connect(|db, _| Box::pin(session::prepare_pooled(db)))
+            .connect_lazy_with(sqlx::ConnectOptions::disable_statement_logging(options.application_name("intent-ledger")));
+        Ok(Self { pool, cache: Arc::default() })
+    }
+}

@@ -1,0 +1,220 @@
+//! A client's requests: submit and abandon (invariants 1, 2, 5 and 10).
+
+use super::judge::pending_amend;
+use super::{Book, Want};
+use crate::{
+    AccountKey, Action, Basis, Holding, Intent, IntentId, IntentKey, Kind, Order, Payload,
+    PayloadHash, Reason, Refusal, Route, Side, State, Tenant, assets_of,
+};
+use chrono::TimeDelta;
+
+/// How long an order or amend with no `not_after` may stay unsent.
+const USUAL_LIFETIME: TimeDelta = TimeDelta::seconds(30);
+
+/// A request, with the hashes worked out before any lock is taken.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub key: IntentKey,
+    id: IntentId,
+    /// `None` abandons the id.
+    submitted: Option<(Payload, PayloadHash)>,
+    pub(super) account_key: Option<AccountKey>,
+    target: Option<IntentKey>,
+    pub(super) replaces: Option<IntentKey>,
+    pub traceparent: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    /// Newly recorded, perhaps as a rejection.
+    Recorded,
+    /// The id was known already.
+    Known,
+    /// The id is bound to content that differs in these fields.
+    Conflict(Vec<String>),
+    /// The id was used, and its details are gone.
+    Erased(State),
+    /// Nothing was recorded, because the ledger cannot yet vouch for its history.
+    Paused,
+}
+
+impl Request {
+    pub fn submit(tenant: &Tenant, id: IntentId, payload: Payload) -> Self {
+        let account = match &payload.action {
+            Action::Place(Order { account, .. }) | Action::CancelAll { account, .. } => Some(account),
+            Action::Cancel { .. } | Action::Amend { .. } => None,
+        };
+        let hash = PayloadHash::of(&payload.canonical());
+        Self {
+            account_key: account.map(|name| tenant.salt.account(name)),
+            target: payload.target().map(|id| tenant.key_of(id)),
+            replaces: payload.replaces.as_ref().map(|id| tenant.key_of(id)),
+            submitted: Some((payload, hash)),
+            ..Self::abandon(tenant, id)
+        }
+    }
+
+    pub fn abandon(tenant: &Tenant, id: IntentId) -> Self {
+        let key = tenant.key_of(&id);
+        Self { key, id, submitted: None, account_key: None, target: None, replaces: None, traceparent: None }
+    }
+
+    /// The intents that the book needs for this request.
+    pub fn keys(&self) -> impl Iterator<Item = IntentKey> {
+        [Some(self.key), self.target, self.replaces].into_iter().flatten()
+    }
+
+    pub fn action(&self) -> Option<&Action> {
+        self.submitted.as_ref().map(|(payload, _)| &payload.action)
+    }
+
+    /// It can only lower the account's risk, so it is the last thing to be shed.
+    pub fn is_withdrawal(&self) -> bool {
+        !matches!(self.action(), Some(Action::Place(_) | Action::Amend { .. }))
+    }
+}
+
+impl Book {
+    /// The balance that must be loaded, under its lock, before this request is answered.
+    pub fn funds_needed(&self, request: &Request) -> Option<Holding> {
+        (self.tenant(request.key).enforce_funds && self.intent(request.key).is_none()).then_some(())?;
+        match request.action()? {
+            Action::Place(order) => {
+                let (base, quote) = assets_of(&order.instrument)?;
+                let of = if order.side == Side::Buy { quote } else { base }.into();
+                Some(Holding { tenant: request.key.tenant, account: request.account_key?, of })
+            }
+            // A target that is not loaded may be earlier in the batch, and then asks for itself.
+            Action::Amend { .. } => self.intent(request.target?)?.held_from(),
+            Action::Cancel { .. } | Action::CancelAll { .. } => None,
+        }
+    }
+
+    pub fn answer(&mut self, request: &Request) -> Reply {
+        match (self.intent(request.key), &request.submitted) {
+            (Some(known), _) if known.erased => Reply::Erased(known.state),
+            (Some(_), Some((payload, hash))) => self.replay(request, payload, *hash),
+            (None, Some((payload, hash))) => self.admit(request, payload, *hash),
+            (_, None) => self.abandon(request),
+        }
+    }
+
+    /// A known id is answered before any business check (invariant 1).
+    fn replay(&mut self, request: &Request, payload: &Payload, hash: PayloadHash) -> Reply {
+        let known = self.loaded(request.key);
+        if known.hash.is_some_and(|bound| bound != hash) {
+            return Reply::Conflict(known.payload.as_ref().map(|it| it.differences(payload)).unwrap_or_default());
+        }
+        if known.payload.is_none() && known.hash.is_some() {
+            // An intent adopted from the venue gets its name back.
+            self.rebind(request.key, |adopted| {
+                adopted.id = Some(request.id.clone());
+                adopted.payload = Some(payload.clone());
+            });
+        }
+        Reply::Known
+    }
+
+    fn abandon(&mut self, request: &Request) -> Reply {
+        let reason = Refusal::Abandoned.because("The client abandoned it before it was sent.");
+        if self.intent(request.key).is_some_and(|known| !known.is_unsent()) {
+            Reply::Known
+        } else if self.stop(request.key, &request.id, reason) {
+            Reply::Recorded
+        } else {
+            Reply::Paused
+        }
+    }
+
+    /// Rejects an id that is unseen or unsent, for good. False if no verdict may be given just now.
+    fn stop(&mut self, key: IntentKey, id: &IntentId, reason: Reason) -> bool {
+        if self.intent(key).is_none() && self.may_judge(key, &Route::default()) {
+            self.insert(Intent { id: Some(id.clone()), ..self.blank(key, Kind::Place) });
+        }
+        self.intent(key).is_some() && self.reject_unsent(key, reason)
+    }
+
+    /// The update of the row excludes the permit (invariant 4).
+    pub(super) fn reject_unsent(&mut self, key: IntentKey, reason: Reason) -> bool {
+        let intent = self.loaded(key);
+        assert!(intent.is_unsent(), "a verdict without evidence");
+        let allowed = self.may_judge(key, &intent.route);
+        if allowed {
+            self.advance(key, State::RejectedPreDispatch, Basis::NeverSent, Some(reason));
+        }
+        allowed
+    }
+
+    fn admit(&mut self, request: &Request, payload: &Payload, hash: PayloadHash) -> Reply {
+        let key = request.key;
+        let perishable = matches!(payload.kind(), Kind::Place | Kind::Amend);
+        let intent = Intent {
+            id: Some(request.id.clone()),
+            payload: Some(payload.clone()),
+            hash: Some(hash),
+            route: self.route(request, &payload.action),
+            target: request.target.map(|target| target.reference),
+            deadline: perishable.then(|| payload.not_after.unwrap_or(self.moment.now + USUAL_LIFETIME)),
+            traceparent: request.traceparent.clone(),
+            ..self.blank(key, payload.kind())
+        };
+        let refusal = self.judge(request, &intent, &payload.action).err();
+        if !self.may_admit(key, &intent.route) || (refusal.is_some() && !self.may_judge(key, &intent.route)) {
+            return Reply::Paused;
+        }
+        if let Some(reason) = refusal {
+            if let (Action::Cancel { target: id, .. }, Some(target)) = (&payload.action, request.target)
+                && reason.code == Refusal::TargetNeverSent.to_string()
+                && self.intent(target).is_none_or(Intent::is_unsent)
+            {
+                self.stop(target, id, super::cancel::canceled_before_send());
+            }
+            self.insert(intent);
+            self.reject_unsent(key, reason);
+            return Reply::Recorded;
+        }
+
+        if let Some(earlier) = request.replaces {
+            self.change(earlier, |earlier| earlier.progress.replaced_by = Some(key.reference));
+        }
+        if let (Some(amend), Some(target)) = (pending_amend(&intent), request.target) {
+            self.change(target, |order| order.progress.amends.push(amend));
+        }
+        self.receive(intent);
+        Reply::Recorded
+    }
+
+    /// The receipt, the hold and the outbox entry, together (invariant 2).
+    pub(super) fn receive(&mut self, intent: Intent) {
+        let (key, kind, now) = (intent.key, intent.kind, self.moment.now);
+        let due_at = self.next_look_at_unsent(&intent, now + super::doubt::claim_lease(0));
+        self.insert(Intent { revision: 1, ..intent });
+        if kind == Kind::CancelAll {
+            // It goes to no venue, so there is no claim to win.
+            self.change(key, |intent| (intent.state, intent.claims) = (State::Dispatching, vec![now]));
+            self.pursue_cancel_all(key);
+        } else {
+            self.change(key, |intent| intent.due_at = Some(due_at));
+            self.notify(key, Want::Claim);
+        }
+    }
+
+    fn route(&self, request: &Request, action: &Action) -> Route {
+        let (account, instrument, side) = match action {
+            Action::Place(order) => (&order.account, Some(&order.instrument), Some(order.side)),
+            Action::CancelAll { account, instrument } => (account, instrument.as_ref(), None),
+            Action::Cancel { .. } | Action::Amend { .. } => {
+                let target = request.target.and_then(|target| self.intent(target));
+                return target.map(|order| order.route.clone()).unwrap_or_default();
+            }
+        };
+        let market = instrument.and_then(|name| self.tenant(request.key).markets.get(name));
+        Route {
+            account_key: request.account_key,
+            account: Some(account.clone()),
+            instrument: instrument.cloned(),
+            side,
+            venue: market.map(|market| market.venue.clone()),
+        }
+    }
+}

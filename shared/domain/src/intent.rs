@@ -1,0 +1,174 @@
+//! One intent, as its row in Postgres holds it.
+
+use crate::{
+    AccountKey, Acknowledgment, Basis, Decimal, IntentId, IntentKey, Journal, Kind, Payload, PayloadHash, Reason, Ref,
+    Side, State, Step, Timestamp,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug)]
+pub struct Intent {
+    pub key: IntentKey,
+    /// The order of arrival.
+    pub seq: i64,
+    pub id: Option<IntentId>,
+    pub kind: Kind,
+    pub payload: Option<Payload>,
+    pub hash: Option<PayloadHash>,
+    /// The id, the payload and the account's name are gone for good.
+    pub erased: bool,
+    pub route: Route,
+    /// The order that a cancel or amend is about.
+    pub target: Option<Ref>,
+    pub received_at: Timestamp,
+    /// If still unsent by then, it is never sent. A cancel has none (invariant 10).
+    pub deadline: Option<Timestamp>,
+    pub traceparent: Option<String>,
+
+    pub state: State,
+    pub revision: u32,
+    /// When each claim was won. Their number is the claim epoch.
+    pub claims: Vec<Timestamp>,
+    pub permit: Option<Permit>,
+    /// When it took its present state, a claim aside.
+    pub changed_at: Timestamp,
+    /// The latest step stays here until a later one files it, so most intents need no row of history.
+    pub unfiled_basis: Option<Basis>,
+    /// In the quote asset for a buy and the base asset for a sell.
+    pub hold: Decimal,
+    /// When the sweep must next look at it.
+    pub due_at: Option<Timestamp>,
+    pub progress: Progress,
+}
+
+/// Whose money an intent moves, and where it goes. A cancel or amend has its target's.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Route {
+    pub account_key: Option<AccountKey>,
+    pub account: Option<String>,
+    pub instrument: Option<String>,
+    pub side: Option<Side>,
+    pub venue: Option<String>,
+}
+
+/// The intent may have been sent.
+#[derive(Clone, Copy, Debug)]
+pub struct Permit {
+    pub at: Timestamp,
+    /// Only this journal's fences count for it (invariant 12).
+    pub journal: Option<Journal>,
+}
+
+/// What has been learned since the receipt. Stored as JSON.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub acknowledgment: Option<Acknowledgment>,
+    /// The journal that the acknowledgment came from. Versions compare within one journal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub journal: Option<Journal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub attested: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced_by: Option<Ref>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub amends: Vec<PendingAmend>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub canceling: Option<Canceling>,
+    /// Set while the intent is UNKNOWN.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
+}
+
+/// An amend of this order that has no verdict yet, and so counts in its hold.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PendingAmend {
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    pub quantity: Option<Decimal>,
+    pub price: Option<Decimal>,
+}
+
+/// The ledger issues cancels for this order until it is closed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Canceling {
+    /// The precondition of the client's cancel that overtook the order.
+    pub expected_version: Option<u64>,
+    pub attempts: u32,
+    pub in_flight: Option<Ref>,
+    pub not_before: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Doubt {
+    pub queries: u32,
+    /// The last few, oldest first.
+    pub signals: Vec<VenueSignal>,
+}
+
+/// Something that the venue said, or failed to say, which settled nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct VenueSignal {
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Timestamp,
+    pub what: String,
+}
+
+impl Intent {
+    pub fn claim_epoch(&self) -> u32 {
+        self.claims.len() as u32
+    }
+
+    /// Only an unsent intent may be claimed again, or rejected by the ledger (invariant 4).
+    pub fn is_unsent(&self) -> bool {
+        self.state.is_in_transit() && self.permit.is_none() && self.kind != Kind::CancelAll
+    }
+
+    pub fn target_key(&self) -> Option<IntentKey> {
+        self.target.map(|reference| IntentKey { reference, ..self.key })
+    }
+
+    /// Whether a `cancel_all`, or a cancel with no precondition, is after this order.
+    pub fn is_doomed(&self) -> bool {
+        self.progress.canceling.as_ref().is_some_and(|canceling| canceling.expected_version.is_none())
+    }
+
+    pub fn lane(&self) -> u32 {
+        self.route.account_key.map_or(0, AccountKey::lane)
+    }
+
+    /// The W3C flags end in an odd hex digit if the trace is sampled.
+    pub fn sampled_traceparent(&self) -> Option<&str> {
+        self.traceparent.as_deref().filter(|text| text.ends_with(['1', '3', '5', '7', '9', 'b', 'd', 'f']))
+    }
+
+    pub(crate) fn latest_step(&self) -> Option<Step> {
+        let (at, basis) = (self.changed_at, self.unfiled_basis?);
+        let version = self.progress.acknowledgment.as_ref().map(|acknowledgment| acknowledgment.version);
+        Some(Step { at, state: self.state, claim_epoch: self.claim_epoch(), basis, version, fill: None })
+    }
+
+    /// The whole history, oldest first, given the filed steps in the order of their revisions.
+    pub fn history(&self, filed: Vec<Step>) -> Vec<Step> {
+        let usual = |at, state, claim_epoch, basis| Step { at, state, claim_epoch, basis, version: None, fill: None };
+        let later: Vec<_> = filed.into_iter().chain(self.latest_step()).collect();
+        // An intent that was refused or adopted on sight was never RECEIVED.
+        let unusual_start = later.first().is_some_and(|step| step.at == self.received_at) && self.claims.is_empty();
+        let receipt = (!unusual_start).then(|| usual(self.received_at, State::Received, 0, Basis::Receipt));
+        let claims = self.claims.iter().zip(1..).map(|(at, epoch)| usual(*at, State::Dispatching, epoch, Basis::Claim));
+
+        let mut steps: Vec<_> = receipt.into_iter().chain(claims).collect();
+        for mut step in later {
+            // A fill that was learned late takes the place that the venue gave it.
+            let overtook = |other: &&Step| step.fill.is_some() && other.version > step.version;
+            let place = steps.len() - steps.iter().rev().take_while(overtook).count();
+            step.at = steps.get(place).map_or(step.at, |next| next.at);
+            steps.insert(place, step);
+        }
+        steps
+    }
+}

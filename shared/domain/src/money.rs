@@ -1,0 +1,135 @@
+//! Holds and balances (invariant 7). What an order does to its account follows from its row alone,
+//! so booking a change is posting the difference, and nothing can be booked twice.
+
+use crate::{AccountKey, Action, Decimal, Intent, Kind, Side, TenantId, assets_of};
+use std::collections::BTreeMap;
+
+/// An account's balance in an asset, or its position in an instrument. Its order is the lock order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Holding {
+    pub tenant: TenantId,
+    pub account: AccountKey,
+    pub of: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Movement {
+    pub total: Decimal,
+    pub held: Decimal,
+}
+
+/// The net effect of one transaction.
+#[derive(Debug, Default)]
+pub struct Postings {
+    pub balances: BTreeMap<Holding, Movement>,
+    pub positions: BTreeMap<Holding, Decimal>,
+}
+
+/// All that one order has done to its account so far.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Stake {
+    market: Holding,
+    side: Side,
+    hold: Decimal,
+    filled_quantity: Decimal,
+    filled_notional: Decimal,
+    fees: BTreeMap<String, Decimal>,
+}
+
+impl Intent {
+    /// The balance that this order's hold is taken from.
+    pub fn held_from(&self) -> Option<Holding> {
+        let (base, quote) = assets_of(self.route.instrument.as_ref()?)?;
+        let asset = if self.route.side? == Side::Buy { quote } else { base };
+        Some(Holding { tenant: self.key.tenant, account: self.route.account_key?, of: asset.into() })
+    }
+
+    /// The order's quantity and price: the venue's if it has stated them, or else the client's.
+    pub fn terms(&self) -> (Option<&Decimal>, Option<&Decimal>) {
+        let asked = match self.payload.as_ref().map(|payload| &payload.action) {
+            Some(Action::Place(order)) => (Some(&order.quantity), order.price.as_ref()),
+            _ => (None, None),
+        };
+        let stated = self.progress.acknowledgment.as_ref();
+        (stated.and_then(|it| it.quantity.as_ref()).or(asked.0), stated.and_then(|it| it.price.as_ref()).or(asked.1))
+    }
+
+    /// The most that the order and its unsettled amends can still cost.
+    pub(crate) fn worst_case(&self, fee_allowance: Option<&Decimal>) -> Decimal {
+        if self.kind != Kind::Place || !self.state.is_active() {
+            return Decimal::zero();
+        }
+        let (quantity, price) = self.terms();
+        let amends = &self.progress.amends;
+        let largest = amends.iter().filter_map(|amend| amend.quantity.as_ref()).chain(quantity).max();
+        let highest = amends.iter().filter_map(|amend| amend.price.as_ref()).chain(price).max();
+
+        let mut unfilled = largest.cloned().unwrap_or_default();
+        if let Some(filled) = self.progress.acknowledgment.as_ref().and_then(|it| it.filled_quantity.as_ref()) {
+            unfilled -= filled;
+        }
+        match (self.route.side, highest) {
+            _ if unfilled.is_negative() => Decimal::zero(),
+            (Some(Side::Sell), _) => unfilled,
+            (Some(Side::Buy), Some(price)) => {
+                let cost = &unfilled * price;
+                fee_allowance.filter(|rate| !rate.is_zero()).map(|rate| &cost + &(&cost * rate)).unwrap_or(cost)
+            }
+            (Some(Side::Buy), None) | (None, _) => Decimal::zero(),
+        }
+    }
+
+    pub(crate) fn stake(&self) -> Option<Stake> {
+        let stated = self.progress.acknowledgment.as_ref();
+        (self.kind == Kind::Place).then_some(())?;
+        Some(Stake {
+            market: Holding {
+                tenant: self.key.tenant,
+                account: self.route.account_key?,
+                of: self.route.instrument.clone()?,
+            },
+            side: self.route.side?,
+            hold: self.hold.clone(),
+            filled_quantity: stated.and_then(|it| it.filled_quantity.clone()).unwrap_or_default(),
+            filled_notional: stated.and_then(|it| it.filled_notional.clone()).unwrap_or_default(),
+            fees: stated.and_then(|it| it.fees.clone()).unwrap_or_default(),
+        })
+    }
+}
+
+impl Postings {
+    pub(crate) fn replace(&mut self, before: Option<Stake>, after: Option<Stake>) {
+        if before != after {
+            before.inspect(|stake| self.post(stake, |sum, amount| *sum -= amount));
+            after.inspect(|stake| self.post(stake, |sum, amount| *sum += amount));
+        }
+    }
+
+    fn post(&mut self, stake: &Stake, add: fn(&mut Decimal, &Decimal)) {
+        let Some((base, quote)) = assets_of(&stake.market.of) else { return };
+        let Holding { tenant, account, .. } = stake.market;
+        let mut post = |asset: &str, amount: &Decimal, part: fn(&mut Movement) -> &mut Decimal| {
+            if !amount.is_zero() {
+                add(part(self.balances.entry(Holding { tenant, account, of: asset.into() }).or_default()), amount);
+            }
+        };
+        let (bought, received, held_asset) = match stake.side {
+            Side::Buy => (stake.filled_quantity.clone(), -&stake.filled_notional, quote),
+            Side::Sell => (-&stake.filled_quantity, stake.filled_notional.clone(), base),
+        };
+        post(held_asset, &stake.hold, |movement| &mut movement.held);
+        post(base, &bought, |movement| &mut movement.total);
+        post(quote, &received, |movement| &mut movement.total);
+        for (asset, fee) in &stake.fees {
+            post(asset, &-fee, |movement| &mut movement.total);
+        }
+        if !bought.is_zero() {
+            add(self.positions.entry(stake.market.clone()).or_default(), &bought);
+        }
+    }
+
+    pub(crate) fn drop_zeros(&mut self) {
+        self.balances.retain(|_, movement| *movement != Movement::default());
+        self.positions.retain(|_, quantity| !quantity.is_zero());
+    }
+}

@@ -1,0 +1,123 @@
+//! What a decision leaves for later: outbox entries for other services, and timers for the sweep.
+
+use crate::Result;
+use crate::rows::{column, text, uuid};
+use chrono::{DurationRound, TimeDelta};
+use domain::{Catalog, Decided, Intent, IntentKey, TenantId, Timestamp, Want};
+use protocol::topics::{Announcement, Envelope, Probe, Topic, Trace};
+use serde::Serialize;
+use sqlx::{PgConnection, query};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+const MESSAGES_PER_ROW: usize = 500;
+/// So many refs fit a row without being moved out of line.
+const REFS_PER_TIMER: usize = 100;
+/// Timers that run out this close together share a row.
+const TIMER_GRAIN: TimeDelta = TimeDelta::milliseconds(20);
+
+/// Nested lists travel as array literals, because a Postgres array cannot be ragged.
+const SQL: &str = "
+    WITH timers AS (
+        INSERT INTO watch (due_at, tenant_id, refs)
+        SELECT due_at, tenant_id, refs::uuid[] FROM unnest($1::timestamptz[], $2::int[], $3::text[]) t (due_at, tenant_id, refs))
+    INSERT INTO outbox (topic, tenant_id, lanes, body)
+    SELECT topic, tenant_id, lanes::bigint[], body
+    FROM unnest($4::text[], $5::int[], $6::text[], $7::text[]) o (topic, tenant_id, lanes, body)";
+
+struct Row {
+    topic: Topic,
+    tenant: Option<TenantId>,
+    lanes: Option<String>,
+    body: String,
+}
+
+/// True if the relay has something to do.
+pub(super) async fn write(db: &mut PgConnection, catalog: &Catalog, decided: &Decided) -> Result<bool> {
+    let (timers, rows) = (timers(decided), outbox_rows(catalog, decided));
+    if !(timers.is_empty() && rows.is_empty()) {
+        query(SQL)
+            .bind(column(&timers, |(due_at, ..)| *due_at))
+            .bind(column(&timers, |(_, tenant, _)| tenant.0))
+            .bind(column(&timers, |(.., refs)| refs.as_str()))
+            .bind(column(&rows, |row| text(&row.topic)))
+            .bind(column(&rows, |row| row.tenant.map(|tenant| tenant.0)))
+            .bind(column(&rows, |row| row.lanes.as_deref()))
+            .bind(column(&rows, |row| row.body.as_str()))
+            .execute(db)
+            .await?;
+    }
+    Ok(!rows.is_empty())
+}
+
+fn timers(decided: &Decided) -> Vec<(Timestamp, TenantId, String)> {
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (key, entry) in &decided.intents {
+        if let Some(due_at) = entry.new_due_at() {
+            let rounded = due_at.duration_round_up(TIMER_GRAIN).unwrap_or(due_at);
+            groups.entry((rounded, key.tenant)).or_default().push((entry.intent.seq, uuid(key.reference.0)));
+        }
+    }
+    let mut timers = Vec::new();
+    for ((due_at, tenant), mut refs) in groups {
+        // The sweep may stop between rows, and must still announce intents in order (invariant 9).
+        refs.sort_unstable();
+        let literal = |refs: &[(i64, uuid::Uuid)]| array_literal(refs.iter().map(|(_, reference)| reference.simple()));
+        timers.extend(refs.chunks(REFS_PER_TIMER).map(|refs| (due_at, tenant, literal(refs))));
+    }
+    timers
+}
+
+fn outbox_rows(catalog: &Catalog, decided: &Decided) -> Vec<Row> {
+    let mut announcements = Vec::new();
+    let mut probes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for notice in &decided.notices {
+        let intent = &decided.intents[&notice.intent].intent;
+        let Some(venue) = intent.route.venue.clone() else { continue };
+        if notice.want == Want::Claim {
+            let announcement = Announcement { intent: intent.key, venue, lane: intent.lane() };
+            announcements.push(envelope(catalog, intent, announcement));
+        } else {
+            let probe = Probe { intent: intent.key, fence: notice.want == Want::Fence };
+            probes.entry(venue).or_default().push(envelope(catalog, intent, probe));
+        }
+    }
+    let mut events: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for change in &decided.changes {
+        let Some(tenant) = catalog.tenant_named(&change.tenant).map(|tenant| tenant.id) else { continue };
+        let intent = &decided.intents[&IntentKey { tenant, reference: change.reference }].intent;
+        events.entry(tenant).or_default().push(Envelope { claim_epoch: None, ..envelope(catalog, intent, change) });
+    }
+
+    let mut rows = rows_of(Topic::Intents, None, &announcements);
+    rows.extend(probes.into_iter().flat_map(|(venue, probes)| rows_of(Topic::Probes(venue), None, &probes)));
+    rows.extend(events.into_iter().flat_map(|(tenant, events)| rows_of(Topic::Events, Some(tenant), &events)));
+    rows
+}
+
+fn envelope<T>(catalog: &Catalog, intent: &Intent, message: T) -> Envelope<T> {
+    let trace = intent.sampled_traceparent().and_then(|traceparent| {
+        let tenant = catalog.tenant(intent.key.tenant)?.name.clone();
+        Some(Trace { traceparent: traceparent.into(), tenant, reference: intent.key.reference })
+    });
+    Envelope { lane: intent.lane(), claim_epoch: Some(intent.claim_epoch()), trace, message }
+}
+
+fn rows_of<T: Serialize>(topic: Topic, tenant: Option<TenantId>, envelopes: &[Envelope<T>]) -> Vec<Row> {
+    let row = |envelopes: &[Envelope<T>]| Row {
+        topic: topic.clone(),
+        tenant,
+        lanes: tenant.map(|_| array_literal(BTreeSet::from_iter(envelopes.iter().map(|envelope| envelope.lane)))),
+        body: serde_json::to_string(envelopes).expect("messages serialize"),
+    };
+    envelopes.chunks(MESSAGES_PER_ROW).map(row).collect()
+}
+
+/// For numbers and hex digits, which need no quoting.
+fn array_literal(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let mut literal = String::from("{");
+    for (index, item) in items.into_iter().enumerate() {
+        write!(literal, "{}{item}", if index == 0 { "" } else { "," }).expect("a string grows");
+    }
+    literal + "}"
+}

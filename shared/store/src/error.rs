@@ -1,0 +1,48 @@
+use sqlx::postgres::PgDatabaseError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// After any error from a write, the commit may or may not have happened.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the database URL is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE")]
+    BadUrl,
+    #[error("PostgreSQL runs with fsync off, so it could forget a receipt or a send permit; turn fsync on")]
+    FsyncOff,
+    #[error("the database lacks this release's schema; run `intent-ledger migrate`")]
+    NotMigrated,
+    #[error("PostgreSQL did not answer in time")]
+    TimedOut,
+    /// It keeps no detail from the server, since that can quote a row (invariant 11).
+    #[error("PostgreSQL: {message} ({code})")]
+    Refused { code: String, message: String },
+    #[error("PostgreSQL: {0}")]
+    Link(String),
+}
+
+impl Error {
+    /// Another transaction got in the way, and this one certainly did not commit.
+    pub(crate) fn is_race(&self) -> bool {
+        const DEADLOCK: &str = "40P01";
+        const UNIQUE_VIOLATION: &str = "23505";
+        matches!(self, Self::Refused { code, .. } if code == DEADLOCK || code == UNIQUE_VIOLATION)
+    }
+
+    /// Waiting will not help.
+    pub fn is_fatal(&self) -> bool {
+        matches!(self, Self::BadUrl | Self::FsyncOff)
+    }
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Self {
+        match error.as_database_error().and_then(|error| error.try_downcast_ref::<PgDatabaseError>()) {
+            // The message of a data exception quotes the value.
+            Some(error) if error.code().starts_with("22") => {
+                Self::Refused { code: error.code().into(), message: "invalid data".into() }
+            }
+            Some(error) => Self::Refused { code: error.code().into(), message: error.message().into() },
+            None => Self::Link(error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The relay's side of the outbox.
+
+use crate::rows::Columns;
+use crate::{Result, Session, Store};
+use sqlx::postgres::{PgListener, PgPoolOptions};
+use sqlx::{query, raw_sql};
+use std::time::Duration;
+
+pub struct OutboxEntry {
+    pub id: i64,
+    pub topic: String,
+    /// A JSON array of envelopes.
+    pub body: String,
+}
+
+impl Session {
+    /// The oldest entries but those in `published`. There is no cursor: a smaller id may commit later.
+    pub async fn read_outbox(&mut self, published: &[i64], limit: usize) -> Result<Vec<OutboxEntry>> {
+        const SQL: &str = "SELECT id, topic, body FROM outbox WHERE id <> ALL ($1) ORDER BY id LIMIT $2";
+        let rows = attempt!(self, |db| async { Ok(query(SQL).bind(published).bind(limit as i64).fetch_all(db).await?) })?;
+        let entry = |mut row: Columns| Ok(OutboxEntry { id: row.get()?, topic: row.get()?, body: row.get()? });
+        rows.iter().map(Columns::of).map(entry).collect()
+    }
+
+    /// Deletes entries that Kafka has, and gives those that are events their place in the client streams.
+    pub async fn retire_outbox(&mut self, published: &[i64]) -> Result<()> {
+        attempt!(self, |db| async {
+            Ok(query(include_str!("sql/retire_outbox.sql")).bind(published).execute(db).await.map(drop)?)
+        })
+    }
+
+    /// Every read starts at the oldest row, so dead rows cannot wait for autovacuum.
+    pub async fn vacuum_outbox(&mut self) -> Result<()> {
+        const SQL: &str = "VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) outbox";
+        attempt!(self, |db| async { Ok(raw_sql(SQL).execute(db).await.map(drop)?) })
+    }
+}
+
+/// Hears that the outbox has grown. That is only a hint, which a crash or a pooler can lose.
+pub struct Listener(PgListener);
+
+impl Store {
+    pub async fn listen_to_outbox(&self) -> Result<Listener> {
+        let own = PgPoolOptions::new().max_connections(1).acquire_timeout(Duration::from_secs(2));
+        let mut listener = PgListener::connect_with(&own.connect_lazy_with((*self.pool.connect_options()).clone())).await?;
+        listener.listen("outbox").await?;
+        Ok(Listener(listener))
+    }
+}
+
+impl Listener {
+    /// Also returns after a reconnection, when hints may have been lost.
+    pub async fn hint(&mut self) -> Result<()> {
+        Ok(self.0.try_recv().await.map(drop)?)
+    }
+}

@@ -1,0 +1,120 @@
+//! A connection that one loop keeps for itself, and the settings of every connection.
+
+use crate::{Error, Result, Store};
+use sqlx::{ConnectOptions, PgConnection, Row, raw_sql};
+use std::time::{Duration, Instant};
+use tokio::time::{error::Elapsed, timeout};
+
+/// Longer than the server's own limits, so it only ends a wait on a link that has gone silent.
+pub(crate) const SILENCE: Duration = Duration::from_secs(20);
+const MAX_RACES: u32 = 50;
+/// A plan made for a small table goes stale as the table grows, long before the next ANALYZE.
+const PLAN_LIFETIME: Duration = Duration::from_secs(2);
+
+/// A stricter `synchronous_commit` is kept. The idle limit frees the locks of a frozen replica.
+const SAFE: &str = "
+    SELECT current_setting('fsync') = 'on', set_config('synchronous_commit',
+        CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);
+    SET default_transaction_isolation = 'read committed';
+    SET idle_in_transaction_session_timeout = '5s';
+    SET statement_timeout = '15s';
+    SET jit = off;";
+
+/// A batch probes an index once for each of its items, in their order, which is the lock order.
+const FOR_BATCHES: &str = "
+    SET plan_cache_mode = force_generic_plan;
+    SET random_page_cost = 0.01;
+    SET enable_seqscan = off;
+    SET enable_bitmapscan = off;
+    SET enable_hashjoin = off;
+    SET enable_mergejoin = off;
+    SET enable_memoize = off;";
+
+async fn make_safe(db: &mut PgConnection) -> Result<()> {
+    let fsync_is_on: bool = raw_sql(SAFE).fetch_all(db).await?[0].try_get(0)?;
+    if fsync_is_on { Ok(()) } else { Err(Error::FsyncOff) }
+}
+
+pub(crate) async fn prepare_pooled(db: &mut PgConnection) -> sqlx::Result<()> {
+    make_safe(db).await.map_err(|error| sqlx::Error::Configuration(error.into()))?;
+    sqlx::Executor::execute(db, "SET plan_cache_mode = force_custom_plan").await.map(drop)
+}
+
+/// Connects when first used, and again after any failure.
+pub struct Session {
+    pub(crate) store: Store,
+    db: Option<PgConnection>,
+    planned_at: Instant,
+}
+
+/// Runs `$work` on the session's connection, and again if it lost a race. A connection whose work
+/// failed or was dropped half done is closed, so no transaction is ever left open.
+macro_rules! attempt {
+    ($session:expr, |$db:ident| $work:expr) => {{
+        let mut races = 0;
+        loop {
+            let mut connection = $session.take().await?;
+            let $db = &mut connection;
+            let result = tokio::time::timeout($crate::session::SILENCE, $work).await;
+            if let Some(result) = $session.give_back(connection, result, &mut races).await {
+                break result;
+            }
+        }
+    }};
+}
+
+impl Store {
+    pub fn session(&self) -> Session {
+        Session { store: self.clone(), db: None, planned_at: Instant::now() }
+    }
+
+    /// Unlike the pool, this fails at once and says why.
+    pub(crate) async fn connect(&self) -> Result<PgConnection> {
+        let connect = async {
+            let mut db = self.pool.connect_options().connect().await?;
+            make_safe(&mut db).await?;
+            Ok(db)
+        };
+        timeout(Duration::from_secs(5), connect).await.map_err(|_| Error::TimedOut)?
+    }
+}
+
+impl Session {
+    pub(crate) async fn take(&mut self) -> Result<PgConnection> {
+        if let Some(mut db) = self.db.take() {
+            if self.planned_at.elapsed() < PLAN_LIFETIME {
+                return Ok(db);
+            }
+            self.planned_at = Instant::now();
+            // This also finds out a connection that died while idle, before it can fail a batch.
+            if let Ok(Ok(_)) = timeout(Duration::from_secs(2), raw_sql("DISCARD PLANS").execute(&mut db)).await {
+                return Ok(db);
+            }
+        }
+        let mut db = self.store.connect().await?;
+        timeout(SILENCE, raw_sql(FOR_BATCHES).execute(&mut db)).await.map_err(|_| Error::TimedOut)??;
+        Ok(db)
+    }
+
+    /// `None` asks for another attempt.
+    pub(crate) async fn give_back<T>(
+        &mut self,
+        mut db: PgConnection,
+        result: Result<Result<T>, Elapsed>,
+        races: &mut u32,
+    ) -> Option<Result<T>> {
+        match result.unwrap_or(Err(Error::TimedOut)) {
+            Ok(value) => {
+                self.db = Some(db);
+                Some(Ok(value))
+            }
+            Err(error) if error.is_race() && *races < MAX_RACES => {
+                *races += 1;
+                let rolled_back = timeout(SILENCE, raw_sql("ROLLBACK").execute(&mut db)).await;
+                self.db = matches!(rolled_back, Ok(Ok(_))).then_some(db);
+                None
+            }
+            Err(error) => Some(Err(error)),
+        }
+    }
+}

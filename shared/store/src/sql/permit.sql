@@ -1,0 +1,21 @@
+-- The send permit (invariant 3). Nothing ever clears permit_at, so this succeeds once for an intent.
+WITH ready AS MATERIALIZED (
+  SELECT journal, generation FROM venue
+  WHERE name = $5 AND journal IS NOT NULL AND (generation IS NOT NULL OR NOT can_void)
+    AND synced_boot = pg_postmaster_start_time() AND history_is_intact()
+), halts AS MATERIALIZED (
+  SELECT * FROM halt
+)
+UPDATE intent i SET permit_at = clock_timestamp(), permit_journal = (SELECT journal FROM ready)
+FROM unnest($1::int[], $2::uuid[], $3::int[], $4::int[]) AS c (tenant_id, ref, epoch, ordinal)
+WHERE (i.ref, i.tenant_id) = (c.ref, c.tenant_id)
+  AND EXISTS (SELECT FROM ready)
+  AND i.state = 'DISPATCHING' AND cardinality(i.claims) = c.epoch AND i.permit_at IS NULL AND i.venue = $5
+  -- No deadline, cap or halt stops a cancel (invariant 10).
+  AND (i.kind = 'cancel' OR (
+    i.deadline >= clock_timestamp() AND NOT i.doomed
+    AND i.tenant_id <> ALL ((SELECT capped_tenants($1))::int[])
+    AND NOT EXISTS (SELECT FROM halts h WHERE h.venue = i.venue
+      OR (h.tenant_id = i.tenant_id AND coalesce(h.instrument, i.instrument) = i.instrument))))
+RETURNING c.ordinal, (SELECT name FROM tenant WHERE id = i.tenant_id), i.payload_hash, i.payload,
+  i.account, i.instrument, i.deadline, i.target, (SELECT generation FROM ready)
