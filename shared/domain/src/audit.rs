@@ -46,9 +46,11 @@ pub fn position_gaps(
 impl PositionGap {
     /// `account` is the name, if the venue's snapshot gave it.
     pub fn incident(&self, venue: &str, account: Option<&str>) -> Incident {
-        let Self { holding: Holding { tenant, account: account_key, of: instrument }, difference, adjusted } = self;
+        let Self { holding: Holding { tenant, account: account_key, of: instrument }, difference, adjusted } =
+            self;
         let cause = format!("{}/{account_key}/{instrument}/{adjusted}/{difference}", tenant.0);
-        let detail = format!("The venue's position in {instrument} differs from the ledger's by {difference}.");
+        let detail =
+            format!("The venue's position in {instrument} differs from the ledger's by {difference}.");
         let evidence = serde_json::json!({
             "account": account, "account_key": account_key, "instrument": instrument, "difference": difference,
         });
@@ -60,7 +62,9 @@ impl PositionGap {
 /// The ledger has an order at version `booked`; the snapshot has it at a later one, or not as open.
 pub fn missed_record(venue: &str, order: IntentKey, booked: u64, stated: Option<u64>) -> Incident {
     let detail = match stated {
-        Some(stated) => format!("The venue has version {stated} of this order, and its feed gave only {booked}."),
+        Some(stated) => {
+            format!("The venue has version {stated} of this order, and its feed gave only {booked}.")
+        }
         None => "The venue no longer has this order open, and its feed did not say so.".into(),
     };
     Incident::at_venue(IncidentKind::PositionMismatch, venue, booked, detail).about(order)

@@ -1,8 +1,8 @@
 //! One intent, as its row in Postgres holds it.
 
 use crate::{
-    AccountKey, Acknowledgment, Basis, Decimal, IntentId, IntentKey, Journal, Kind, Payload, PayloadHash, Reason, Ref,
-    Side, State, Step, Timestamp,
+    AccountKey, Acknowledgment, Basis, Decimal, IntentId, IntentKey, Journal, Kind, Payload, PayloadHash,
+    Reason, Ref, Side, State, Step, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -154,12 +154,18 @@ impl Intent {
 
     /// The whole history, oldest first, given the filed steps in the order of their revisions.
     pub fn history(&self, filed: Vec<Step>) -> Vec<Step> {
-        let usual = |at, state, claim_epoch, basis| Step { at, state, claim_epoch, basis, version: None, fill: None };
+        let usual =
+            |at, state, claim_epoch, basis| Step { at, state, claim_epoch, basis, version: None, fill: None };
         let later: Vec<_> = filed.into_iter().chain(self.latest_step()).collect();
         // An intent that was refused or adopted on sight was never RECEIVED.
-        let unusual_start = later.first().is_some_and(|step| step.at == self.received_at) && self.claims.is_empty();
+        let unusual_start =
+            later.first().is_some_and(|step| step.at == self.received_at) && self.claims.is_empty();
         let receipt = (!unusual_start).then(|| usual(self.received_at, State::Received, 0, Basis::Receipt));
-        let claims = self.claims.iter().zip(1..).map(|(at, epoch)| usual(*at, State::Dispatching, epoch, Basis::Claim));
+        let claims = self
+            .claims
+            .iter()
+            .zip(1..)
+            .map(|(at, epoch)| usual(*at, State::Dispatching, epoch, Basis::Claim));
 
         let mut steps: Vec<_> = receipt.into_iter().chain(claims).collect();
         for mut step in later {

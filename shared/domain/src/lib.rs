@@ -20,7 +20,9 @@ pub use book::{Book, Coverage, Decided, Entry, Evidence, Moment, Notice, Reply, 
 pub use catalog::{Catalog, Journal, Market, Tenant, Venue};
 pub use change::{Change, Step};
 pub use decimal::{Decimal, DecimalError};
-pub use ids::{AccountKey, IntentId, IntentKey, InvalidName, PayloadHash, Ref, Salt, TenantId, check_account};
+pub use ids::{
+    AccountKey, IntentId, IntentKey, InvalidName, PayloadHash, Ref, Salt, TenantId, check_account,
+};
 pub use incident::{Incident, IncidentKind};
 pub use intent::{Canceling, Doubt, Intent, PendingAmend, Permit, Progress, Route, VenueSignal};
 pub use money::{Holding, Movement, Postings};

@@ -51,7 +51,10 @@ impl Intent {
             _ => (None, None),
         };
         let stated = self.progress.acknowledgment.as_ref();
-        (stated.and_then(|it| it.quantity.as_ref()).or(asked.0), stated.and_then(|it| it.price.as_ref()).or(asked.1))
+        (
+            stated.and_then(|it| it.quantity.as_ref()).or(asked.0),
+            stated.and_then(|it| it.price.as_ref()).or(asked.1),
+        )
     }
 
     /// The most that the order and its unsettled amends can still cost.
@@ -65,7 +68,8 @@ impl Intent {
         let highest = amends.iter().filter_map(|amend| amend.price.as_ref()).chain(price).max();
 
         let mut unfilled = largest.cloned().unwrap_or_default();
-        if let Some(filled) = self.progress.acknowledgment.as_ref().and_then(|it| it.filled_quantity.as_ref()) {
+        if let Some(filled) = self.progress.acknowledgment.as_ref().and_then(|it| it.filled_quantity.as_ref())
+        {
             unfilled -= filled;
         }
         match (self.route.side, highest) {
@@ -73,7 +77,10 @@ impl Intent {
             (Some(Side::Sell), _) => unfilled,
             (Some(Side::Buy), Some(price)) => {
                 let cost = &unfilled * price;
-                fee_allowance.filter(|rate| !rate.is_zero()).map(|rate| &cost + &(&cost * rate)).unwrap_or(cost)
+                fee_allowance
+                    .filter(|rate| !rate.is_zero())
+                    .map(|rate| &cost + &(&cost * rate))
+                    .unwrap_or(cost)
             }
             (Some(Side::Buy), None) | (None, _) => Decimal::zero(),
         }
@@ -110,7 +117,10 @@ impl Postings {
         let Holding { tenant, account, .. } = stake.market;
         let mut post = |asset: &str, amount: &Decimal, part: fn(&mut Movement) -> &mut Decimal| {
             if !amount.is_zero() {
-                add(part(self.balances.entry(Holding { tenant, account, of: asset.into() }).or_default()), amount);
+                add(
+                    part(self.balances.entry(Holding { tenant, account, of: asset.into() }).or_default()),
+                    amount,
+                );
             }
         };
         let (bought, received, held_asset) = match stake.side {

@@ -63,7 +63,9 @@ impl Store {
              ORDER BY seq LIMIT 2000"
         );
         let shelf = text(if unknown { &State::Unknown } else { &State::Received });
-        booked(&query(SQL).bind(tenant.0).bind(shelf).bind(after_seq).bind(venue).fetch_all(&self.pool).await?)
+        booked(
+            &query(SQL).bind(tenant.0).bind(shelf).bind(after_seq).bind(venue).fetch_all(&self.pool).await?,
+        )
     }
 
     pub async fn booked_positions(&self, tenant: TenantId) -> Result<Vec<BookedPosition>> {

@@ -51,7 +51,8 @@ impl Store {
 
     /// One small query, unless the catalog has changed.
     pub async fn refresh_catalog(&self) -> Result<Condition> {
-        const SQL: &str = "SELECT catalog_version, now(), history_is_intact(), pg_postmaster_start_time() FROM ledger";
+        const SQL: &str =
+            "SELECT catalog_version, now(), history_is_intact(), pg_postmaster_start_time() FROM ledger";
         let refresh = async {
             let mut db = self.pool.acquire().await?;
             let row = query(SQL).fetch_one(&mut *db).await?;
@@ -59,7 +60,9 @@ impl Store {
             let catalog = self.catalog_at(&mut db, row.get()?).await?;
             Ok(Condition { catalog, now: row.get()?, intact: row.get()?, boot: row.get()? })
         };
-        tokio::time::timeout(std::time::Duration::from_secs(5), refresh).await.map_err(|_| crate::Error::TimedOut)?
+        tokio::time::timeout(std::time::Duration::from_secs(5), refresh)
+            .await
+            .map_err(|_| crate::Error::TimedOut)?
     }
 
     pub(crate) async fn catalog_at(&self, db: &mut PgConnection, version: Uuid) -> Result<Arc<Catalog>> {
@@ -81,8 +84,11 @@ impl Store {
 }
 
 async fn keys(db: &mut PgConnection) -> Result<HashMap<[u8; 32], ApiKey>> {
-    let rows = query("SELECT digest, tenant_id, can_trade FROM api_key WHERE revoked_at IS NULL").fetch_all(db).await?;
-    let key = |mut row: Columns| Ok((row.get()?, ApiKey { tenant: TenantId(row.get()?), can_trade: row.get()? }));
+    let rows = query("SELECT digest, tenant_id, can_trade FROM api_key WHERE revoked_at IS NULL")
+        .fetch_all(db)
+        .await?;
+    let key =
+        |mut row: Columns| Ok((row.get()?, ApiKey { tenant: TenantId(row.get()?), can_trade: row.get()? }));
     rows.iter().map(Columns::of).map(key).collect()
 }
 

@@ -42,6 +42,8 @@ impl Lease {
     /// Lets another replica take over without waiting out the term.
     pub async fn release(mut self) -> Result<()> {
         const SQL: &str = "DELETE FROM lease WHERE name = $1 AND holder = $2";
-        attempt!(self.session, |db| async { Ok(query(SQL).bind(&self.name).bind(self.holder).execute(db).await.map(drop)?) })
+        attempt!(self.session, |db| async {
+            Ok(query(SQL).bind(&self.name).bind(self.holder).execute(db).await.map(drop)?)
+        })
     }
 }

@@ -57,7 +57,9 @@ impl Store {
             .acquire_timeout(Duration::from_secs(2))
             .idle_timeout(Duration::from_secs(60))
             .after_connect(|db, _| Box::pin(session::prepare_pooled(db)))
-            .connect_lazy_with(sqlx::ConnectOptions::disable_statement_logging(options.application_name("intent-ledger")));
+            .connect_lazy_with(sqlx::ConnectOptions::disable_statement_logging(
+                options.application_name("intent-ledger"),
+            ));
         Ok(Self { pool, cache: Arc::default() })
     }
 }

@@ -17,8 +17,11 @@ impl Session {
     /// The oldest entries but those in `published`. There is no cursor: a smaller id may commit later.
     pub async fn read_outbox(&mut self, published: &[i64], limit: usize) -> Result<Vec<OutboxEntry>> {
         const SQL: &str = "SELECT id, topic, body FROM outbox WHERE id <> ALL ($1) ORDER BY id LIMIT $2";
-        let rows = attempt!(self, |db| async { Ok(query(SQL).bind(published).bind(limit as i64).fetch_all(db).await?) })?;
-        let entry = |mut row: Columns| Ok(OutboxEntry { id: row.get()?, topic: row.get()?, body: row.get()? });
+        let rows = attempt!(self, |db| async {
+            Ok(query(SQL).bind(published).bind(limit as i64).fetch_all(db).await?)
+        })?;
+        let entry =
+            |mut row: Columns| Ok(OutboxEntry { id: row.get()?, topic: row.get()?, body: row.get()? });
         rows.iter().map(Columns::of).map(entry).collect()
     }
 
@@ -42,7 +45,8 @@ pub struct Listener(PgListener);
 impl Store {
     pub async fn listen_to_outbox(&self) -> Result<Listener> {
         let own = PgPoolOptions::new().max_connections(1).acquire_timeout(Duration::from_secs(2));
-        let mut listener = PgListener::connect_with(&own.connect_lazy_with((*self.pool.connect_options()).clone())).await?;
+        let mut listener =
+            PgListener::connect_with(&own.connect_lazy_with((*self.pool.connect_options()).clone())).await?;
         listener.listen("outbox").await?;
         Ok(Listener(listener))
     }

@@ -36,7 +36,9 @@ fn in_lock_order<'a, T>(
     let mut sorted: Vec<_> = batch.iter().zip(0..).collect();
     sorted.sort_unstable_by_key(|(envelope, ordinal)| (key(&envelope.message), *ordinal));
     let statement = by_keys(sql, &sorted, |(envelope, _)| key(&envelope.message))
-        .bind(column(&sorted, |(envelope, _)| envelope.claim_epoch.and_then(|epoch| i32::try_from(epoch).ok())))
+        .bind(column(&sorted, |(envelope, _)| {
+            envelope.claim_epoch.and_then(|epoch| i32::try_from(epoch).ok())
+        }))
         .bind(column(&sorted, |(_, ordinal): &(_, i32)| *ordinal));
     (statement, column(&sorted, |(envelope, _)| *envelope))
 }
@@ -49,7 +51,11 @@ impl Session {
 
     /// The permits that were won, in the order of `commands`. After an error some may have been taken:
     /// those are never sent and never issued again, and their intents become UNKNOWN.
-    pub async fn take_permits(&mut self, venue: &str, commands: &[Envelope<IntentKey>]) -> Result<Vec<SendPermit>> {
+    pub async fn take_permits(
+        &mut self,
+        venue: &str,
+        commands: &[Envelope<IntentKey>],
+    ) -> Result<Vec<SendPermit>> {
         let rows = attempt!(self, |db| async {
             let (statement, _) = in_lock_order(include_str!("sql/permit.sql"), commands, |key| *key);
             // `fetch_all` returns only after the commit; streamed rows could come before it.

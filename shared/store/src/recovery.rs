@@ -38,7 +38,9 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         // Venues before the ledger's row, as in every change to a venue.
         query("SELECT FROM venue ORDER BY name FOR NO KEY UPDATE").execute(&mut *tx).await?;
-        let Some(cause): Option<String> = query_scalar(CAUSE).fetch_optional(&mut *tx).await? else { return Ok(()) };
+        let Some(cause): Option<String> = query_scalar(CAUSE).fetch_optional(&mut *tx).await? else {
+            return Ok(());
+        };
         query(RESET).execute(&mut *tx).await?;
         query("UPDATE ledger SET history = present_history(), lost_because = NULL").execute(&mut *tx).await?;
         let incident = Incident {

@@ -2,8 +2,8 @@
 
 use crate::Result;
 use domain::{
-    AccountKey, Fill, Holding, Intent, IntentKey, PayloadHash, Permit, Ref, Route, State, Submission, TenantId,
-    Timestamp,
+    AccountKey, Fill, Holding, Intent, IntentKey, PayloadHash, Permit, Ref, Route, State, Submission,
+    TenantId, Timestamp,
 };
 use sqlx::postgres::PgRow;
 use sqlx::{Decode, Postgres, Row, Type};
@@ -58,18 +58,25 @@ impl<'r> Columns<'r> {
 
     /// `tenant_id, account_key`, then an asset or instrument.
     pub fn holding(&mut self) -> Result<Holding> {
-        Ok(Holding { tenant: TenantId(self.get()?), account: AccountKey(self.get::<Uuid>()?.into_bytes()), of: self.get()? })
+        Ok(Holding {
+            tenant: TenantId(self.get()?),
+            account: AccountKey(self.get::<Uuid>()?.into_bytes()),
+            of: self.get()?,
+        })
     }
 
     /// `fill_id, fill_quantity::text, fill_price::text`
     pub fn fill(&mut self) -> Result<Option<Fill>> {
-        let (id, quantity, price) = (self.get::<Option<String>>()?, self.parse_optional()?, self.parse_optional()?);
+        let (id, quantity, price) =
+            (self.get::<Option<String>>()?, self.parse_optional()?, self.parse_optional()?);
         Ok(id.zip(quantity.zip(price)).map(|(fill_id, (quantity, price))| Fill { fill_id, quantity, price }))
     }
 
     /// [`intent_columns`]
     pub fn intent(&mut self) -> Result<Intent> {
-        let payload = |text: &str| Submission::parse(text.as_bytes()).map_err(|_| corrupt("a stored payload is unreadable"));
+        let payload = |text: &str| {
+            Submission::parse(text.as_bytes()).map_err(|_| corrupt("a stored payload is unreadable"))
+        };
         Ok(Intent {
             key: self.key()?,
             seq: self.get()?,
@@ -100,7 +107,12 @@ impl<'r> Columns<'r> {
             unfiled_basis: self.parse_optional()?,
             hold: self.parse()?,
             due_at: self.get()?,
-            progress: self.get::<Option<&str>>()?.map(serde_json::from_str).transpose().map_err(corrupt)?.unwrap_or_default(),
+            progress: self
+                .get::<Option<&str>>()?
+                .map(serde_json::from_str)
+                .transpose()
+                .map_err(corrupt)?
+                .unwrap_or_default(),
         })
     }
 }
@@ -126,11 +138,17 @@ pub(crate) type Query<'q> = sqlx::query::Query<'q, Postgres, sqlx::postgres::PgA
 
 /// A statement whose first parameters are `tenant_id[]` and `ref[]`.
 pub(crate) fn by_keys<T>(sql: &'static str, items: &[T], key: impl Fn(&T) -> IntentKey) -> Query<'static> {
-    sqlx::query(sql).bind(column(items, |it| key(it).tenant.0)).bind(column(items, |it| uuid(key(it).reference.0)))
+    sqlx::query(sql)
+        .bind(column(items, |it| key(it).tenant.0))
+        .bind(column(items, |it| uuid(key(it).reference.0)))
 }
 
 /// A statement whose first parameters are `tenant_id[]`, `account_key[]` and assets or instruments.
-pub(crate) fn by_holdings<T>(sql: &'static str, items: &[T], holding: impl Fn(&T) -> &Holding) -> Query<'static> {
+pub(crate) fn by_holdings<T>(
+    sql: &'static str,
+    items: &[T],
+    holding: impl Fn(&T) -> &Holding,
+) -> Query<'static> {
     sqlx::query(sql)
         .bind(column(items, |it| holding(it).tenant.0))
         .bind(column(items, |it| uuid(holding(it).account.0)))

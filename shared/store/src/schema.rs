@@ -27,7 +27,8 @@ impl Store {
     pub async fn check(&self) -> Result<()> {
         const UNDEFINED_TABLE: &str = "42P01";
         let mut db = self.connect().await?;
-        let latest = query_scalar::<_, Option<i64>>("SELECT max(version) FROM _sqlx_migrations WHERE success");
+        let latest =
+            query_scalar::<_, Option<i64>>("SELECT max(version) FROM _sqlx_migrations WHERE success");
         match latest.fetch_one(&mut db).await.map_err(Error::from) {
             Ok(version) if version >= Some(MIGRATIONS.len() as i64) => self.refresh_catalog().await.map(drop),
             Ok(_) => Err(Error::NotMigrated),

@@ -87,7 +87,9 @@ impl Session {
             }
             self.planned_at = Instant::now();
             // This also finds out a connection that died while idle, before it can fail a batch.
-            if let Ok(Ok(_)) = timeout(Duration::from_secs(2), raw_sql("DISCARD PLANS").execute(&mut db)).await {
+            if let Ok(Ok(_)) =
+                timeout(Duration::from_secs(2), raw_sql("DISCARD PLANS").execute(&mut db)).await
+            {
                 return Ok(db);
             }
         }

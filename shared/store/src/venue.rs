@@ -10,7 +10,8 @@ use sqlx::{PgConnection, query, query_as, query_scalar};
 impl Store {
     /// `None` means that the link is down. It writes only what has changed.
     pub async fn note_link(&self, venue: &str, info: Option<&Info>) -> Result<()> {
-        const DOWN: &str = "UPDATE venue SET link_up_since = NULL WHERE name = $1 AND link_up_since IS NOT NULL";
+        const DOWN: &str =
+            "UPDATE venue SET link_up_since = NULL WHERE name = $1 AND link_up_since IS NOT NULL";
         const UP: &str = "
             UPDATE venue SET link_up_since = coalesce(link_up_since, now()), can_query = $2, can_fence = $3, can_void = $4
             WHERE name = $1 AND (link_up_since IS NULL OR (can_query, can_fence, can_void) <> ($2, $3, $4))";
@@ -23,7 +24,8 @@ impl Store {
 
     /// Takes `journal_id` as the venue's journal. If it had another, it has lost history, and is halted.
     pub async fn meet_journal(&self, venue: &str, journal_id: &str) -> Result<()> {
-        const LOCK: &str = "SELECT journal_ids[journal], sync_round FROM venue WHERE name = $1 FOR NO KEY UPDATE";
+        const LOCK: &str =
+            "SELECT journal_ids[journal], sync_round FROM venue WHERE name = $1 FOR NO KEY UPDATE";
         const SWITCH: &str = "
             WITH switched AS (
                 UPDATE venue SET
@@ -36,7 +38,8 @@ impl Store {
         if known.as_deref() != Some(journal_id) {
             query(SWITCH).bind(venue).bind(journal_id).execute(&mut *tx).await?;
             if let Some(known) = known {
-                let detail = format!("The venue has lost history: its journal was {known}, and is {journal_id}.");
+                let detail =
+                    format!("The venue has lost history: its journal was {known}, and is {journal_id}.");
                 halt(&mut tx, Incident::at_venue(IncidentKind::JournalChanged, venue, round, detail)).await?;
             }
         }
@@ -47,7 +50,8 @@ impl Store {
     /// False if the venue's state has moved on since `venue` was read, and so the generation is not kept.
     pub async fn keep_generation(&self, venue: &Venue, generation: &str) -> Result<bool> {
         const SQL: &str = "UPDATE venue SET generation = $3 WHERE name = $1 AND sync_round = $2";
-        let kept = query(SQL).bind(&venue.name).bind(venue.sync_round).bind(generation).execute(&self.pool).await?;
+        let kept =
+            query(SQL).bind(&venue.name).bind(venue.sync_round).bind(generation).execute(&self.pool).await?;
         Ok(kept.rows_affected() == 1)
     }
 
@@ -58,8 +62,11 @@ impl Store {
             SELECT sync_round FROM venue
             WHERE name = $1 AND generation = $2 AND synced_boot = pg_postmaster_start_time() FOR NO KEY UPDATE";
         let mut tx = self.pool.begin().await?;
-        if let Some(round) = query_scalar::<_, i32>(IS_CURRENT).bind(venue).bind(generation).fetch_optional(&mut *tx).await? {
-            let detail = "The venue voided the ledger's current generation. Something else may be using its token.";
+        if let Some(round) =
+            query_scalar::<_, i32>(IS_CURRENT).bind(venue).bind(generation).fetch_optional(&mut *tx).await?
+        {
+            let detail =
+                "The venue voided the ledger's current generation. Something else may be using its token.";
             halt(&mut tx, Incident::at_venue(IncidentKind::GenerationVoid, venue, round, detail)).await?;
         }
         Ok(tx.commit().await?)
@@ -84,12 +91,16 @@ impl Store {
 
     /// The venue no longer has its feed after `from`, and goes on after `to`.
     pub async fn skip_feed(&self, venue: &str, journal: Journal, from: u64, to: u64) -> Result<()> {
-        const SQL: &str = "UPDATE feed SET after = $4, skip = 0 WHERE venue = $1 AND journal = $2 AND after = $3";
+        const SQL: &str =
+            "UPDATE feed SET after = $4, skip = 0 WHERE venue = $1 AND journal = $2 AND after = $3";
         let mut tx = self.pool.begin().await?;
-        let skipped = query(SQL).bind(venue).bind(journal).bind(from as i64).bind(to as i64).execute(&mut *tx).await?;
+        let skipped =
+            query(SQL).bind(venue).bind(journal).bind(from as i64).bind(to as i64).execute(&mut *tx).await?;
         if skipped.rows_affected() == 1 {
-            let detail = format!("The venue's feed could not be read after {from}; reading goes on after {to}.");
-            let incident = Incident::at_venue(IncidentKind::FeedGap, venue, format_args!("{journal}/{from}"), detail);
+            let detail =
+                format!("The venue's feed could not be read after {from}; reading goes on after {to}.");
+            let incident =
+                Incident::at_venue(IncidentKind::FeedGap, venue, format_args!("{journal}/{from}"), detail);
             open_incidents(&mut tx, &[incident]).await?;
         }
         Ok(tx.commit().await?)

@@ -3,8 +3,8 @@
 use super::judge::pending_amend;
 use super::{Book, Want};
 use crate::{
-    AccountKey, Action, Basis, Holding, Intent, IntentId, IntentKey, Kind, Order, Payload,
-    PayloadHash, Reason, Refusal, Route, Side, State, Tenant, assets_of,
+    AccountKey, Action, Basis, Holding, Intent, IntentId, IntentKey, Kind, Order, Payload, PayloadHash,
+    Reason, Refusal, Route, Side, State, Tenant, assets_of,
 };
 use chrono::TimeDelta;
 
@@ -103,7 +103,9 @@ impl Book {
     fn replay(&mut self, request: &Request, payload: &Payload, hash: PayloadHash) -> Reply {
         let known = self.loaded(request.key);
         if known.hash.is_some_and(|bound| bound != hash) {
-            return Reply::Conflict(known.payload.as_ref().map(|it| it.differences(payload)).unwrap_or_default());
+            return Reply::Conflict(
+                known.payload.as_ref().map(|it| it.differences(payload)).unwrap_or_default(),
+            );
         }
         if known.payload.is_none() && known.hash.is_some() {
             // An intent adopted from the venue gets its name back.

@@ -3,7 +3,8 @@
 
 use super::{Book, Request};
 use crate::{
-    AccountKey, Action, Basis, Canceling, Intent, IntentKey, Kind, Payload, PayloadHash, Reason, Refusal, State,
+    AccountKey, Action, Basis, Canceling, Intent, IntentKey, Kind, Payload, PayloadHash, Reason, Refusal,
+    State,
 };
 use chrono::TimeDelta;
 
@@ -31,7 +32,12 @@ impl Intent {
     pub fn coverage(&self) -> Option<Coverage> {
         (self.kind == Kind::CancelAll && self.state.is_unsettled()).then_some(())?;
         let instrument = self.route.instrument.clone();
-        Some(Coverage { cancel_all: self.key, account: self.route.account_key?, instrument, before_seq: self.seq })
+        Some(Coverage {
+            cancel_all: self.key,
+            account: self.route.account_key?,
+            instrument,
+            before_seq: self.seq,
+        })
     }
 }
 
@@ -63,16 +69,23 @@ impl Book {
         let mut unmarked: Vec<_> = unmarked.map(|order| (order.seq, order.key)).collect();
         unmarked.sort_unstable();
         for (_, order) in &unmarked {
-            self.change(*order, |order| order.progress.canceling.get_or_insert_default().expected_version = None);
+            self.change(*order, |order| {
+                order.progress.canceling.get_or_insert_default().expected_version = None
+            });
             self.pursue_cancel(*order);
         }
 
         let intent = self.loaded(key);
-        let is_done = !self.unfinished.contains(&key) && !self.intents().any(|order| coverage.includes(order));
+        let is_done =
+            !self.unfinished.contains(&key) && !self.intents().any(|order| coverage.includes(order));
         if is_done && self.may_judge(key, &intent.route) {
             self.advance(key, State::VenueConfirmedApplied, Basis::OrdersClosed, None);
         } else {
-            let patience = if unmarked.is_empty() { (self.moment.now - intent.received_at) / 10 } else { TimeDelta::zero() };
+            let patience = if unmarked.is_empty() {
+                (self.moment.now - intent.received_at) / 10
+            } else {
+                TimeDelta::zero()
+            };
             let due_at = self.moment.now + patience.clamp(TimeDelta::milliseconds(1), TimeDelta::seconds(1));
             self.change(key, |intent| intent.due_at = Some(due_at));
         }
@@ -110,7 +123,8 @@ impl Book {
             target: Some(order_key.reference),
             ..self.blank(IntentKey { reference, ..order_key }, Kind::Cancel)
         };
-        let attempt = Canceling { attempts: canceling.attempts + 1, in_flight: Some(reference), ..canceling.clone() };
+        let attempt =
+            Canceling { attempts: canceling.attempts + 1, in_flight: Some(reference), ..canceling.clone() };
         self.change(order_key, |order| order.progress.canceling = Some(attempt));
         self.receive(cancel);
     }
@@ -121,10 +135,14 @@ impl Book {
         let Some(order) = intent.target_key().and_then(|target| self.intent(target)) else { return };
         let order_key = order.key;
         if order.progress.amends.iter().any(|amend| amend.reference == key.reference) {
-            return self.change(order_key, |order| order.progress.amends.retain(|it| it.reference != key.reference));
+            return self
+                .change(order_key, |order| order.progress.amends.retain(|it| it.reference != key.reference));
         }
 
-        let Some(Action::Cancel { expected_version, .. }) = intent.payload.as_ref().map(|it| &it.action) else { return };
+        let Some(Action::Cancel { expected_version, .. }) = intent.payload.as_ref().map(|it| &it.action)
+        else {
+            return;
+        };
         let rejection = intent.progress.reason.as_ref().filter(|_| intent.state == State::VenueRejected);
         let was_rejected_as = |code: &str| rejection.is_some_and(|reason| reason.code == code);
         let next = match &order.progress.canceling {
@@ -136,7 +154,9 @@ impl Book {
             _ if !was_rejected_as("unknown_target") => return,
             Some(_) if expected_version.is_some() => return,
             Some(ours) => Some(Canceling { expected_version: None, ..ours.clone() }),
-            None => Some(Canceling { expected_version: *expected_version, attempts: 1, ..Canceling::default() }),
+            None => {
+                Some(Canceling { expected_version: *expected_version, attempts: 1, ..Canceling::default() })
+            }
         };
         self.change(order_key, |order| order.progress.canceling = next);
         self.pursue_cancel(order_key);

@@ -22,11 +22,17 @@ fn query_pause(queries: u32) -> TimeDelta {
 pub enum Signal {
     Evidence(Evidence),
     /// A query found nothing. The intent may still be on its way.
-    NotFound { journal: Journal },
+    NotFound {
+        journal: Journal,
+    },
     /// A send ended with no usable answer.
-    SendInDoubt { why: String },
+    SendInDoubt {
+        why: String,
+    },
     /// A query or a request for a fence ended with no usable answer.
-    ProbeFailed { why: String },
+    ProbeFailed {
+        why: String,
+    },
     /// An operator or the audit wants the venue asked now.
     Requery,
     /// The intent's `due_at` has come.
@@ -65,7 +71,8 @@ impl Book {
             Signal::Requery => self.notify(key, Want::Query),
             Signal::Due => self.look_again(key),
             Signal::HistoryLost if intent.state.is_in_transit() && intent.kind != Kind::CancelAll => {
-                let presumed = Permit { at: self.moment.now, journal: self.venue_of(intent).and_then(|it| it.journal) };
+                let presumed =
+                    Permit { at: self.moment.now, journal: self.venue_of(intent).and_then(|it| it.journal) };
                 self.change(key, |intent| intent.permit = intent.permit.or(Some(presumed)));
                 self.doubt(key, Basis::HistoryLost);
             }

@@ -6,7 +6,8 @@ use crate::{Action, Decimal, Intent, Kind, Market, PendingAmend, Reason, Refusal
 impl Book {
     pub(super) fn judge(&self, request: &Request, intent: &Intent, action: &Action) -> Result<(), Reason> {
         if let Some(earlier) = request.replaces {
-            let is_free = |earlier: &Intent| earlier.state.is_negative() && earlier.progress.replaced_by.is_none();
+            let is_free =
+                |earlier: &Intent| earlier.state.is_negative() && earlier.progress.replaced_by.is_none();
             require(self.intent(earlier).is_some_and(is_free), Refusal::NotReplaceable, || {
                 "`replaces` must name an intent with a negative verdict that nothing has replaced yet.".into()
             })?;
@@ -15,9 +16,14 @@ impl Book {
             Action::Place(order) => {
                 let market = self.open_market(intent, Some(&order.quantity), order.price.as_ref())?;
                 let is_bounded = order.price.is_some() || order.side == Side::Sell;
-                require(is_bounded || !self.tenant(intent.key).enforce_funds, Refusal::PriceRequired, || {
-                    "A market buy needs `price`, the worst acceptable, so that its funds can be held.".into()
-                })?;
+                require(
+                    is_bounded || !self.tenant(intent.key).enforce_funds,
+                    Refusal::PriceRequired,
+                    || {
+                        "A market buy needs `price`, the worst acceptable, so that its funds can be held."
+                            .into()
+                    },
+                )?;
                 self.can_afford(intent, market)
             }
             Action::Amend { quantity, price, .. } => {
@@ -44,26 +50,40 @@ impl Book {
         let not_an_order = || "`target` must name an intent of kind place.".into();
         require(intent.target_key() != Some(intent.key), Refusal::TargetNotAnOrder, not_an_order)?;
         let target = intent.target_key().and_then(|target| self.intent(target));
-        let target = target.ok_or_else(|| if_unseen.because("No order had been received under the id in `target`."))?;
+        let target = target
+            .ok_or_else(|| if_unseen.because("No order had been received under the id in `target`."))?;
         require(target.kind == Kind::Place, Refusal::TargetNotAnOrder, not_an_order)?;
         require(target.state != State::RejectedPreDispatch, Refusal::TargetNeverSent, || NEVER_SENT.into())?;
-        require(!target.erased, Refusal::TargetNotFound, || "The target is closed, and its details are gone.".into())?;
+        require(!target.erased, Refusal::TargetNotFound, || {
+            "The target is closed, and its details are gone.".into()
+        })?;
         Ok(target)
     }
 
     /// What an order and an amend must pass alike, and a cancel need not (invariant 10).
-    fn open_market(&self, intent: &Intent, quantity: Option<&Decimal>, price: Option<&Decimal>) -> Result<&Market, Reason> {
+    fn open_market(
+        &self,
+        intent: &Intent,
+        quantity: Option<&Decimal>,
+        price: Option<&Decimal>,
+    ) -> Result<&Market, Reason> {
         let market = market_of(&self.catalog, intent.key, &intent.route);
         let market = market.ok_or_else(|| Refusal::UnknownInstrument.because(self.no_such_market(intent)))?;
-        require(market.enabled, Refusal::MarketNotEnabled, || "This market is not enabled for orders.".into())?;
+        require(market.enabled, Refusal::MarketNotEnabled, || {
+            "This market is not enabled for orders.".into()
+        })?;
         require(!self.is_halted(intent.key, &intent.route), Refusal::Halted, || "Trading is halted.".into())?;
         require(price.is_none_or(|price| price.is_multiple_of(&market.tick)), Refusal::OffTick, || {
             format!("`price` must be a multiple of {}.", market.tick)
         })?;
-        require(quantity.is_none_or(|quantity| quantity.is_multiple_of(&market.lot)), Refusal::OffLot, || {
-            format!("`quantity` must be a multiple of {}.", market.lot)
+        require(
+            quantity.is_none_or(|quantity| quantity.is_multiple_of(&market.lot)),
+            Refusal::OffLot,
+            || format!("`quantity` must be a multiple of {}.", market.lot),
+        )?;
+        require(intent.deadline >= Some(self.moment.now), Refusal::Expired, || {
+            "`not_after` had already passed.".into()
         })?;
-        require(intent.deadline >= Some(self.moment.now), Refusal::Expired, || "`not_after` had already passed.".into())?;
         require(!self.moment.capped.contains(&intent.key.tenant), Refusal::TooManyUnknown, || {
             "Too many intents are awaiting the venue's confirmation.".into()
         })?;
@@ -71,7 +91,9 @@ impl Book {
     }
 
     fn can_afford(&self, order: &Intent, market: &Market) -> Result<(), Reason> {
-        let Some(balance) = order.held_from().filter(|_| self.tenant(order.key).enforce_funds) else { return Ok(()) };
+        let Some(balance) = order.held_from().filter(|_| self.tenant(order.key).enforce_funds) else {
+            return Ok(());
+        };
         let needed = &order.worst_case(Some(&market.fee_allowance)) - &order.hold;
         let mut available = self.available.get(&balance).cloned().unwrap_or_default();
         if let Some(movement) = self.decided.postings.balances.get(&balance) {

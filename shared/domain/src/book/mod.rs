@@ -15,8 +15,8 @@ pub use doubt::Signal;
 pub use record::Evidence;
 
 use crate::{
-    Basis, Catalog, Change, Decimal, Fill, Holding, Incident, Intent, IntentKey, Kind, Market, Postings, Progress,
-    Reason, Route, State, Step, Tenant, TenantId, Timestamp, Venue,
+    Basis, Catalog, Change, Decimal, Fill, Holding, Incident, Intent, IntentKey, Kind, Market, Postings,
+    Progress, Reason, Route, State, Step, Tenant, TenantId, Timestamp, Venue,
 };
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;

@@ -2,8 +2,8 @@
 
 use super::Book;
 use crate::{
-    Basis, Fill, Incident, IncidentKind, Intent, IntentKey, Journal, Kind, Reason, Record, RecordStatus, Route, State,
-    Step,
+    Basis, Fill, Incident, IncidentKind, Intent, IntentKey, Journal, Kind, Reason, Record, RecordStatus,
+    Route, State, Step,
 };
 use std::cmp::Ordering;
 use std::fmt::Display;
@@ -22,7 +22,10 @@ impl Evidence {
     pub fn records(&self, key: IntentKey) -> impl Iterator<Item = (IntentKey, &Record)> {
         let own = self.record.as_deref();
         let target = own.and_then(|record| record.target.as_deref());
-        target.into_iter().chain(own).map(move |record| (IntentKey { reference: record.reference, ..key }, record))
+        target
+            .into_iter()
+            .chain(own)
+            .map(move |record| (IntentKey { reference: record.reference, ..key }, record))
     }
 }
 
@@ -64,26 +67,38 @@ impl Book {
         let conflict = |cause: &dyn Display, detail| incident(IncidentKind::RecordConflict, cause, detail);
 
         let bound_to = self.intent(key).and_then(|intent| intent.route.venue.as_ref());
-        if !bound_to.map_or_else(|| self.tenant(key).trades_at(&evidence.venue), |venue| *venue == evidence.venue) {
-            return self.open_incident(conflict(&"venue", "The record comes from a venue that it was not sent to."));
+        if !bound_to
+            .map_or_else(|| self.tenant(key).trades_at(&evidence.venue), |venue| *venue == evidence.venue)
+        {
+            return self
+                .open_incident(conflict(&"venue", "The record comes from a venue that it was not sent to."));
         }
         let is_adopted = self.intent(key).is_none();
         if is_adopted {
             let target = record.target.as_ref().map(|target| target.reference);
             self.insert(Intent { hash: record.payload_hash, target, ..self.blank(key, record.kind) });
             if record.kind == Kind::Place {
-                self.open_incident(incident(IncidentKind::OrderAdopted, &"", "Only the venue knew this order."));
+                self.open_incident(incident(
+                    IncidentKind::OrderAdopted,
+                    &"",
+                    "Only the venue knew this order.",
+                ));
             }
         }
 
         let intent = self.loaded(key);
-        let (was_unsent, was, was_attested) = (intent.is_unsent() && !is_adopted, intent.state, intent.progress.attested);
-        let is_ours = record.payload_hash.is_none() || intent.hash.is_none() || intent.hash == record.payload_hash;
+        let (was_unsent, was, was_attested) =
+            (intent.is_unsent() && !is_adopted, intent.state, intent.progress.attested);
+        let is_ours =
+            record.payload_hash.is_none() || intent.hash.is_none() || intent.hash == record.payload_hash;
         let standing = self.standing(intent, record, evidence);
         if !is_ours {
             self.open_incident(conflict(&"hash", "The venue holds other content under this ref."));
         } else if let Standing::Contradiction = standing {
-            self.open_incident(conflict(&record.version, "The record contradicts the one that the ledger has."));
+            self.open_incident(conflict(
+                &record.version,
+                "The record contradicts the one that the ledger has.",
+            ));
         }
         match standing {
             Standing::News => {}
@@ -94,7 +109,8 @@ impl Book {
         }
 
         if was.is_negative() && was != record.status.state() {
-            let detail = format!("The client may have been told {was}, and the venue says {}.", record.status);
+            let detail =
+                format!("The client may have been told {was}, and the venue says {}.", record.status);
             self.open_incident(incident(IncidentKind::VerdictOverruled, &was, &detail));
         }
         self.decided.history_lost |= was_unsent;
@@ -102,7 +118,8 @@ impl Book {
 
         let fill = self.new_fill(key, record, evidence);
         let unexplained = || Reason { code: "rejected".into(), message: "The venue gave no reason.".into() };
-        let reason = (record.status == RecordStatus::Rejected).then(|| record.reason.clone().unwrap_or_else(unexplained));
+        let reason = (record.status == RecordStatus::Rejected)
+            .then(|| record.reason.clone().unwrap_or_else(unexplained));
         self.advance_with(key, record.status.state(), evidence.basis, fill, |intent| {
             intent.progress.acknowledgment = Some(record.acknowledgment());
             intent.progress.journal = Some(evidence.journal);
@@ -123,15 +140,24 @@ impl Book {
         let Some(known) = &intent.progress.acknowledgment else { return Standing::News };
         let state = record.status.state();
         if intent.progress.journal != Some(evidence.journal) {
-            let is_current = self.venue_of(intent).is_some_and(|venue| venue.journal == Some(evidence.journal));
-            return if is_current && intent.state.is_open() && !state.is_open() { Standing::News } else { Standing::Old };
+            let is_current =
+                self.venue_of(intent).is_some_and(|venue| venue.journal == Some(evidence.journal));
+            return if is_current && intent.state.is_open() && !state.is_open() {
+                Standing::News
+            } else {
+                Standing::Old
+            };
         }
         match record.version.cmp(&known.version) {
             Ordering::Less => Standing::Old,
-            Ordering::Equal if state == intent.state && known.has_figures_of(&record.acknowledgment()) => Standing::Old,
+            Ordering::Equal if state == intent.state && known.has_figures_of(&record.acknowledgment()) => {
+                Standing::Old
+            }
             Ordering::Equal => Standing::Contradiction,
             // A refusal of a second arrival says nothing about the first.
-            Ordering::Greater if state.is_negative() && !intent.state.is_negative() => Standing::Contradiction,
+            Ordering::Greater if state.is_negative() && !intent.state.is_negative() => {
+                Standing::Contradiction
+            }
             Ordering::Greater => Standing::News,
         }
     }
@@ -172,7 +198,8 @@ impl Book {
                     fill.fill_id, known.quantity, known.price, fill.quantity, fill.price
                 );
                 let cause = format_args!("fill {}", fill.fill_id);
-                let incident = Incident::at_venue(IncidentKind::RecordConflict, &evidence.venue, cause, detail);
+                let incident =
+                    Incident::at_venue(IncidentKind::RecordConflict, &evidence.venue, cause, detail);
                 self.open_incident(incident.about(key));
             }
         }

@@ -22,7 +22,8 @@ impl<'a> Decision<'a> {
         db: &'a mut PgConnection,
         tenants: impl IntoIterator<Item = TenantId>,
     ) -> Result<Self> {
-        let tenants: Vec<_> = BTreeSet::from_iter(tenants).iter().map(|tenant| tenant.0.to_string()).collect();
+        let tenants: Vec<_> =
+            BTreeSet::from_iter(tenants).iter().map(|tenant| tenant.0.to_string()).collect();
         let begin = format!("BEGIN; SELECT * FROM moment('{{{}}}')", tenants.join(","));
         let rows = raw_sql(AssertSqlSafe(begin)).fetch_all(&mut *db).await?;
         let mut row = Columns::of(&rows[0]);
@@ -83,7 +84,9 @@ impl<'a> Decision<'a> {
             SELECT s.tenant_id, s.ref, s.fill_id, s.fill_quantity::text, s.fill_price::text
             FROM unnest($1::int[], $2::uuid[], $3::text[]) k (tenant_id, ref, fill_id)
             JOIN step s USING (tenant_id, ref, fill_id)";
-        fills.retain(|(order, _)| self.book.intent(*order).is_some_and(|it| it.progress.acknowledgment.is_some()));
+        fills.retain(|(order, _)| {
+            self.book.intent(*order).is_some_and(|it| it.progress.acknowledgment.is_some())
+        });
         if fills.is_empty() {
             return Ok(());
         }
@@ -132,7 +135,8 @@ impl<'a> Decision<'a> {
             if row.get()? {
                 self.book.load_unfinished(cancel_all);
             }
-            let key = |order: uuid::Uuid| IntentKey { reference: domain::Ref(order.into_bytes()), ..cancel_all };
+            let key =
+                |order: uuid::Uuid| IntentKey { reference: domain::Ref(order.into_bytes()), ..cancel_all };
             unmarked.extend(row.get::<Vec<_>>()?.into_iter().map(key));
         }
         self.lock(unmarked).await

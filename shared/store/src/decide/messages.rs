@@ -62,7 +62,8 @@ fn timers(decided: &Decided) -> Vec<(Timestamp, TenantId, String)> {
     for ((due_at, tenant), mut refs) in groups {
         // The sweep may stop between rows, and must still announce intents in order (invariant 9).
         refs.sort_unstable();
-        let literal = |refs: &[(i64, uuid::Uuid)]| array_literal(refs.iter().map(|(_, reference)| reference.simple()));
+        let literal =
+            |refs: &[(i64, uuid::Uuid)]| array_literal(refs.iter().map(|(_, reference)| reference.simple()));
         timers.extend(refs.chunks(REFS_PER_TIMER).map(|refs| (due_at, tenant, literal(refs))));
     }
     timers
@@ -86,12 +87,17 @@ fn outbox_rows(catalog: &Catalog, decided: &Decided) -> Vec<Row> {
     for change in &decided.changes {
         let Some(tenant) = catalog.tenant_named(&change.tenant).map(|tenant| tenant.id) else { continue };
         let intent = &decided.intents[&IntentKey { tenant, reference: change.reference }].intent;
-        events.entry(tenant).or_default().push(Envelope { claim_epoch: None, ..envelope(catalog, intent, change) });
+        events
+            .entry(tenant)
+            .or_default()
+            .push(Envelope { claim_epoch: None, ..envelope(catalog, intent, change) });
     }
 
     let mut rows = rows_of(Topic::Intents, None, &announcements);
     rows.extend(probes.into_iter().flat_map(|(venue, probes)| rows_of(Topic::Probes(venue), None, &probes)));
-    rows.extend(events.into_iter().flat_map(|(tenant, events)| rows_of(Topic::Events, Some(tenant), &events)));
+    rows.extend(
+        events.into_iter().flat_map(|(tenant, events)| rows_of(Topic::Events, Some(tenant), &events)),
+    );
     rows
 }
 
@@ -107,7 +113,8 @@ fn rows_of<T: Serialize>(topic: Topic, tenant: Option<TenantId>, envelopes: &[En
     let row = |envelopes: &[Envelope<T>]| Row {
         topic: topic.clone(),
         tenant,
-        lanes: tenant.map(|_| array_literal(BTreeSet::from_iter(envelopes.iter().map(|envelope| envelope.lane)))),
+        lanes: tenant
+            .map(|_| array_literal(BTreeSet::from_iter(envelopes.iter().map(|envelope| envelope.lane)))),
         body: serde_json::to_string(envelopes).expect("messages serialize"),
     };
     envelopes.chunks(MESSAGES_PER_ROW).map(row).collect()

@@ -5,7 +5,7 @@ mod messages;
 mod write;
 
 pub(crate) use load::Decision;
-pub(crate) use write::{open_incidents, post};
+pub(crate) use write::open_incidents;
 
 use crate::rows::{column, text};
 use crate::{Result, Session, Store};
@@ -50,7 +50,8 @@ impl Session {
     /// Sends the same signal to many intents, a batch at a time.
     pub async fn signal_each(&mut self, intents: &[IntentKey], signal: Signal) -> Result<()> {
         for batch in intents.chunks(1_000) {
-            self.hear(|_| News { signals: column(batch, |key| (*key, signal.clone())), ..News::default() }).await?;
+            self.hear(|_| News { signals: column(batch, |key| (*key, signal.clone())), ..News::default() })
+                .await?;
         }
         Ok(())
     }
@@ -72,7 +73,11 @@ async fn answer(store: &Store, db: &mut PgConnection, requests: &[Request]) -> R
     Ok((replies, decision.commit().await?))
 }
 
-async fn hear(store: &Store, db: &mut PgConnection, read: &mut (impl FnMut(&Book) -> News + Send)) -> Result<Outcome> {
+async fn hear(
+    store: &Store,
+    db: &mut PgConnection,
+    read: &mut (impl FnMut(&Book) -> News + Send),
+) -> Result<Outcome> {
     let mut decision = Decision::begin(store, db, []).await?;
     let news = read(&decision.book);
     decision.hear(&news.signals).await?;
@@ -85,7 +90,8 @@ async fn hear(store: &Store, db: &mut PgConnection, read: &mut (impl FnMut(&Book
         WHERE venue = $1 AND journal = $2 AND (after, skip) >= ($3, $4) AND (after, skip) < ($5, $6)";
     for FeedAdvance { venue, journal, from, to } in &news.feeds {
         let advance = query(ADVANCE).bind(text(venue)).bind(journal);
-        let advance = advance.bind(from.after as i64).bind(from.skip as i32).bind(to.after as i64).bind(to.skip as i32);
+        let advance =
+            advance.bind(from.after as i64).bind(from.skip as i32).bind(to.after as i64).bind(to.skip as i32);
         advance.execute(&mut *decision.db).await?;
     }
     decision.commit().await

@@ -18,14 +18,19 @@ impl Decision<'_> {
         post(db, &decided.postings, now).await?;
         open_incidents(db, &decided.incidents).await?;
         if decided.history_lost {
-            crate::recovery::declare_lost(db, "a venue has a record of an intent that the ledger had not sent").await?;
+            crate::recovery::declare_lost(
+                db,
+                "a venue has a record of an intent that the ledger had not sent",
+            )
+            .await?;
         }
         let has_mail = messages::write(db, &catalog, &decided).await?;
         // NOTIFY holds a cluster-wide lock through its commit, so it gets a transaction of its own.
         raw_sql(if has_mail { "COMMIT; NOTIFY outbox" } else { "COMMIT" }).execute(db).await?;
 
         for run in decided.changes.chunk_by(|one, next| one.state == next.state) {
-            metrics::counter!("ledger_steps_total", "state" => run[0].state.to_string()).increment(run.len() as u64);
+            metrics::counter!("ledger_steps_total", "state" => run[0].state.to_string())
+                .increment(run.len() as u64);
         }
         Ok(Outcome { catalog, decided })
     }
@@ -33,7 +38,8 @@ impl Decision<'_> {
 
 async fn write_intents(db: &mut PgConnection, decided: &Decided) -> Result<()> {
     let those = |wanted: fn(&Entry) -> bool| {
-        let mut intents: Vec<_> = decided.intents.values().filter(|it| wanted(it)).map(|it| &it.intent).collect();
+        let mut intents: Vec<_> =
+            decided.intents.values().filter(|it| wanted(it)).map(|it| &it.intent).collect();
         intents.sort_unstable_by_key(|intent| intent.key);
         Some(intents).filter(|intents| !intents.is_empty())
     };
@@ -141,7 +147,11 @@ pub(crate) async fn post(db: &mut PgConnection, postings: &Postings, now: Timest
     let positions = Vec::from_iter(&postings.positions);
     if !positions.is_empty() {
         let quantities = column(&positions, |(_, quantity)| text(quantity));
-        by_holdings(POSITIONS, &positions, |(position, _)| position).bind(quantities).bind(now).execute(db).await?;
+        by_holdings(POSITIONS, &positions, |(position, _)| position)
+            .bind(quantities)
+            .bind(now)
+            .execute(db)
+            .await?;
     }
     Ok(())
 }

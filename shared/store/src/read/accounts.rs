@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 impl Store {
     pub async fn balances(&self, tenant: TenantId, account: AccountKey) -> Result<BTreeMap<String, Balance>> {
-        const SQL: &str = "SELECT asset, total::text, held::text FROM balance WHERE (account_key, tenant_id) = ($1, $2)";
+        const SQL: &str =
+            "SELECT asset, total::text, held::text FROM balance WHERE (account_key, tenant_id) = ($1, $2)";
         let balance = |mut row: Columns| {
             let (asset, total, held): (_, Decimal, Decimal) = (row.get()?, row.parse()?, row.parse()?);
             Ok((asset, Balance { available: &total - &held, total, held }))
@@ -33,7 +34,8 @@ impl Store {
         for intent in rows::intents(&rows)? {
             exposure.unknown_intents += u64::from(intent.state == State::Unknown);
             if let Some(balance) = intent.held_from().filter(|_| intent.kind == Kind::Place) {
-                exposure.unpriced_intents += u64::from(intent.route.side == Some(Side::Buy) && intent.terms().1.is_none());
+                exposure.unpriced_intents +=
+                    u64::from(intent.route.side == Some(Side::Buy) && intent.terms().1.is_none());
                 exposure.exposure.entry(balance.of).or_default().in_doubt += &intent.hold;
             }
         }

@@ -46,16 +46,23 @@ macro_rules! page {
 impl Store {
     /// The latest row of one tenant, or of any.
     pub async fn last_event(&self, tenant: Option<TenantId>) -> Result<EventCursor> {
-        const SQL: &str = "SELECT seq, at FROM event WHERE $1::int IS NULL OR tenant_id = $1 ORDER BY seq DESC LIMIT 1";
+        const SQL: &str =
+            "SELECT seq, at FROM event WHERE $1::int IS NULL OR tenant_id = $1 ORDER BY seq DESC LIMIT 1";
         const OF_TENANT: &str = "
             SELECT seq, at FROM event WHERE tenant_id = ANY (ARRAY[$1::int]) ORDER BY tenant_id DESC, seq DESC LIMIT 1";
-        let last = query_as(if tenant.is_some() { OF_TENANT } else { SQL }).bind(tenant.map(|tenant| tenant.0));
+        let last =
+            query_as(if tenant.is_some() { OF_TENANT } else { SQL }).bind(tenant.map(|tenant| tenant.0));
         let last: Option<(i64, Timestamp)> = last.fetch_optional(&self.pool).await?;
         Ok(last.map(|(seq, at)| EventCursor { seq, stamp: at.timestamp_micros() }).unwrap_or_default())
     }
 
     /// One tenant's rows, beginning with the row at `from`, with the changes in `lane` if one is given.
-    pub async fn events_of(&self, tenant: TenantId, lane: Option<u32>, from: EventCursor) -> Result<EventPage> {
+    pub async fn events_of(
+        &self,
+        tenant: TenantId,
+        lane: Option<u32>,
+        from: EventCursor,
+    ) -> Result<EventPage> {
         self.event_page(page!("tenant_id = ($2)[1]"), from, &[tenant], lane, from.seq).await
     }
 
@@ -81,11 +88,22 @@ impl Store {
         let event_row = |mut row: Columns| {
             let cursor = EventCursor { seq: row.get()?, stamp: row.get::<Timestamp>()?.timestamp_micros() };
             let tenant = TenantId(row.get()?);
-            let envelopes: Vec<Envelope<Change>> = serde_json::from_str(row.get::<Option<&str>>()?.unwrap_or("[]"))
-                .map_err(|_| Error::Link("a stored event is unreadable".into()))?;
-            Ok(EventRow { cursor, tenant, changes: envelopes.into_iter().map(|envelope| envelope.message).collect() })
+            let envelopes: Vec<Envelope<Change>> =
+                serde_json::from_str(row.get::<Option<&str>>()?.unwrap_or("[]"))
+                    .map_err(|_| Error::Link("a stored event is unreadable".into()))?;
+            Ok(EventRow {
+                cursor,
+                tenant,
+                changes: envelopes.into_iter().map(|envelope| envelope.message).collect(),
+            })
         };
-        let rows: Vec<_> = page.fetch_all(&self.pool).await?.iter().map(Columns::of).map(event_row).collect::<Result<_>>()?;
+        let rows: Vec<_> = page
+            .fetch_all(&self.pool)
+            .await?
+            .iter()
+            .map(Columns::of)
+            .map(event_row)
+            .collect::<Result<_>>()?;
         let is_there = from == EventCursor::default() || rows.first().is_some_and(|row| row.cursor == from);
         Ok(if is_there { EventPage::Rows(rows) } else { EventPage::Lost })
     }

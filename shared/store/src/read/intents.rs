@@ -30,8 +30,10 @@ macro_rules! list {
 
 impl Store {
     pub async fn intent(&self, key: IntentKey) -> Result<Option<Intent>> {
-        const SQL: &str = concat!("SELECT ", intent_columns!(), " FROM intent i WHERE (ref, tenant_id) = ($1, $2)");
-        let row = query(SQL).bind(uuid(key.reference.0)).bind(key.tenant.0).fetch_optional(&self.pool).await?;
+        const SQL: &str =
+            concat!("SELECT ", intent_columns!(), " FROM intent i WHERE (ref, tenant_id) = ($1, $2)");
+        let row =
+            query(SQL).bind(uuid(key.reference.0)).bind(key.tenant.0).fetch_optional(&self.pool).await?;
         row.map(|row| Columns::of(&row).intent()).transpose()
     }
 
@@ -63,7 +65,8 @@ impl Store {
                 fill: row.fill()?,
             })
         };
-        let filed = steps.fetch_all(&self.pool).await?.iter().map(Columns::of).map(step).collect::<Result<_>>()?;
+        let filed =
+            steps.fetch_all(&self.pool).await?.iter().map(Columns::of).map(step).collect::<Result<_>>()?;
         Ok(intent.history(filed))
     }
 
@@ -73,7 +76,11 @@ impl Store {
         shelves.sort_unstable();
         shelves.dedup();
         // `+ 0` keeps the planner from the tenant's index where the account's is the narrower.
-        let sql = if filter.account.is_some() { list!("account_key = $2 AND tenant_id + 0 = $1") } else { list!("tenant_id = $1") };
+        let sql = if filter.account.is_some() {
+            list!("account_key = $2 AND tenant_id + 0 = $1")
+        } else {
+            list!("tenant_id = $1")
+        };
         let page = query(sql)
             .bind(filter.tenant.0)
             .bind(filter.account.map(|account| uuid(account.0)))

@@ -1,0 +1,1 @@
+//! Scratch ledgers on one machine, for `dev`, the gate, the tests and the benchmark.
