@@ -151,9 +151,14 @@ impl Salt {
         Ref(self.digest(&[id.expose().as_bytes()]))
     }
 
-    // The prefixes below contain a space, which no intent id does, so the three never collide.
+    // The prefixes below contain a space, which no intent id does, so no two kinds collide.
     pub fn account(&self, name: &str) -> AccountKey {
         AccountKey(self.digest(&[b"account ", name.as_bytes()]))
+    }
+
+    /// What is stored in place of a funding's id.
+    pub fn funding(&self, id: &str) -> [u8; 16] {
+        self.digest(&[b"funding ", id.as_bytes()])
     }
 
     /// The ref of a cancel that the ledger issues by itself.

@@ -11,6 +11,7 @@ mod catalog;
 mod decide;
 mod error;
 mod lease;
+pub mod operator;
 mod outbox;
 mod permit;
 mod read;

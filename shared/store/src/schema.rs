@@ -7,6 +7,7 @@ use sqlx::{SqlStr, query_scalar, raw_sql};
 const MIGRATIONS: &[(&str, &str)] = &[
     ("catalog", include_str!("../migrations/1_catalog.sql")),
     ("intents", include_str!("../migrations/2_intents.sql")),
+    ("operators", include_str!("../migrations/3_operators.sql")),
 ];
 
 impl Store {

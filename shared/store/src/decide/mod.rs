@@ -5,7 +5,7 @@ mod messages;
 mod write;
 
 pub(crate) use load::Decision;
-pub(crate) use write::open_incidents;
+pub(crate) use write::{open_incidents, post};
 
 use crate::rows::{column, text};
 use crate::{Result, Session, Store};

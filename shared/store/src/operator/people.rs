@@ -1,0 +1,79 @@
+//! Operators and their tokens.
+
+use super::actions::Line;
+use super::{Acted, ActionError};
+use crate::catalog::digest;
+use crate::rows::{Columns, text};
+use crate::{Result, Store};
+use protocol::operator::{Operator, Verb};
+use protocol::problem::{Problem, ProblemCode};
+use sqlx::{PgConnection, query, query_scalar};
+
+/// Operators are managed with the database's own credentials, so the record has no person to name.
+/// No operator can have this name.
+const ADMINISTRATOR: &str = "(database)";
+
+impl Store {
+    /// Returns the operator's token: `preset`, or a new one. With a `preset` it can be repeated.
+    pub async fn create_operator(&self, operator: &Operator, preset: Option<&str>) -> Acted<String> {
+        const SQL: &str =
+            "INSERT INTO operator (name, role, tenants) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        let Operator { name, role, tenants } = operator;
+        let mut tx = self.pool.begin().await?;
+        check(&mut tx, operator).await?;
+        if query(SQL).bind(name).bind(text(role)).bind(tenants).execute(&mut *tx).await?.rows_affected() == 1
+        {
+            Line::new(ADMINISTRATOR, Verb::CreateOperator, describe(operator)).write(&mut tx).await?;
+        } else if preset.is_none() {
+            return Err(ActionError::new(ProblemCode::Conflict, format!("operator {name} already exists")));
+        }
+        let token = preset.map_or_else(|| secret("ilo"), Into::into);
+        keep_token(&mut tx, name, &token).await?;
+        tx.commit().await?;
+        Ok(token)
+    }
+
+    /// `None` if the token is unknown or revoked.
+    pub async fn operator_with_token(&self, token: &str) -> Result<Option<Operator>> {
+        const SQL: &str = "
+            SELECT name, role, tenants FROM operator_token JOIN operator ON name = operator
+            WHERE digest = $1 AND revoked_at IS NULL";
+        let row = query(SQL).bind(digest(token)).fetch_optional(&self.pool).await?;
+        row.map(|row| operator(&mut Columns::of(&row))).transpose()
+    }
+}
+
+/// `name, role, tenants`
+pub(super) fn operator(row: &mut Columns) -> Result<Operator> {
+    Ok(Operator { name: row.get()?, role: row.parse()?, tenants: row.get()? })
+}
+
+pub(super) fn secret(prefix: &str) -> String {
+    format!("{prefix}_{}", hex::encode(rand::random::<[u8; 24]>()))
+}
+
+async fn check(db: &mut PgConnection, operator: &Operator) -> Acted<()> {
+    const MISSING: &str = "SELECT unnest($1::text[]) EXCEPT SELECT name FROM tenant";
+    // One case only, or "Ana" could approve what "ana" proposed.
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-@+".contains(c);
+    if !(1..=64).contains(&operator.name.len()) || !operator.name.chars().all(is_plain) {
+        return Err(Problem::invalid("name", "must be 1 to 64 of a-z, 0-9 and . _ - @ +").into());
+    }
+    match query_scalar::<_, String>(MISSING).bind(&operator.tenants).fetch_optional(db).await? {
+        Some(name) => Err(ActionError::new(ProblemCode::NotFound, format!("there is no tenant {name}"))),
+        None => Ok(()),
+    }
+}
+
+fn describe(Operator { name, role, tenants }: &Operator) -> String {
+    let tenants = tenants.as_ref().map_or("every tenant".into(), |tenants| tenants.join(", "));
+    format!("{name}, who may {role} on {tenants}")
+}
+
+async fn keep_token(db: &mut PgConnection, name: &str, token: &str) -> Result<()> {
+    const SQL: &str =
+        "INSERT INTO operator_token (operator, digest) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id";
+    let kept = query_scalar::<_, i32>(SQL).bind(name).bind(digest(token)).fetch_optional(&mut *db).await?;
+    let Some(id) = kept else { return Ok(()) };
+    Line::new(ADMINISTRATOR, Verb::IssueToken, format!("token {id} of {name}")).write(db).await
+}
