@@ -172,7 +172,7 @@ impl Book {
                 self.stop(target, id, super::cancel::canceled_before_send());
             }
             self.insert(intent);
-            self.reject_unsent(key, reason);
+            self.advance(key, State::RejectedPreDispatch, Basis::NeverSent, Some(reason));
             return Reply::Recorded;
         }
 
