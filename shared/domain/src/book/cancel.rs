@@ -4,7 +4,7 @@
 use super::{Book, Request};
 use crate::{
     AccountKey, Action, Basis, Canceling, Intent, IntentKey, Kind, Payload, PayloadHash, Reason, Refusal,
-    State,
+    State, Timestamp,
 };
 use chrono::TimeDelta;
 
@@ -129,6 +129,19 @@ impl Book {
         self.receive(cancel);
     }
 
+    /// Where the venue cannot fence, a lost cancel is never settled, so its order stops waiting for it.
+    pub(super) fn stop_waiting_for(&mut self, cancel: IntentKey) {
+        let Some(order) = self.loaded(cancel).target_key().and_then(|target| self.intent(target)) else {
+            return;
+        };
+        let awaited = order.progress.canceling.as_ref().filter(|it| it.in_flight == Some(cancel.reference));
+        if let Some(next) = awaited.map(|ours| ours.after_failure(self.moment.now)) {
+            let order = order.key;
+            self.change(order, |order| order.progress.canceling = Some(next));
+            self.pursue_cancel(order);
+        }
+    }
+
     /// A cancel or amend has just got its verdict.
     pub(super) fn tell_target(&mut self, key: IntentKey) {
         let intent = self.loaded(key);
@@ -148,8 +161,7 @@ impl Book {
         let next = match &order.progress.canceling {
             Some(ours) if ours.in_flight == Some(key.reference) => {
                 let is_moot = ours.expected_version.is_some() && was_rejected_as("version_mismatch");
-                let not_before = Some(self.moment.now + pause_after(ours.attempts));
-                (!is_moot).then(|| Canceling { in_flight: None, not_before, ..ours.clone() })
+                (!is_moot).then(|| ours.after_failure(self.moment.now))
             }
             _ if !was_rejected_as("unknown_target") => return,
             Some(_) if expected_version.is_some() => return,
@@ -163,7 +175,10 @@ impl Book {
     }
 }
 
-/// None after the first failure. Later ones back off, so a venue that keeps refusing causes no busy loop.
-fn pause_after(attempts: u32) -> TimeDelta {
-    TimeDelta::milliseconds(500) * ((1 << attempts.saturating_sub(1).min(9)) - 1)
+impl Canceling {
+    /// No pause after the first. Later ones back off, so a venue that keeps refusing causes no busy loop.
+    fn after_failure(&self, now: Timestamp) -> Self {
+        let pause = TimeDelta::milliseconds(500) * ((1 << self.attempts.saturating_sub(1).min(9)) - 1);
+        Self { in_flight: None, not_before: Some(now + pause), ..self.clone() }
+    }
 }

@@ -160,6 +160,12 @@ impl Book {
             intent.due_at = Some(now + query_pause(doubt.queries));
             doubt.queries += 1;
         });
+        let intent = self.loaded(key);
+        if now - intent.changed_at >= self.answer_timeout(intent)
+            && self.venue_of(intent).is_some_and(|venue| !venue.can_fence)
+        {
+            self.stop_waiting_for(key);
+        }
     }
 
     fn probe(&mut self, key: IntentKey) {
