@@ -155,6 +155,7 @@ impl Record {
         match (self.kind, self.status) {
             (Kind::CancelAll, _) => Err("`kind` must be place, cancel or amend".into()),
             (Kind::Place, RecordStatus::Applied) => Err("an order cannot be `applied`".into()),
+            (Kind::Place, _) if self.target.is_some() => Err("an order has no `target`".into()),
             (Kind::Place, RecordStatus::Rejected) => Ok(()),
             (Kind::Place, _) => require(
                 self.venue_order_id.is_some()
@@ -167,7 +168,7 @@ impl Record {
             (Kind::Cancel | Kind::Amend, RecordStatus::Applied | RecordStatus::Rejected) => {
                 let Some(target) = &self.target else { return Ok(()) };
                 require(target.tenant == self.tenant, "`target` belongs to another tenant")?;
-                require(target.target.is_none(), "`target` must be an order")?;
+                require(target.kind == Kind::Place, "`target` must be an order")?;
                 target.check().map_err(|complaint| format!("in `target`: {complaint}"))
             }
             (Kind::Cancel | Kind::Amend, _) => Err("a cancel or amend is `applied` or `rejected`".into()),

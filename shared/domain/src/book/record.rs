@@ -66,6 +66,9 @@ impl Book {
         };
         let conflict = |cause: &dyn Display, detail| incident(IncidentKind::RecordConflict, cause, detail);
 
+        if self.catalog.tenant(key.tenant).is_none_or(|tenant| tenant.name != record.tenant) {
+            return self.open_incident(conflict(&"tenant", "The record names another tenant."));
+        }
         let bound_to = self.intent(key).and_then(|intent| intent.route.venue.as_ref());
         if !bound_to
             .map_or_else(|| self.tenant(key).trades_at(&evidence.venue), |venue| *venue == evidence.venue)
@@ -114,6 +117,7 @@ impl Book {
             self.open_incident(incident(IncidentKind::VerdictOverruled, &was, &detail));
         }
         self.decided.history_lost |= was_unsent;
+        self.moment.intact &= !was_unsent;
         self.follow_route(key, record, evidence);
 
         let fill = self.new_fill(key, record, evidence);
@@ -153,8 +157,9 @@ impl Book {
             Ordering::Equal if state == intent.state && known.has_figures_of(&record.acknowledgment()) => {
                 Standing::Old
             }
+            // A refusal of a second arrival says nothing about the first, whichever is heard of first.
+            Ordering::Equal if intent.state.is_negative() && !state.is_negative() => Standing::News,
             Ordering::Equal => Standing::Contradiction,
-            // A refusal of a second arrival says nothing about the first.
             Ordering::Greater if state.is_negative() && !intent.state.is_negative() => {
                 Standing::Contradiction
             }
