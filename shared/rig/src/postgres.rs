@@ -6,6 +6,8 @@
 
 mod cluster;
 
+pub use cluster::lasting_port;
+
 use anyhow::{Context, Result, bail, ensure};
 use cluster::Cluster;
 use nix::sys::signal::{Signal, kill};
