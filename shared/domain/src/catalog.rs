@@ -16,14 +16,40 @@ pub struct Tenant {
     pub id: TenantId,
     pub name: String,
     pub salt: Salt,
+    /// It trades no real money, so its markets need not pass the gate.
+    pub sandbox: bool,
     /// Off for a tenant whose own risk system holds the funds. Holds are kept either way.
     pub enforce_funds: bool,
     /// With this many UNKNOWN intents, new orders are refused and queued ones get no permit.
     pub max_unknown: u32,
     pub orders_per_second: u32,
     pub cancels_per_second: u32,
+    pub owners: Owners,
+    pub retention: Retention,
     pub halted: bool,
     pub markets: BTreeMap<String, Market>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Owners {
+    pub data: Option<String>,
+    pub on_call: Option<String>,
+    /// The one owner of an order's state from end to end.
+    pub order_state: Option<String>,
+}
+
+/// `None` is "not stated", under which nothing expires.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Retention {
+    pub audit_detail: Option<Keep>,
+    /// Clients' intent ids and account names.
+    pub personal_data: Option<Keep>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keep {
+    For(TimeDelta),
+    Forever,
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +70,8 @@ pub type Journal = i32;
 pub struct Venue {
     pub name: String,
     pub url: String,
+    /// The same engine with no real money, for drills.
+    pub test_url: Option<String>,
     /// The environment variable, or else the file, from which the adapter reads the bearer token.
     pub token_env: Option<String>,
     pub token_file: Option<String>,

@@ -17,7 +17,7 @@ mod state;
 mod submission;
 
 pub use book::{Book, Coverage, Decided, Entry, Evidence, Moment, Notice, Reply, Request, Signal, Want};
-pub use catalog::{Catalog, Journal, Market, Tenant, Venue};
+pub use catalog::{Catalog, Journal, Keep, Market, Owners, Retention, Tenant, Venue};
 pub use change::{Change, Step};
 pub use decimal::{Decimal, DecimalError};
 pub use ids::{

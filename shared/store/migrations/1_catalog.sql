@@ -26,6 +26,7 @@ INSERT INTO ledger (history) VALUES (present_history());
 CREATE TABLE venue (
   name text PRIMARY KEY,
   url text NOT NULL,
+  test_url text,
   token_env text,
   token_file text,
   answer_timeout_ms integer NOT NULL DEFAULT 5000,
@@ -53,10 +54,17 @@ CREATE TABLE tenant (
   name text NOT NULL UNIQUE,
   -- Every ref follows from it, so it never changes.
   salt bytea NOT NULL DEFAULT sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())),
+  sandbox boolean NOT NULL DEFAULT false,
   enforce_funds boolean NOT NULL DEFAULT true,
   max_unknown integer NOT NULL DEFAULT 1000,
   orders_per_second integer NOT NULL DEFAULT 100000,
-  cancels_per_second integer NOT NULL DEFAULT 100000
+  cancels_per_second integer NOT NULL DEFAULT 100000,
+  data_owner text,
+  on_call_owner text,
+  order_state_owner text,
+  -- Retention. NULL is "not stated" and Infinity is "for ever"; under either, nothing expires.
+  audit_detail_seconds double precision CHECK (audit_detail_seconds > 0),
+  personal_data_seconds double precision CHECK (personal_data_seconds > 0)
 );
 
 CREATE TABLE market (

@@ -4,7 +4,7 @@
 use crate::rows::Columns;
 use crate::{Result, Store};
 use chrono::TimeDelta;
-use domain::{Catalog, Market, Salt, Tenant, TenantId, Timestamp, Venue};
+use domain::{Catalog, Keep, Market, Owners, Retention, Salt, Tenant, TenantId, Timestamp, Venue};
 use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, query};
 use std::collections::{BTreeMap, HashMap};
@@ -92,13 +92,14 @@ async fn keys(db: &mut PgConnection) -> Result<HashMap<[u8; 32], ApiKey>> {
     rows.iter().map(Columns::of).map(key).collect()
 }
 
-async fn tenants(db: &mut PgConnection) -> Result<Vec<Tenant>> {
+pub(crate) async fn tenants(db: &mut PgConnection) -> Result<Vec<Tenant>> {
     const MARKETS: &str = "
         SELECT tenant_id, instrument, venue, tick::text, lot::text, fee_allowance::text, enabled,
                EXISTS (SELECT FROM halt WHERE (halt.tenant_id, halt.instrument) = (market.tenant_id, market.instrument))
         FROM market";
     const TENANTS: &str = "
-        SELECT id, name, salt, enforce_funds, max_unknown, orders_per_second, cancels_per_second,
+        SELECT id, name, salt, sandbox, enforce_funds, max_unknown, orders_per_second, cancels_per_second,
+               data_owner, on_call_owner, order_state_owner, audit_detail_seconds, personal_data_seconds,
                EXISTS (SELECT FROM halt WHERE tenant_id = tenant.id AND instrument IS NULL)
         FROM tenant";
 
@@ -122,10 +123,13 @@ async fn tenants(db: &mut PgConnection) -> Result<Vec<Tenant>> {
             id: TenantId(id),
             name: row.get()?,
             salt: Salt::new(row.get()?),
+            sandbox: row.get()?,
             enforce_funds: row.get()?,
             max_unknown: row.count()?,
             orders_per_second: row.count()?,
             cancels_per_second: row.count()?,
+            owners: Owners { data: row.get()?, on_call: row.get()?, order_state: row.get()? },
+            retention: Retention { audit_detail: keep(row.get()?), personal_data: keep(row.get()?) },
             halted: row.get()?,
             markets: markets.remove(&id).unwrap_or_default(),
         })
@@ -133,9 +137,14 @@ async fn tenants(db: &mut PgConnection) -> Result<Vec<Tenant>> {
     query(TENANTS).fetch_all(db).await?.iter().map(Columns::of).map(tenant).collect()
 }
 
-async fn venues(db: &mut PgConnection) -> Result<Vec<Venue>> {
+fn keep(seconds: Option<f64>) -> Option<Keep> {
+    let finite = |seconds| Keep::For(TimeDelta::seconds(seconds as i64));
+    seconds.map(|seconds| if seconds.is_finite() { finite(seconds) } else { Keep::Forever })
+}
+
+pub(crate) async fn venues(db: &mut PgConnection) -> Result<Vec<Venue>> {
     const VENUES: &str = "
-        SELECT name, url, token_env, token_file, answer_timeout_ms, escalate_after_ms, audit_interval_ms,
+        SELECT name, url, test_url, token_env, token_file, answer_timeout_ms, escalate_after_ms, audit_interval_ms,
                EXISTS (SELECT FROM halt WHERE halt.venue = venue.name),
                can_query, can_fence, can_void AND generation IS NULL, link_up_since, journal_ids, journal,
                synced_boot, sync_round, replaying
@@ -144,6 +153,7 @@ async fn venues(db: &mut PgConnection) -> Result<Vec<Venue>> {
         Ok(Venue {
             name: row.get()?,
             url: row.get()?,
+            test_url: row.get()?,
             token_env: row.get()?,
             token_file: row.get()?,
             answer_timeout: TimeDelta::milliseconds(row.count()?.into()),
