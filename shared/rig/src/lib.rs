@@ -1,5 +1,16 @@
 //! Scratch ledgers on one machine, for `dev`, the gate, the tests and the benchmark.
 
+mod ledger;
+mod port;
 mod postgres;
+mod process;
+mod proxy;
+mod scrape;
+mod venue;
 
+pub use ledger::{Ledger, LedgerPlan, Replica, Service};
+pub use port::Port;
 pub use postgres::{Postgres, lasting_port};
+pub use process::Process;
+pub use proxy::Proxy;
+pub use venue::ReferenceVenue;

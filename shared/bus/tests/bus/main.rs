@@ -1,13 +1,11 @@
 //! The bus, on the real broker that `TEST_KAFKA` names.
 
-mod proxy;
-
 use intent_ledger_bus::{Bus, Consumer, Producer, Settings};
 use protocol::topics::{Envelope, Topic, Trace};
-use proxy::Proxy;
 use rdkafka::ClientConfig;
 use rdkafka::admin::{AdminClient, AdminOptions};
 use rdkafka::producer::{FutureProducer, FutureRecord};
+use rig::Proxy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::ops::Range;
@@ -162,8 +160,8 @@ async fn clients_outlive_a_wiped_topic() {
 #[tokio::test]
 async fn a_consumer_with_lag_and_no_progress_rebuilds_itself() {
     runtime::telemetry::init("test", runtime::telemetry::LogFormat::Text).unwrap().flush().await;
-    let proxy = Proxy::before(broker()).await;
-    let (bus, _) = bus_at(&proxy.address).await;
+    let proxy = Proxy::before_kafka(&broker()).await.unwrap();
+    let (bus, _) = bus_at(&proxy.address().to_string()).await;
     let (topic, producer) = (Topic::Probes("frozen".into()), bus.producer());
     let mut consumer = bus.consumer(topic.clone(), "readers");
     for number in 0..2 {

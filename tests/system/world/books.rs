@@ -1,0 +1,115 @@
+//! The check that ends a test. What the ledger should show is worked out from the venue's orders alone.
+
+use super::{World, decimal, eventually};
+use domain::{Decimal, IncidentKind, Record, Side};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Tenant, account and asset.
+type Holding = (String, String, String);
+pub(super) type Funding = (Holding, Decimal);
+
+#[derive(Debug, Default, PartialEq)]
+struct Money {
+    total: Decimal,
+    held: Decimal,
+}
+
+impl World {
+    /// Waits until ledger and venue agree, and checks that nothing arrived twice and no incident opened.
+    pub async fn finish(self) {
+        self.finish_with_incidents(&[]).await;
+    }
+
+    /// The same, with incidents of exactly these kinds.
+    pub async fn finish_with_incidents(self, expected: &[IncidentKind]) {
+        self.settles().await;
+        for arrival in self.venue.control.arrivals().await.unwrap() {
+            assert!(arrival.counts.commands <= 1, "sent more than once: {arrival:?}");
+        }
+        let incidents: Vec<(String, String)> =
+            sqlx::query_as("SELECT kind, detail FROM incident").fetch_all(&self.db).await.unwrap();
+        let kinds = BTreeSet::from_iter(incidents.iter().map(|(kind, _)| kind.clone()));
+        assert_eq!(kinds, expected.iter().map(ToString::to_string).collect(), "{incidents:?}");
+        for replica in self.ledger.replicas() {
+            assert!(
+                !replica.log().contains("panicked at"),
+                "{} panicked:\n{}",
+                replica.name(),
+                replica.log()
+            );
+        }
+    }
+
+    /// Waits until nothing is unsettled, each order is as the venue has it, and the money is exact.
+    pub async fn settles(&self) {
+        eventually(async || {
+            let orders = self.venue.control.orders().await.unwrap();
+            self.compare_intents(&orders).await?;
+            self.compare_money(&orders).await
+        })
+        .await;
+    }
+
+    async fn compare_intents(&self, orders: &[Record]) -> Result<(), String> {
+        let sql = "SELECT replace(ref::text, '-', ''), state::text, coalesce(venue_version, 0) FROM intent \
+                   WHERE state IN ('RECEIVED', 'DISPATCHING', 'UNKNOWN') \
+                      OR kind = 'place' AND state::text LIKE 'VENUE_CONFIRMED%'";
+        let ours = sqlx::query_as(sql).fetch_all(&self.db).await.map_err(|error| error.to_string())?;
+        let ours = BTreeSet::<(String, String, i64)>::from_iter(ours);
+        let placed = orders.iter().filter(|order| !order.status.state().is_negative());
+        let theirs = BTreeSet::from_iter(
+            placed.map(|it| (it.reference.to_string(), it.status.state().to_string(), it.version as i64)),
+        );
+        let some = |a: &BTreeSet<_>, b| format!("{:?}", Vec::from_iter(a.difference(b).take(5)));
+        let complaint = || {
+            format!("only the ledger has {}, only the venue {}", some(&ours, &theirs), some(&theirs, &ours))
+        };
+        if ours == theirs { Ok(()) } else { Err(complaint()) }
+    }
+
+    async fn compare_money(&self, orders: &[Record]) -> Result<(), String> {
+        let sql = "SELECT name, instrument, fee_allowance::text FROM market JOIN tenant ON id = tenant_id";
+        let markets: Vec<(String, String, String)> = sqlx::query_as(sql).fetch_all(&self.db).await.unwrap();
+        let mut due = BTreeMap::<Holding, Money>::new();
+        for (holding, amount) in self.fundings.lock().unwrap().iter() {
+            due.entry(holding.clone()).or_default().total += amount;
+        }
+        for order in orders {
+            let market =
+                markets.iter().find(|(tenant, name, _)| (tenant, name) == (&order.tenant, &order.instrument));
+            book(&mut due, order, &market.map(|(.., allowance)| decimal(allowance)).unwrap_or_default());
+        }
+        for ((tenant, account, asset), due) in due {
+            let client = [&self.acme, &self.globex].into_iter().find(|client| client.name == tenant);
+            let Some(client) = client else { continue };
+            let shown = client.for_account(&account).balance(&asset).await;
+            if (&shown.total, &shown.held) != (&due.total, &due.held) {
+                return Err(format!("{asset} of {tenant}/{account} is {shown:?}, and should be {due:?}"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn book(due: &mut BTreeMap<Holding, Money>, order: &Record, fee_allowance: &Decimal) {
+    let mut post = |asset: &str, total: Decimal, held: Decimal| {
+        let money = due.entry((order.tenant.clone(), order.account.clone(), asset.into())).or_default();
+        money.total += &total;
+        money.held += &held;
+    };
+    let [quantity, price, filled, notional] =
+        [&order.quantity, &order.price, &order.filled_quantity, &order.filled_notional]
+            .map(|figure| figure.clone().unwrap_or_default());
+    let unfilled = if order.status.state().is_open() { &quantity - &filled } else { Decimal::zero() };
+    let (base, quote) = order.instrument.split_once('-').unwrap();
+    if order.side == Some(Side::Buy) {
+        post(base, filled, Decimal::zero());
+        post(quote, -&notional, &(&unfilled * &price) * &(&Decimal::from(1) + fee_allowance));
+    } else {
+        post(base, -&filled, unfilled);
+        post(quote, notional, Decimal::zero());
+    }
+    for (asset, fee) in order.fees.iter().flatten() {
+        post(asset, -fee, Decimal::zero());
+    }
+}

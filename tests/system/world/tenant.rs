@@ -1,0 +1,181 @@
+//! A trading client, and the intents that it has submitted.
+
+use super::{Api, Reply, eventually};
+use domain::{Decimal, Ref, State, Step};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use protocol::client::{Balance, Balances, History, Intent};
+use serde_json::{Value, json};
+
+pub fn new_id() -> String {
+    format!("id-{:032x}", rand::random::<u128>())
+}
+
+pub fn decimal(text: &str) -> Decimal {
+    text.parse().unwrap()
+}
+
+/// A limit order for BTC-USD. [`Tenant::complete`] gives it an id and an account.
+pub fn buy(quantity: &str, price: &str) -> Value {
+    json!({"instrument": "BTC-USD", "side": "buy", "order_type": "limit", "quantity": quantity, "price": price})
+}
+
+pub fn sell(quantity: &str, price: &str) -> Value {
+    with(buy(quantity, price), json!({"side": "sell"}))
+}
+
+/// `body` with these fields set.
+pub fn with(mut body: Value, fields: Value) -> Value {
+    body.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    body
+}
+
+#[derive(Clone)]
+pub struct Tenant {
+    pub name: String,
+    pub account: String,
+    pub api: Api,
+}
+
+/// An intent that has its receipt.
+#[derive(Clone)]
+pub struct Submitted {
+    pub id: String,
+    pub reference: Ref,
+    pub body: Value,
+    pub tenant: Tenant,
+}
+
+impl Tenant {
+    pub fn new(name: &str, api: Api) -> Self {
+        Self { name: name.into(), account: "demo".into(), api }
+    }
+
+    /// The same client, trading for another account.
+    pub fn for_account(&self, account: &str) -> Self {
+        Self { account: account.into(), ..self.clone() }
+    }
+
+    /// The same client, calling another intake or a proxy.
+    pub fn via(&self, url: &str) -> Self {
+        let mut tenant = self.clone();
+        tenant.api.url = url.into();
+        tenant
+    }
+
+    /// The SDK, with its retries.
+    pub fn sdk(&self) -> client::Client {
+        client::Client::new(&self.api.url, &self.api.secret).unwrap()
+    }
+
+    /// Adds a new id and this client's account, where the intent needs and lacks them.
+    pub fn complete(&self, body: Value) -> Value {
+        let account = if body["target"].is_null() { json!({"account": self.account}) } else { json!({}) };
+        with(with(account, json!({"intent_id": new_id()})), body)
+    }
+
+    pub async fn submit(&self, body: Value) -> Reply {
+        self.api.post("/v1/intents", self.complete(body)).await
+    }
+
+    /// Submits an intent of any kind, and expects a receipt.
+    pub async fn place(&self, body: Value) -> Submitted {
+        let body = self.complete(body);
+        let receipt = self.submit(body.clone()).await.expect(202);
+        self.track(body, &receipt.read())
+    }
+
+    /// Places an order, and waits until it rests at the venue.
+    pub async fn rest(&self, body: Value) -> Submitted {
+        let order = self.place(body).await;
+        order.reaches(State::VenueConfirmedLive).await;
+        order
+    }
+
+    /// For an intent that was submitted in some other way.
+    pub fn track(&self, body: Value, receipt: &Intent) -> Submitted {
+        let id = receipt.intent_id.clone().expect("a client's intent has an id");
+        Submitted { id, reference: receipt.reference, body, tenant: self.clone() }
+    }
+
+    pub async fn get(&self, id: &str) -> Reply {
+        self.api.get(&path_of(id)).await
+    }
+
+    pub async fn abandon(&self, id: &str) -> Intent {
+        self.api.post(&format!("{}/abandon", path_of(id)), "").await.expect(200).read()
+    }
+
+    pub async fn balance(&self, asset: &str) -> Balance {
+        let reply = self.api.get(&format!("/v1/accounts/{}/balances", self.account)).await.expect(200);
+        reply.read::<Balances>().balances.remove(asset).unwrap_or_default()
+    }
+
+    /// Does not wait: money moves in the transaction that changes the state.
+    pub async fn has(&self, asset: &str, total: &str, held: &str) {
+        let (total, held) = (decimal(total), decimal(held));
+        assert_eq!(self.balance(asset).await, Balance { available: &total - &held, total, held }, "{asset}");
+    }
+}
+
+impl Submitted {
+    pub async fn now(&self) -> Intent {
+        self.tenant.get(&self.id).await.expect(200).read()
+    }
+
+    pub async fn history(&self) -> Vec<Step> {
+        let reply = self.tenant.api.get(&format!("{}/history", path_of(&self.id))).await;
+        reply.expect(200).read::<History>().steps
+    }
+
+    pub async fn reaches(&self, state: State) -> Intent {
+        self.comes_to(&state.to_string(), |intent| intent.state == state).await
+    }
+
+    /// Waits for this version of the venue's record.
+    pub async fn reaches_version(&self, version: u64) -> Intent {
+        let has_it =
+            |intent: &Intent| intent.venue_acknowledgment.as_ref().is_some_and(|it| it.version == version);
+        self.comes_to(&format!("version {version}"), has_it).await
+    }
+
+    /// Waits for a negative verdict, and checks its reason.
+    pub async fn is_refused(&self, state: State, code: &str) {
+        assert_eq!(self.reaches(state).await.reason.unwrap().code, code);
+    }
+
+    pub async fn submit_again(&self) -> Reply {
+        self.tenant.submit(self.body.clone()).await
+    }
+
+    pub async fn cancel(&self) -> Self {
+        self.tenant.place(self.cancellation()).await
+    }
+
+    pub fn cancellation(&self) -> Value {
+        json!({"kind": "cancel", "target": self.id})
+    }
+
+    pub async fn amend(&self, expected_version: u64, changes: Value) -> Self {
+        self.tenant.place(self.amendment(expected_version, changes)).await
+    }
+
+    pub fn amendment(&self, expected_version: u64, changes: Value) -> Value {
+        with(json!({"kind": "amend", "target": self.id, "expected_version": expected_version}), changes)
+    }
+
+    async fn comes_to(&self, what: &str, is_there: impl Fn(&Intent) -> bool) -> Intent {
+        eventually(async || {
+            let reply = self.tenant.get(&self.id).await;
+            if let Some(intent) = (reply.status == 200).then(|| reply.read()).filter(&is_there) {
+                return Ok(intent);
+            }
+            let history = self.tenant.api.get(&format!("{}/history", path_of(&self.id))).await;
+            Err(format!("for {what}\n{}\n{}", reply.text, history.text.replace("},{", "},\n{")))
+        })
+        .await
+    }
+}
+
+fn path_of(id: &str) -> String {
+    format!("/v1/intents/{}", utf8_percent_encode(id, NON_ALPHANUMERIC))
+}
