@@ -1,6 +1,7 @@
 //! The `intent-ledger` command: a module for each subcommand.
 
 mod dev;
+mod order;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -14,20 +15,24 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Run the whole ledger on this machine, with sandbox tenants and a venue
     Dev,
+    /// Place, change and read orders
+    Order(Box<order::Args>),
 }
 
 impl Command {
-    async fn run(self) -> anyhow::Result<()> {
-        match self {
+    async fn run(self) -> anyhow::Result<ExitCode> {
+        let done = match self {
             Self::Dev => dev::DevInfo::find().map(drop),
-        }
+            Self::Order(args) => return order::run(*args).await,
+        };
+        done.map(|()| ExitCode::SUCCESS)
     }
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     match Command::parse().run().await {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         Err(error) => {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE

@@ -1,0 +1,208 @@
+//! The command line of `intent-ledger order`.
+
+use client::{Decimal, Filter, Request, Side, State, TimeInForce, Timestamp};
+use std::str::FromStr;
+use std::time::Duration;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  the venue confirmed the intent, or a read succeeded
+  1  the command failed and recorded nothing
+  2  bad usage
+  3  the intent is rejected for good
+  4  no verdict yet: repeat under the same id, never under a new one";
+
+#[derive(clap::Args)]
+#[command(after_help = EXIT_CODES)]
+pub struct Args {
+    #[command(flatten)]
+    pub connection: Connection,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub action: Action,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Connection {
+    /// An intake's URL, or several separated by commas [default: the running `dev`]
+    #[arg(long, global = true, env = "INTENT_LEDGER_URL", hide_env_values = true, value_delimiter = ',')]
+    pub url: Vec<String>,
+    /// The tenant's API key
+    #[arg(long, global = true, env = "INTENT_LEDGER_API_KEY", hide_env_values = true)]
+    pub api_key: Option<String>,
+    /// The sandbox tenant whose key to use
+    #[arg(long, global = true, default_value = "acme", conflicts_with = "url")]
+    pub tenant: String,
+    /// The account [default: `demo` in the sandbox; every account for `list` and `watch`]
+    #[arg(long, global = true, env = "INTENT_LEDGER_ACCOUNT")]
+    pub account: Option<String>,
+    /// How long to keep trying when the ledger does not answer
+    #[arg(long, global = true, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    pub timeout: Duration,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Action {
+    /// Place an order, for example: place buy 0.5 BTC-USD --price 64000.10
+    Place {
+        #[command(flatten)]
+        order: Order,
+        #[command(flatten)]
+        submit: Submit,
+    },
+    /// Show an intent
+    Get {
+        id: String,
+        /// How long to wait for a verdict
+        #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds)]
+        wait: Duration,
+    },
+    /// Cancel an order
+    Cancel {
+        /// The order's intent id
+        target: String,
+        /// Only if the order is still at this version
+        #[arg(long, value_name = "VERSION")]
+        expected_version: Option<u64>,
+        #[command(flatten)]
+        submit: Submit,
+    },
+    /// Change an order's price or quantity
+    Amend {
+        #[command(flatten)]
+        amend: Amend,
+        #[command(flatten)]
+        submit: Submit,
+    },
+    /// Cancel every order of the account
+    CancelAll {
+        /// Only in this market
+        instrument: Option<String>,
+        #[command(flatten)]
+        submit: Submit,
+    },
+    /// Stop an intent for good, unless it has already gone out
+    Abandon { id: String },
+    /// Show an intent's steps, with the evidence for each
+    History { id: String },
+    /// List intents, oldest first
+    List {
+        /// A state's name, or `open` for every order that can still trade
+        #[arg(long, value_parser = in_state)]
+        state: Option<Filter>,
+        /// The most intents to show
+        #[arg(long, default_value_t = 100)]
+        limit: u32,
+        /// Continue an earlier listing
+        #[arg(long)]
+        cursor: Option<String>,
+    },
+    /// Print changes as they happen
+    Watch {
+        /// Begin after a listing's `event_cursor`, or an event's
+        #[arg(long)]
+        cursor: Option<String>,
+    },
+    /// Show the account's balances
+    Balances,
+}
+
+#[derive(clap::Args)]
+pub struct Submit {
+    /// The intent id. Repeating a command under the same id is always safe [default: a random one]
+    #[arg(long)]
+    pub id: Option<String>,
+    /// Only if this earlier intent is rejected and has no other replacement
+    #[arg(long, value_name = "ID")]
+    pub replaces: Option<String>,
+    /// How long to wait for a verdict
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    pub wait: Duration,
+}
+
+#[derive(clap::Args)]
+pub struct Order {
+    /// buy or sell
+    #[arg(value_parser = any_case::<Side>)]
+    side: Side,
+    /// In the base asset
+    quantity: Decimal,
+    /// A market, such as BTC-USD
+    instrument: String,
+    /// The limit or, with --market, the worst acceptable price
+    #[arg(long, required_unless_present = "market")]
+    price: Option<Decimal>,
+    /// A market order
+    #[arg(long)]
+    market: bool,
+    /// gtc, ioc or fok [default: gtc, or ioc with --market]
+    #[arg(long, value_parser = any_case::<TimeInForce>)]
+    time_in_force: Option<TimeInForce>,
+    /// Have the venue reject it if it would trade at once
+    #[arg(long)]
+    post_only: bool,
+    /// Never send it after this RFC 3339 time [default: 30 s after the receipt]
+    #[arg(long, value_name = "TIME")]
+    not_after: Option<Timestamp>,
+}
+
+impl Order {
+    pub fn request(self, account: &str) -> Request {
+        let Self { side, quantity, instrument, .. } = self;
+        let order = match self.price {
+            Some(price) if !self.market => Request::limit(account, &instrument, side, quantity, price),
+            worst => {
+                worst.into_iter().fold(Request::market(account, &instrument, side, quantity), Request::price)
+            }
+        };
+        let order = self.time_in_force.into_iter().fold(order, Request::time_in_force);
+        let order = self.not_after.into_iter().fold(order, Request::not_after);
+        if self.post_only { order.post_only() } else { order }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Amend {
+    /// The order's intent id
+    target: String,
+    /// The order's version, as `order get` shows it. If it has moved on, the amend is rejected
+    #[arg(long, value_name = "VERSION")]
+    expected_version: u64,
+    /// The new price
+    #[arg(long, required_unless_present = "quantity")]
+    price: Option<Decimal>,
+    /// The new total, fills included
+    #[arg(long)]
+    quantity: Option<Decimal>,
+    /// Never send it after this RFC 3339 time [default: 30 s after the receipt]
+    #[arg(long, value_name = "TIME")]
+    not_after: Option<Timestamp>,
+}
+
+impl Amend {
+    pub fn request(self) -> Request {
+        let amend = Request::amend(&self.target, self.expected_version);
+        let amend = self.price.into_iter().fold(amend, Request::price);
+        let amend = self.quantity.into_iter().fold(amend, Request::quantity);
+        self.not_after.into_iter().fold(amend, Request::not_after)
+    }
+}
+
+fn any_case<T: FromStr>(word: &str) -> Result<T, T::Err> {
+    word.to_ascii_lowercase().parse()
+}
+
+fn in_state(name: &str) -> Result<Filter, <State as FromStr>::Err> {
+    if name.eq_ignore_ascii_case("open") {
+        return Ok(Filter::default().open());
+    }
+    name.to_ascii_uppercase().parse().map(|state| Filter::default().state(state))
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("must be a number of seconds, such as 5 or 0.5")
+}

@@ -1,0 +1,124 @@
+//! Output for people, or JSON. Every line for people passes through [`plain`].
+
+use anyhow::Result;
+use client::{Balance, Fill, Intent, Kind, Listing, Step};
+use serde::Serialize;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::io::{Write, stdout};
+
+pub struct Printer {
+    pub json: bool,
+}
+
+impl Printer {
+    pub fn show(&self, json: &impl Serialize, for_people: impl FnOnce() -> Vec<String>) -> Result<()> {
+        if self.json {
+            return Ok(writeln!(stdout(), "{}", serde_json::to_string(json)?)?);
+        }
+        self.lines(for_people())
+    }
+
+    pub fn lines(&self, lines: impl IntoIterator<Item = String>) -> Result<()> {
+        Ok(lines.into_iter().try_for_each(|line| writeln!(stdout(), "{}", plain(&line)))?)
+    }
+
+    pub fn history(&self, steps: &[Step]) -> Result<()> {
+        let row = |step: &Step| {
+            let at = format!("{:.23}", step.at.to_string());
+            [
+                at,
+                step.state.to_string(),
+                step.claim_epoch.to_string(),
+                step.basis.to_string(),
+                fill(&step.fill),
+            ]
+        };
+        let heads = ["TIME (UTC)", "STATE", "EPOCH", "EVIDENCE", "FILL"];
+        self.show(&json!({"steps": steps}), || table(heads, steps.iter().map(row)))
+    }
+
+    pub fn listing(&self, listing: &Listing) -> Result<()> {
+        let row = |intent: &Intent| {
+            let filled =
+                intent.venue_acknowledgment.as_ref().and_then(|record| record.filled_quantity.as_ref());
+            let filled = filled.map(ToString::to_string).unwrap_or_default();
+            [name(intent), intent.state.to_string(), filled, describe(intent)]
+        };
+        self.show(listing, || {
+            let mut lines =
+                table(["INTENT ID", "STATE", "FILLED", "REQUEST"], listing.intents.iter().map(row));
+            lines.extend(
+                listing.next_cursor.iter().map(|cursor| format!("There are more: add --cursor {cursor}")),
+            );
+            lines
+        })
+    }
+
+    pub fn event(&self, intent: &Intent, cursor: Option<&str>) -> Result<()> {
+        let mut json = json!(intent);
+        json["event_cursor"] = cursor.into();
+        self.show(&json, || {
+            let fill = intent.fill.as_ref().map_or("", |_| ", filled ").to_owned() + &fill(&intent.fill);
+            vec![format!("{}  {:<24}  {}{fill}", name(intent), intent.state.to_string(), describe(intent))]
+        })
+    }
+
+    pub fn balances(&self, balances: &BTreeMap<String, Balance>) -> Result<()> {
+        let rows = balances.iter().map(|(asset, Balance { total, held, available })| {
+            [asset.clone(), total.to_string(), held.to_string(), available.to_string()]
+        });
+        self.show(&json!({"balances": balances}), || table(["ASSET", "TOTAL", "HELD", "AVAILABLE"], rows))
+    }
+}
+
+/// Escapes whatever could move the cursor, or hide or reorder text: venues and other clients write some of it.
+pub fn plain(text: &str) -> String {
+    let escape = |c: char| if "\"'\\".contains(c) { c.to_string() } else { c.escape_debug().to_string() };
+    text.chars().map(escape).collect()
+}
+
+/// What an intent asks for, in a few words.
+pub fn describe(intent: &Intent) -> String {
+    let Some(payload) = &intent.payload else { return "(the ledger has no request)".into() };
+    let payload: Value = serde_json::from_str(payload.get()).unwrap_or_default();
+    let (verb, parts): (_, &[_]) = match intent.kind {
+        Kind::Place => (
+            "",
+            &[
+                ("", "side"),
+                (" ", "quantity"),
+                (" ", "instrument"),
+                (" at ", "price"),
+                (", ", "order_type"),
+                (" ", "time_in_force"),
+                (", account ", "account"),
+            ],
+        ),
+        Kind::Cancel => ("cancel", &[(" ", "target")]),
+        Kind::Amend => ("amend", &[(" ", "target"), (", quantity ", "quantity"), (", price ", "price")]),
+        Kind::CancelAll => ("cancel all", &[(" in ", "instrument"), (", account ", "account")]),
+    };
+    let parts = parts.iter().filter_map(|(before, field)| Some([*before, payload[field].as_str()?]));
+    let post_only = if payload["post_only"] == true { ", post-only" } else { "" };
+    [verb].into_iter().chain(parts.flatten()).chain([post_only]).collect()
+}
+
+fn name(intent: &Intent) -> String {
+    intent.intent_id.clone().unwrap_or_else(|| format!("ref {}", intent.reference))
+}
+
+fn fill(fill: &Option<Fill>) -> String {
+    fill.as_ref().map(|fill| format!("{} at {}", fill.quantity, fill.price)).unwrap_or_default()
+}
+
+fn table<const N: usize>(heads: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<String> {
+    let rows: Vec<_> = [heads.map(String::from)].into_iter().chain(rows).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells: String = row.iter().zip(widths).map(|(cell, width)| format!("{cell:<width$}  ")).collect();
+        cells.trim_end().into()
+    };
+    rows.iter().map(line).collect()
+}
