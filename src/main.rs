@@ -1,7 +1,11 @@
 //! The `intent-ledger` command: a module for each subcommand.
 
+mod database;
 mod dev;
+mod migrate;
 mod order;
+mod recover;
+mod tenant;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -15,6 +19,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Run the whole ledger on this machine, with sandbox tenants and a venue
     Dev,
+    /// Bring the database's schema up to date, and create the topics
+    Migrate(Box<migrate::Migrate>),
+    /// Reconcile with the venues after the database was restored from a backup
+    Recover(recover::Recover),
+    /// Set up venues, tenants, markets and API keys
+    Tenant(tenant::Tenant),
     /// Place, change and read orders
     Order(Box<order::Args>),
 }
@@ -23,6 +33,9 @@ impl Command {
     async fn run(self) -> anyhow::Result<ExitCode> {
         let done = match self {
             Self::Dev => dev::DevInfo::find().map(drop),
+            Self::Migrate(migrate) => migrate.run().await,
+            Self::Recover(recover) => recover.run().await,
+            Self::Tenant(tenant) => tenant.run().await,
             Self::Order(args) => return order::run(*args).await,
         };
         done.map(|()| ExitCode::SUCCESS)
@@ -31,11 +44,8 @@ impl Command {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    match Command::parse().run().await {
-        Ok(code) => code,
-        Err(error) => {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    Command::parse().run().await.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
 }

@@ -30,7 +30,7 @@ pub struct Tenant {
     pub markets: BTreeMap<String, Market>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Owners {
     pub data: Option<String>,
     pub on_call: Option<String>,
@@ -39,7 +39,7 @@ pub struct Owners {
 }
 
 /// `None` is "not stated", under which nothing expires.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Retention {
     pub audit_detail: Option<Keep>,
     /// Clients' intent ids and account names.

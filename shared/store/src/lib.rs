@@ -18,6 +18,7 @@ mod read;
 mod recovery;
 mod rows;
 mod schema;
+pub mod tenants;
 mod venue;
 
 pub use audit::BookedOrder;

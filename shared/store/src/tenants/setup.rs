@@ -1,0 +1,109 @@
+//! The part of the catalog that a tenant file declares.
+
+use crate::{Result, Store, catalog};
+use chrono::TimeDelta;
+use domain::{Decimal, Market, Owners, Retention, Tenant, Venue};
+use sqlx::PgConnection;
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    pub venues: BTreeMap<String, VenueSetup>,
+    pub tenants: BTreeMap<String, TenantSetup>,
+    /// By tenant and instrument.
+    pub markets: BTreeMap<(String, String), MarketSetup>,
+}
+
+/// See [`Venue`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct VenueSetup {
+    pub url: String,
+    pub test_url: Option<String>,
+    pub token_env: Option<String>,
+    pub token_file: Option<String>,
+    pub answer_timeout: TimeDelta,
+    pub escalate_after: TimeDelta,
+    pub audit_interval: TimeDelta,
+}
+
+/// See [`Tenant`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct TenantSetup {
+    pub sandbox: bool,
+    pub enforce_funds: bool,
+    pub max_unknown: u32,
+    pub orders_per_second: u32,
+    pub cancels_per_second: u32,
+    pub owners: Owners,
+    pub retention: Retention,
+}
+
+/// See [`Market`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct MarketSetup {
+    pub venue: String,
+    pub tick: Decimal,
+    pub lot: Decimal,
+    pub fee_allowance: Decimal,
+    pub enabled: bool,
+}
+
+impl Store {
+    pub async fn setup(&self) -> Result<Setup> {
+        Setup::read(&mut *self.pool.acquire().await?).await
+    }
+}
+
+impl Setup {
+    pub(super) async fn read(db: &mut PgConnection) -> Result<Self> {
+        let mut setup = Self::default();
+        for tenant in catalog::tenants(db).await? {
+            setup.add_tenant(tenant);
+        }
+        for venue in catalog::venues(db).await? {
+            setup.add_venue(venue);
+        }
+        Ok(setup)
+    }
+
+    /// Nothing is deleted, since intents refer to it for ever.
+    pub(super) fn overlaid_with(mut self, file: Self) -> Self {
+        for ((tenant, _), market) in &mut self.markets {
+            market.enabled &= !file.tenants.contains_key(tenant);
+        }
+        self.venues.extend(file.venues);
+        self.tenants.extend(file.tenants);
+        self.markets.extend(file.markets);
+        self
+    }
+
+    fn add_tenant(&mut self, tenant: Tenant) {
+        for (instrument, Market { venue, tick, lot, fee_allowance, enabled, .. }) in tenant.markets {
+            let market = MarketSetup { venue, tick, lot, fee_allowance, enabled };
+            self.markets.insert((tenant.name.clone(), instrument), market);
+        }
+        let setup = TenantSetup {
+            sandbox: tenant.sandbox,
+            enforce_funds: tenant.enforce_funds,
+            max_unknown: tenant.max_unknown,
+            orders_per_second: tenant.orders_per_second,
+            cancels_per_second: tenant.cancels_per_second,
+            owners: tenant.owners,
+            retention: tenant.retention,
+        };
+        self.tenants.insert(tenant.name, setup);
+    }
+
+    fn add_venue(&mut self, venue: Venue) {
+        let setup = VenueSetup {
+            url: venue.url,
+            test_url: venue.test_url,
+            token_env: venue.token_env,
+            token_file: venue.token_file,
+            answer_timeout: venue.answer_timeout,
+            escalate_after: venue.escalate_after,
+            audit_interval: venue.audit_interval,
+        };
+        self.venues.insert(venue.name, setup);
+    }
+}

@@ -1,0 +1,96 @@
+//! Shows a setup, or a change to one, in the tenant file's own words.
+
+use super::duration::{spell, spell_retention};
+use std::collections::HashMap;
+use store::tenants::{MarketSetup, Setup, TenantSetup, VenueSetup};
+use toml::Value;
+
+/// A table's keys, and the values of those that are set.
+type Fields = Vec<(&'static str, Option<Value>)>;
+
+pub fn as_file(setup: &Setup) -> String {
+    let tables = tables(setup).into_iter().map(|(header, fields)| whole("", &header, &fields));
+    tables.collect::<Vec<_>>().join("\n")
+}
+
+pub fn between(before: &Setup, after: &Setup) -> String {
+    let before: HashMap<_, _> = tables(before).into_iter().collect();
+    let mut text = String::new();
+    for (header, fields) in tables(after) {
+        match before.get(&header) {
+            None => text += &whole("+ ", &header, &fields),
+            Some(old) if *old == fields => continue,
+            Some(old) => {
+                text += &format!("  {header}\n");
+                for (old, new) in old.iter().zip(&fields).filter(|(old, new)| old != new) {
+                    text.extend([line("- ", old), line("+ ", new)].into_iter().flatten());
+                }
+            }
+        }
+        text.push('\n');
+    }
+    text
+}
+
+fn whole(mark: &str, header: &str, fields: &Fields) -> String {
+    format!("{mark}{header}\n{}", fields.iter().filter_map(|field| line(mark, field)).collect::<String>())
+}
+
+fn line(mark: &str, (key, value): &(&str, Option<Value>)) -> Option<String> {
+    value.as_ref().map(|value| format!("{mark}{key} = {value}\n"))
+}
+
+fn tables(setup: &Setup) -> Vec<(String, Fields)> {
+    let mut tables: Vec<_> =
+        setup.venues.iter().map(|(name, it)| (format!("[venues.{name}]"), venue(it))).collect();
+    for (name, it) in &setup.tenants {
+        tables.push((format!("[tenants.{name}]"), tenant(it)));
+        let markets = setup.markets.range((name.clone(), String::new())..);
+        for ((_, instrument), it) in markets.take_while(|((tenant, _), _)| tenant == name) {
+            let quote = if instrument.contains('.') { "\"" } else { "" };
+            tables.push((format!("[tenants.{name}.markets.{quote}{instrument}{quote}]"), market(it)));
+        }
+    }
+    tables
+}
+
+fn set(value: impl Into<Value>) -> Option<Value> {
+    Some(value.into())
+}
+
+fn venue(venue: &VenueSetup) -> Fields {
+    vec![
+        ("url", set(venue.url.as_str())),
+        ("test_url", venue.test_url.as_deref().and_then(set)),
+        ("token_env", venue.token_env.as_deref().and_then(set)),
+        ("token_file", venue.token_file.as_deref().and_then(set)),
+        ("answer_timeout", set(spell(venue.answer_timeout))),
+        ("escalate_after", set(spell(venue.escalate_after))),
+        ("audit_interval", set(spell(venue.audit_interval))),
+    ]
+}
+
+fn tenant(tenant: &TenantSetup) -> Fields {
+    vec![
+        ("sandbox", set(tenant.sandbox)),
+        ("enforce_funds", set(tenant.enforce_funds)),
+        ("max_unknown", set(tenant.max_unknown)),
+        ("orders_per_second", set(tenant.orders_per_second)),
+        ("cancels_per_second", set(tenant.cancels_per_second)),
+        ("data_owner", tenant.owners.data.as_deref().and_then(set)),
+        ("on_call_owner", tenant.owners.on_call.as_deref().and_then(set)),
+        ("order_state_owner", tenant.owners.order_state.as_deref().and_then(set)),
+        ("retention.audit_detail", tenant.retention.audit_detail.map(spell_retention).and_then(set)),
+        ("retention.personal_data", tenant.retention.personal_data.map(spell_retention).and_then(set)),
+    ]
+}
+
+fn market(market: &MarketSetup) -> Fields {
+    vec![
+        ("venue", set(market.venue.as_str())),
+        ("tick", set(market.tick.to_string())),
+        ("lot", set(market.lot.to_string())),
+        ("fee_allowance", set(market.fee_allowance.to_string())),
+        ("enabled", set(market.enabled)),
+    ]
+}

@@ -1,0 +1,79 @@
+//! The rules for single values of a tenant file. No complaint quotes a value, which could be a secret.
+
+use domain::Decimal;
+
+/// A value, or the rest of a sentence that begins with its name.
+pub type Checked<T> = Result<T, String>;
+
+fn accept(text: &str, is_valid: bool, complaint: &str) -> Checked<String> {
+    if is_valid { Ok(text.into()) } else { Err(complaint.into()) }
+}
+
+fn is_word(text: &str, max_length: usize, is_allowed: impl Fn(char) -> bool) -> bool {
+    text.len() <= max_length && text.starts_with(char::is_alphanumeric) && text.chars().all(is_allowed)
+}
+
+/// Of a tenant or venue. It becomes a path segment, and part of a topic's name.
+pub fn name(text: &str) -> Checked<String> {
+    let is_valid = is_word(text, 63, |c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_'));
+    accept(text, is_valid, "must be 1 to 63 of a-z, 0-9, `-` and `_`, and begin with a letter or digit")
+}
+
+pub fn instrument(text: &str) -> Checked<String> {
+    let is_asset = |asset| is_word(asset, 31, |c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_'));
+    let is_valid = domain::assets_of(text)
+        .is_some_and(|(base, quote)| is_asset(base) && is_asset(quote) && base != quote);
+    accept(
+        text,
+        is_valid,
+        "must be BASE-QUOTE, such as BTC-USD: two assets of up to 31 letters, digits, `.` and `_`",
+    )
+}
+
+/// Without a slash at its end.
+pub fn url(text: &str) -> Checked<String> {
+    let url = reqwest::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or("must be a URL that begins with http:// or https://")?;
+    let is_bare = url.username().is_empty() && url.password().or(url.query()).or(url.fragment()).is_none();
+    let complaint =
+        "must have no user, password, query or fragment; a token goes in `token_env` or `token_file`";
+    accept(url.as_str().trim_end_matches('/'), is_bare, complaint)
+}
+
+pub fn variable(text: &str) -> Checked<String> {
+    let is_valid = is_word(text, 200, |c| c.is_ascii_alphanumeric() || c == '_')
+        && text.starts_with(char::is_alphabetic);
+    accept(text, is_valid, "must be the name of an environment variable, such as \"VENUE_TOKEN\"")
+}
+
+pub fn absolute_path(text: &str) -> Checked<String> {
+    accept(&one_line(text)?, text.starts_with('/'), "must be an absolute path, as the venue adapter sees it")
+}
+
+pub fn one_line(text: &str) -> Checked<String> {
+    let is_valid = (1..=500).contains(&text.chars().count()) && !text.contains(char::is_control);
+    accept(text, is_valid, "must be one line of 1 to 500 characters")
+}
+
+pub fn flag(text: &str) -> Checked<bool> {
+    text.to_ascii_lowercase().parse().map_err(|_| "must be true or false".into())
+}
+
+pub fn limit(text: &str) -> Checked<u32> {
+    let limit = text.parse().ok().filter(|limit| (1..=1_000_000_000).contains(limit));
+    Ok(limit.ok_or("must be a whole number from 1 to 1000000000")?)
+}
+
+/// A tick or a lot.
+pub fn step(text: &str) -> Checked<Decimal> {
+    Ok(Some(decimal(text)?).filter(Decimal::is_positive).ok_or("must be greater than zero")?)
+}
+
+pub fn share(text: &str) -> Checked<Decimal> {
+    let share = Some(decimal(text)?).filter(|share| !share.is_negative() && *share < Decimal::from(1));
+    Ok(share.ok_or("must be at least 0 and below 1; 0.1% is \"0.001\"")?)
+}
+
+fn decimal(text: &str) -> Checked<Decimal> {
+    Decimal::parse(text, 18).map_err(|error| error.to_string())
+}
