@@ -1,1 +1,32 @@
-//! Claims intents.
+//! Claims intents. A claim raises the epoch, and its command leaves through the outbox in the same commit.
+
+use bus::Bus;
+use protocol::topics::{Announcement, Topic};
+use runtime::{Backoff, Shutdown, trace};
+use store::Store;
+
+const BATCH: usize = 1_000;
+
+pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<()> {
+    let mut consumer = bus.consumer::<Announcement>(Topic::Intents, "dispatcher");
+    let mut session = store.session();
+    let mut backoff = Backoff::new("claim intents");
+    let (won, lost) =
+        (metrics::counter!("ledger_claims_total"), metrics::counter!("ledger_claims_lost_total"));
+    'consuming: while let Some(mut batch) = shutdown.run_until_cancelled(consumer.next_batch(BATCH)).await {
+        let _hops = trace::consume(&Topic::Intents, &mut batch);
+        let claimed = loop {
+            match session.claim(&batch).await {
+                Ok(claimed) => break claimed,
+                Err(_) if shutdown.is_cancelled() => break 'consuming,
+                Err(error) => backoff.failed(&error).await,
+            }
+        };
+        backoff.succeeded();
+        won.increment(claimed as u64);
+        lost.increment((batch.len() - claimed) as u64);
+        consumer.done();
+    }
+    consumer.close().await;
+    Ok(())
+}

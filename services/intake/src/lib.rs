@@ -1,1 +1,91 @@
-//! The client API.
+//! The client API. A receipt follows the commit that holds the intent, its hold and its outbox entry,
+//! and needs neither Kafka nor the venue.
+
+mod admission;
+mod api;
+mod door;
+mod streams;
+mod view;
+mod waiters;
+
+use bus::Bus;
+use domain::Change;
+use protocol::topics::Topic;
+use runtime::{Backoff, Shutdown, http};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use store::Store;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+/// How soon a revoked key stops working.
+const CATALOG_POLL: Duration = Duration::from_millis(500);
+
+struct Intake {
+    store: Store,
+    door: door::Door,
+    queue: admission::Queue,
+    waiters: waiters::Waiters,
+    streams: streams::Hub,
+    has_database: AtomicBool,
+    looked_for_keys_at: tokio::sync::Mutex<Instant>,
+    shutdown: Shutdown,
+}
+
+pub async fn run(store: Store, bus: Bus, listener: TcpListener, shutdown: Shutdown) -> anyhow::Result<()> {
+    let intake = Arc::new(Intake {
+        store,
+        door: door::Door::default(),
+        queue: admission::Queue::default(),
+        waiters: waiters::Waiters::default(),
+        streams: streams::Hub::new(),
+        has_database: AtomicBool::new(true),
+        looked_for_keys_at: Instant::now().into(),
+        shutdown: shutdown.clone(),
+    });
+    // These outlive the shutdown signal, for the requests that are still being answered.
+    let mut tasks = JoinSet::new();
+    tasks.spawn(admission::run(intake.clone()));
+    tasks.spawn(streams::follow_events(intake.clone()));
+    tasks.spawn(hear_events(intake.clone(), bus));
+    tasks.spawn(follow_catalog(intake.clone()));
+
+    let probed = intake.clone();
+    let health = http::health(move || std::future::ready(probed.has_database.load(Ordering::Relaxed)));
+    tokio::select! {
+        () = http::serve(listener, http::with_fallbacks(api::routes(intake).merge(health)), shutdown) => Ok(()),
+        Some(ended) = tasks.join_next() => Ok(ended?),
+    }
+}
+
+/// The `events` topic only wakes things up. Whoever waits also reads Postgres now and then.
+async fn hear_events(intake: Arc<Intake>, bus: Bus) {
+    let mut events = bus.listener::<Change>(Topic::Events);
+    loop {
+        let changes = events.next_batch(1_000).await;
+        intake.door.note_answers(changes.iter().map(|change| change.message.reference));
+        intake.waiters.wake(changes.into_iter().map(|change| change.message));
+        intake.streams.expect_events();
+    }
+}
+
+async fn follow_catalog(intake: Arc<Intake>) {
+    let mut backoff = Backoff::new("read the catalog");
+    loop {
+        let refreshed = intake.store.refresh_catalog().await;
+        intake.has_database.store(refreshed.is_ok(), Ordering::Relaxed);
+        match refreshed {
+            Ok(_) => {
+                backoff.succeeded();
+                tokio::time::sleep(CATALOG_POLL).await;
+            }
+            Err(error) => backoff.failed(&error).await,
+        }
+    }
+}
+
+/// No lock here is held across anything that can panic.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

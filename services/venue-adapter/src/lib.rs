@@ -1,1 +1,65 @@
-//! Takes send permits and talks to venues.
+//! The only service that talks to venues. For each one it sends commands under a permit, passes on
+//! queries and fences, and, in one replica at a time, acts as the venue's steward.
+
+mod link;
+mod prober;
+mod reporter;
+mod sender;
+mod steward;
+mod wire;
+
+use bus::Bus;
+use domain::Venue;
+use link::Link;
+use runtime::Shutdown;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+use store::{Condition, Store};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use wire::{Address, Http, Wire};
+
+const CATALOG_POLL: Duration = Duration::from_millis(500);
+
+pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<()> {
+    let refresh =
+        || shutdown.run_until_cancelled(runtime::retry("read the catalog", || store.refresh_catalog()));
+    let Some(first) = refresh().await else { return Ok(()) };
+    let condition = watch::Sender::<Condition>::new(first);
+    let producer = bus.producer();
+    let mut running: HashMap<String, (Address, Shutdown)> = HashMap::new();
+    let mut tasks = JoinSet::new();
+
+    while let Some(latest) = refresh().await {
+        condition.send_replace(latest.clone());
+        for venue @ Venue { name, .. } in latest.catalog.venues() {
+            let address = Address::of(venue);
+            if running.get(name).is_some_and(|(served, _)| *served == address) {
+                continue;
+            }
+            let stop = shutdown.child_token();
+            let wire = Http::new(address.clone())?;
+            let link = Link::new(name, wire, store.clone(), producer.clone(), condition.clone());
+            tasks.spawn(serve(Arc::new(link), bus.clone(), stop.clone()));
+            if let Some((_, outdated)) = running.insert(name.clone(), (address, stop)) {
+                outdated.cancel();
+            }
+        }
+        while let Some(ended) = tasks.try_join_next() {
+            ended?;
+        }
+        shutdown.run_until_cancelled(tokio::time::sleep(CATALOG_POLL)).await;
+    }
+    tasks.join_all().await;
+    Ok(())
+}
+
+async fn serve(link: Arc<Link<impl Wire>>, bus: Bus, stop: Shutdown) {
+    tokio::join!(
+        stop.run_until_cancelled(link.keep_checking()),
+        sender::run(&link, &bus, &stop),
+        prober::run(&link, &bus, &stop),
+        steward::run(&link, &stop),
+    );
+}

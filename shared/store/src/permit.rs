@@ -22,6 +22,10 @@ impl SendPermit {
         self.command
     }
 
+    pub fn generation(&self) -> Option<&str> {
+        self.command.generation.as_deref()
+    }
+
     pub fn continue_trace(&mut self, traceparent: Option<String>) {
         self.command.traceparent = traceparent;
     }

@@ -115,7 +115,8 @@ impl Cluster {
         let newest_first = (14..40).rev().map(|version| debian(&version.to_string()));
         let mut folders = its_own.into_iter().chain(std::env::split_paths(&path)).chain(newest_first);
         // PATH may have links to only some of the programs.
-        let beside_initdb = |folder: PathBuf| Some(folder.join("initdb").canonicalize().ok()?.parent()?.into());
+        let beside_initdb =
+            |folder: PathBuf| Some(folder.join("initdb").canonicalize().ok()?.parent()?.into());
         folders.find_map(beside_initdb).context(
             "cannot find PostgreSQL's programs: install PostgreSQL 14 or later (on Debian and Ubuntu, \
              `apt install postgresql`), or put the folder of `initdb` on PATH",

@@ -1,0 +1,119 @@
+//! Reads. Each is scoped by the caller's salt and tenant, so another tenant's id is just not found.
+
+use super::caller::{Caller, intent_id_in_path, named_in_path};
+use super::{erased, headers, stored};
+use crate::streams::Position;
+use crate::waiters::Waiter;
+use crate::{Intake, view};
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::Response;
+use domain::{Intent, IntentKey, Kind};
+use protocol::client::{Balances, History, Listing, MAX_PAGE};
+use protocol::problem::{Problem, ProblemCode};
+use runtime::http::{ApiError, json, query};
+use serde::Deserialize;
+use std::sync::Arc;
+use store::ListFilter;
+
+const USUAL_PAGE: u32 = 100;
+
+type Reply = Result<Response, ApiError>;
+
+async fn find(intake: &Intake, key: IntentKey) -> Result<Intent, Problem> {
+    let detail = "No intent has this id yet. That is no verdict: a request for it may still be on its way.";
+    let intent =
+        stored(intake.store.intent(key)).await?.ok_or_else(|| Problem::new(ProblemCode::NotFound, detail))?;
+    if intent.erased { Err(erased(intent.state)) } else { Ok(intent) }
+}
+
+pub async fn intent(
+    State(intake): State<Arc<Intake>>,
+    caller: Caller,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Reply {
+    let key = caller.tenant().key_of(&intent_id_in_path(&uri)?);
+    let waiter = headers::wait(&headers).map(|wait| Waiter::new(&intake, vec![key.reference], wait));
+    let mut intent = view::of(&find(&intake, key).await?);
+    if let Some(waiter) = waiter {
+        waiter.settle(caller.tenant(), vec![&mut intent]).await;
+    }
+    Ok(json(StatusCode::OK, &intent))
+}
+
+pub async fn history(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -> Reply {
+    let intent = find(&intake, caller.tenant().key_of(&intent_id_in_path(&uri)?)).await?;
+    Ok(json(StatusCode::OK, &History { steps: stored(intake.store.history(&intent)).await? }))
+}
+
+pub async fn balances(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -> Reply {
+    let account = caller.account(&named_in_path(&uri, "account")?)?;
+    Ok(json(
+        StatusCode::OK,
+        &Balances { balances: stored(intake.store.balances(caller.tenant().id, account)).await? },
+    ))
+}
+
+pub async fn exposure(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -> Reply {
+    let account = caller.account(&named_in_path(&uri, "account")?)?;
+    Ok(json(StatusCode::OK, &stored(intake.store.exposure(caller.tenant().id, account)).await?))
+}
+
+/// A parameter that is left empty counts as absent. One that is misspelled must not widen the listing.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ListQuery {
+    account: String,
+    state: String,
+    cursor: String,
+    limit: String,
+}
+
+fn given(parameter: &str) -> Option<&str> {
+    Some(parameter).filter(|text| !text.is_empty())
+}
+
+pub async fn list(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -> Reply {
+    let asked: ListQuery = query(&uri)?;
+    let tenant = caller.tenant().id;
+    let account = given(&asked.account).map(|name| caller.account(name)).transpose()?;
+    let (states, kind) = states(&asked.state)?;
+    let limit =
+        given(&asked.limit).map_or(Some(USUAL_PAGE), |text| text.parse().ok().filter(|limit| *limit > 0));
+    let limit =
+        limit.ok_or_else(|| Problem::invalid("limit", "must be a whole number, 1 or more"))?.min(MAX_PAGE);
+    // The place in the stream is taken before the first page, and every later page repeats it.
+    let (after_seq, events) = match given(&asked.cursor) {
+        Some(cursor) => read_cursor(cursor)
+            .ok_or_else(|| Problem::invalid("cursor", "must be a listing's `next_cursor`"))?,
+        None => (-1, Position::after(stored(intake.store.last_event(Some(tenant))).await?)),
+    };
+
+    let filter = ListFilter { tenant, account, states, kind, after_seq };
+    let found = stored(intake.store.list(&filter, limit + 1)).await?;
+    let page = &found[..found.len().min(limit as usize)];
+    let next_cursor =
+        page.last().filter(|_| found.len() > page.len()).map(|last| format!("{}.{events}", last.seq));
+    let intents = page.iter().map(view::of).collect();
+    Ok(json(StatusCode::OK, &Listing { intents, next_cursor, event_cursor: events.to_string() }))
+}
+
+fn read_cursor(cursor: &str) -> Option<(i64, Position)> {
+    let (seq, events) = cursor.split_once('.')?;
+    Some((seq.parse().ok()?, events.parse().ok()?))
+}
+
+fn states(asked: &str) -> Result<(Vec<domain::State>, Option<Kind>), Problem> {
+    let all = domain::State::ALL;
+    match asked.trim().to_ascii_uppercase().as_str() {
+        "" => Ok((all.into(), None)),
+        "OPEN" => Ok((all.into_iter().filter(|state| state.is_active()).collect(), Some(Kind::Place))),
+        name => name.parse().map(|state| (vec![state], None)).map_err(|_| {
+            Problem::invalid(
+                "state",
+                format_args!("must be open or one of {}", all.map(|it| it.to_string()).join(", ")),
+            )
+        }),
+    }
+}

@@ -1,0 +1,219 @@
+//! Submit and abandon. A single submit is a batch of one.
+
+use super::caller::{Caller, intent_id_in_path};
+use super::{erased, headers, unavailable};
+use crate::waiters::Waiter;
+use crate::{Intake, view};
+use axum::extract::{self, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use domain::{IntentKey, Reply, Request, Submission, Tenant};
+use protocol::client::{self, MAX_BATCH, MAX_BODY_BYTES};
+use protocol::problem::{Problem, ProblemCode};
+use protocol::topics::Trace;
+use runtime::http::{ApiError, json, read_body};
+use runtime::trace::{self, Hop, SpanKind};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use std::sync::Arc;
+
+/// So that one sampled batch cannot flood the trace exporter.
+const TRACED_PER_REQUEST: usize = 100;
+/// Editors on Windows put it before a file that is then posted as it is.
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+struct Answered {
+    intent: client::Intent,
+    is_replay: bool,
+}
+
+impl Answered {
+    fn status(&self) -> StatusCode {
+        match self.is_replay {
+            _ if self.intent.state.is_negative() => StatusCode::UNPROCESSABLE_ENTITY,
+            true => StatusCode::OK,
+            false => StatusCode::ACCEPTED,
+        }
+    }
+}
+
+pub async fn single(
+    State(intake): State<Arc<Intake>>,
+    caller: Caller,
+    request: extract::Request,
+) -> Response {
+    let (parts, body) = request.into_parts();
+    let hop = Hop::request("POST", "/v1/intents", headers::text(&parts.headers, "traceparent"));
+    let reply = async {
+        let tenant = caller.trader()?;
+        let body = read_body(body, MAX_BODY_BYTES).await?;
+        let submission =
+            Submission::parse(body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&body)).map_err(Problem::from)?;
+        let id = headers::intent_id(&parts.headers, submission.intent_id)?;
+        let item = Ok(Request::submit(tenant, id, submission.payload));
+        let answered = answer(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
+        let mut response = json(answered.status(), &answered.intent);
+        if answered.is_replay {
+            response.headers_mut().insert("idempotent-replayed", HeaderValue::from_static("true"));
+        }
+        Ok(response)
+    };
+    finish(&hop, reply.await)
+}
+
+pub async fn batch(State(intake): State<Arc<Intake>>, caller: Caller, request: extract::Request) -> Response {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Batch<'a> {
+        #[serde(borrow)]
+        intents: Vec<&'a RawValue>,
+    }
+    /// [`client::BatchResult`], without rendering each body twice.
+    #[derive(Serialize)]
+    #[serde(untagged)]
+    enum Judged<'a> {
+        Intent { status: u16, body: &'a client::Intent },
+        Problem { status: u16, body: &'a Problem },
+    }
+    #[derive(Serialize)]
+    struct Results<'a> {
+        results: Vec<Judged<'a>>,
+    }
+
+    let (parts, body) = request.into_parts();
+    let hop = Hop::request("POST", "/v1/intents/batch", headers::text(&parts.headers, "traceparent"));
+    let reply = async {
+        let tenant = caller.trader()?;
+        let body = read_body(body, MAX_BODY_BYTES).await?;
+        let Batch { intents } = serde_json::from_slice(body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&body))
+            .map_err(|error| {
+            Problem::new(
+                ProblemCode::InvalidRequest,
+                format!("The body must be {{\"intents\": […]}}: {error}"),
+            )
+        })?;
+        if intents.len() > MAX_BATCH {
+            return Err(Problem::invalid(
+                "intents",
+                format_args!("has {} items; the limit is {MAX_BATCH}", intents.len()),
+            )
+            .into());
+        }
+        let item = |raw: &RawValue| {
+            let Submission { intent_id, payload } = Submission::parse(raw.get().as_bytes())?;
+            Ok(Request::submit(
+                tenant,
+                intent_id.ok_or_else(|| Problem::invalid("intent_id", "is required"))?,
+                payload,
+            ))
+        };
+        let answers =
+            answer(&intake, tenant, &parts.headers, &hop, intents.into_iter().map(item).collect()).await?;
+        let results = answers.iter().map(|answer| match answer {
+            Ok(answered) => Judged::Intent { status: answered.status().as_u16(), body: &answered.intent },
+            Err(problem) => Judged::Problem { status: problem.status, body: problem },
+        });
+        Ok(json(StatusCode::OK, &Results { results: results.collect() }))
+    };
+    finish(&hop, reply.await)
+}
+
+pub async fn abandon(
+    State(intake): State<Arc<Intake>>,
+    caller: Caller,
+    request: extract::Request,
+) -> Response {
+    let (parts, _) = request.into_parts();
+    let hop =
+        Hop::request("POST", "/v1/intents/{intent_id}/abandon", headers::text(&parts.headers, "traceparent"));
+    let reply = async {
+        let tenant = caller.trader()?;
+        let item = Ok(Request::abandon(tenant, intent_id_in_path(&parts.uri)?));
+        let answered = answer(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
+        Ok(json(StatusCode::OK, &answered.intent))
+    };
+    finish(&hop, reply.await)
+}
+
+fn finish(hop: &Hop, reply: Result<Response, ApiError>) -> Response {
+    let response = reply.into_response();
+    hop.set_status(response.status().as_u16());
+    response
+}
+
+/// Judges each item alone, in order. The outer error is for all of them, and is no verdict.
+async fn answer(
+    intake: &Intake,
+    tenant: &Tenant,
+    headers: &HeaderMap,
+    hop: &Hop,
+    mut items: Vec<Result<Request, Problem>>,
+) -> Result<Vec<Result<Answered, Problem>>, Problem> {
+    intake.door.screen(tenant, intake.queue.waiting(tenant.id), &mut items);
+    let mut requests = Vec::with_capacity(items.len());
+    let mut key_of = |request: Request| {
+        let key = request.key;
+        requests.push(request);
+        key
+    };
+    let keys: Vec<Result<IntentKey, Problem>> = items.into_iter().map(|item| item.map(&mut key_of)).collect();
+    if requests.is_empty() {
+        return Ok(keys.into_iter().filter_map(Result::err).map(Err).collect());
+    }
+
+    let refs = || requests.iter().map(|request| request.key.reference).collect();
+    let waiter = headers::wait(headers).map(|wait| Waiter::new(intake, refs(), wait));
+    let hops = join_trace(tenant, headers, hop, &mut requests);
+    let (replies, outcome) = intake.queue.answer(tenant.id, requests).await.ok_or_else(unavailable)?;
+    drop(hops);
+
+    let mut replies = replies.into_iter();
+    let judge = |key: Result<IntentKey, Problem>| {
+        let (key, reply) = (key?, replies.next().ok_or_else(unavailable)?);
+        let is_replay = match reply {
+            Reply::Recorded => false,
+            Reply::Known => true,
+            Reply::Conflict(fields) => return Err(conflict(tenant, fields)),
+            Reply::Erased(state) => return Err(erased(state)),
+            Reply::Paused => return Err(recovering()),
+        };
+        Ok(Answered { intent: view::of(&outcome.decided.intents[&key].intent), is_replay })
+    };
+    let mut answers: Vec<_> = keys.into_iter().map(judge).collect();
+    drop(outcome);
+    if let Some(waiter) = waiter {
+        waiter
+            .settle(tenant, answers.iter_mut().flatten().map(|answered| &mut answered.intent).collect())
+            .await;
+    }
+    Ok(answers)
+}
+
+/// A sampled intent gets a span for its commit. An unsampled one keeps the client's trace, to join it
+/// if it becomes UNKNOWN.
+fn join_trace(tenant: &Tenant, headers: &HeaderMap, hop: &Hop, requests: &mut [Request]) -> Vec<Hop> {
+    let clients = headers::text(headers, "traceparent").filter(|text| trace::is_valid(text));
+    let unsampled = clients.and_then(|text| text.get(2..53)).map(|ids| format!("00{ids}00"));
+    requests.iter_mut().for_each(|request| request.traceparent = unsampled.clone());
+    let Some(traceparent) = hop.traceparent() else { return Vec::new() };
+    let follow = |request: &mut Request| {
+        let (traceparent, tenant) = (traceparent.clone(), tenant.name.clone());
+        let mut trace = Some(Trace { traceparent, tenant, reference: request.key.reference });
+        let hop = Hop::follow("commit intent and outbox entry", SpanKind::Internal, &mut trace, Some(0));
+        request.traceparent = trace.map(|trace| trace.traceparent);
+        hop
+    };
+    requests.iter_mut().take(TRACED_PER_REQUEST).map(follow).collect()
+}
+
+fn conflict(tenant: &Tenant, fields: Vec<String>) -> Problem {
+    metrics::counter!("ledger_payload_conflicts_total", "tenant" => tenant.name.clone()).increment(1);
+    let detail = "This id was used for other content, and that intent stands. A new intent needs a new id.";
+    Problem { fields: Some(fields), ..Problem::new(ProblemCode::PayloadConflict, detail) }
+}
+
+fn recovering() -> Problem {
+    let detail =
+        "The ledger is checking its history with the venue. This is no verdict: repeat with the same id.";
+    Problem::new(ProblemCode::Recovering, detail)
+}

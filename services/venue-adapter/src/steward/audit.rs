@@ -1,0 +1,218 @@
+//! Compares the venue's open orders and positions with the ledger. It runs here, beside the link, so
+//! that snapshots need not pass through Kafka. What differs is mended by the venue's own records.
+
+use crate::link::Link;
+use crate::wire::{RawRecord, Wire};
+use domain::audit::{PositionGap, missed_record, position_gaps};
+use domain::{Decimal, Holding, IntentKey, Journal, Ref, Tenant, TenantId, Timestamp, assets_of};
+use protocol::topics::{Call, Envelope, Report};
+use protocol::venue::Outcome;
+use serde::Deserialize;
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+use store::BookedOrder;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout};
+
+const FEED_PATIENCE: Duration = Duration::from_secs(5);
+/// Between pages the audit rests this many times as long as it worked, so however many orders are open,
+/// it takes a twentieth of one core.
+const REST: u32 = 19;
+
+pub async fn run(link: &Link<impl Wire>, gap: &Notify) {
+    let mut last_gaps: HashMap<TenantId, Vec<PositionGap>> = HashMap::new();
+    loop {
+        let interval =
+            link.venue().and_then(|venue| venue.audit_interval.to_std().ok()).unwrap_or(FEED_PATIENCE);
+        let after_gap = timeout(interval, gap.notified()).await.is_ok();
+        let (journal, journal_id) = link.journal().await;
+        for tenant in link.store.catalog().tenants().filter(|tenant| tenant.trades_at(&link.name)) {
+            let audit = Audit { link, tenant, journal, journal_id: &journal_id, after_gap };
+            let result = audit.run(last_gaps.entry(tenant.id).or_default()).await;
+            let label = if result.is_ok() { "done" } else { "failed" };
+            metrics::counter!("ledger_audits_total", "venue" => link.name.clone(), "result" => label)
+                .increment(1);
+            if let Err(error) = result {
+                tracing::warn!(venue = link.name, tenant = tenant.name, %error, "an audit could not finish");
+            }
+        }
+    }
+}
+
+struct Audit<'a, W> {
+    link: &'a Link<W>,
+    tenant: &'a Tenant,
+    journal: Journal,
+    journal_id: &'a str,
+    /// The feed's gap has its incident, and explains whatever differs.
+    after_gap: bool,
+}
+
+#[derive(Deserialize)]
+struct OpenOrder {
+    #[serde(rename = "ref")]
+    reference: Ref,
+    version: u64,
+}
+
+/// The venue's positions, and the names of their accounts.
+type Positions = BTreeMap<Holding, (Decimal, String)>;
+
+impl<W: Wire> Audit<'_, W> {
+    async fn run(&self, last_gaps: &mut Vec<PositionGap>) -> anyhow::Result<()> {
+        let Self { link, tenant, .. } = self;
+        if self.after_gap {
+            self.query_active(true, |_| true).await?;
+            self.query_active(false, |order| order.state.is_open() || order.journal.is_some()).await?;
+        }
+
+        let taken_at = link.refresh().await?.now;
+        let (mut open, mut positions, mut cursor) = (Vec::new(), Positions::new(), None);
+        let mut is_caught_up = true;
+        loop {
+            let started = Instant::now();
+            let page = link.wire.snapshot(&tenant.name, cursor.as_deref()).await?;
+            let fetching = started.elapsed();
+            link.expect_journal(self.journal_id, &page.journal_id).await?;
+            is_caught_up = is_caught_up && link.feed_passes(self.journal, page.as_of, FEED_PATIENCE).await?;
+
+            let started = Instant::now();
+            self.compare_page(page.open_orders, is_caught_up, &mut open).await?;
+            for position in
+                page.positions.into_iter().filter(|position| assets_of(&position.instrument).is_some())
+            {
+                let account = tenant.salt.account(&position.account);
+                let holding = Holding { tenant: tenant.id, account, of: position.instrument };
+                positions.insert(holding, (position.net_quantity, position.account));
+            }
+            let Some(next) = page.next_cursor.filter(|next| !next.is_empty()) else { break };
+            anyhow::ensure!(cursor.as_ref() != Some(&next), "the snapshot's cursor does not move");
+            cursor = Some(next);
+            sleep((fetching + started.elapsed()).min(Duration::from_millis(250)) * REST).await;
+        }
+
+        if is_caught_up {
+            self.compare_positions(positions, taken_at, last_gaps).await?;
+        }
+        open.sort_unstable();
+        let is_missing = |order: &BookedOrder| {
+            order.state.is_open()
+                && order.changed_at < taken_at
+                && open.binary_search(&short(order.key.reference)).is_err()
+        };
+        let missing = self.query_active(false, is_missing).await?;
+        let incident = |order: &BookedOrder| missed_record(&link.name, order.key, order.version, None);
+        self.blame_feed(is_caught_up, missing.iter().map(incident).collect()).await
+    }
+
+    /// Reports each record that is ahead of the ledger, which books or adopts it.
+    async fn compare_page(
+        &self,
+        records: Vec<RawRecord>,
+        is_caught_up: bool,
+        open: &mut Vec<u64>,
+    ) -> anyhow::Result<()> {
+        let stated = records
+            .iter()
+            .map(|record| serde_json::from_str(record.get()))
+            .collect::<Result<Vec<OpenOrder>, _>>();
+        let stated =
+            stated.map_err(|_| anyhow::anyhow!("the snapshot has a record with no ref or version"))?;
+        let key = |order: &OpenOrder| IntentKey { tenant: self.tenant.id, reference: order.reference };
+        open.extend(stated.iter().map(|order| short(order.reference)));
+        let booked = self.link.store.booked_orders(&stated.iter().map(key).collect::<Vec<_>>()).await?;
+        let booked: HashMap<_, _> = booked.iter().map(|order| (order.key, order)).collect();
+
+        let (mut reports, mut incidents) = (Vec::new(), Vec::new());
+        for (order, record) in stated.iter().zip(records) {
+            let (intent, known) = (key(order), booked.get(&key(order)));
+            if known.is_some_and(|known| known.version >= order.version) {
+                continue;
+            }
+            // An adoption and an overruled verdict each open an incident of their own.
+            if let Some(known) = known.filter(|known| known.state.is_active()) {
+                incidents.push(missed_record(&self.link.name, intent, known.version, Some(order.version)));
+            }
+            let (venue, journal_id, record) = (self.link.name.clone(), self.journal_id.into(), Some(record));
+            reports.push(unaddressed(Report::Answer {
+                venue,
+                journal_id,
+                intent,
+                call: Call::Query,
+                outcome: Outcome::Found,
+                record,
+            }));
+        }
+        self.blame_feed(is_caught_up, incidents).await?;
+        self.link.publish(&reports).await
+    }
+
+    /// A difference must survive the queries of one audit, and so is an incident when the next sees it.
+    async fn compare_positions(
+        &self,
+        stated: Positions,
+        taken_at: Timestamp,
+        last: &mut Vec<PositionGap>,
+    ) -> anyhow::Result<()> {
+        let Self { link, tenant, .. } = self;
+        let mut booked = link.store.booked_positions(tenant.id).await?;
+        booked.retain(|position| {
+            let is_traded_here =
+                tenant.markets.get(&position.holding.of).is_some_and(|market| market.venue == link.name);
+            is_traded_here || stated.contains_key(&position.holding)
+        });
+        let quantities =
+            stated.iter().map(|(holding, (quantity, _))| (holding.clone(), quantity.clone())).collect();
+        let gaps = position_gaps(quantities, booked, taken_at);
+        let earlier: HashMap<_, _> = last.iter().map(|gap| (&gap.holding, gap)).collect();
+        let lasting = gaps.iter().filter(|gap| earlier.get(&gap.holding) == Some(gap));
+        let incident = |gap: &PositionGap| {
+            gap.incident(&link.name, stated.get(&gap.holding).map(|(_, name)| name.as_str()))
+        };
+        link.store.open_incidents(&lasting.map(incident).collect::<Vec<_>>()).await?;
+        *last = gaps;
+        Ok(())
+    }
+
+    /// Queries the active intents that are `wanted`, and returns them.
+    async fn query_active(
+        &self,
+        unknown: bool,
+        wanted: impl Fn(&BookedOrder) -> bool,
+    ) -> anyhow::Result<Vec<BookedOrder>> {
+        let (mut all, mut after_seq) = (Vec::new(), -1);
+        let can_query = self.link.info().is_some_and(|info| info.can_query);
+        loop {
+            let started = Instant::now();
+            let mut page =
+                self.link.store.active_intents(self.tenant.id, &self.link.name, unknown, after_seq).await?;
+            let Some(last) = page.last() else { return Ok(all) };
+            after_seq = last.seq;
+            let rest = if self.after_gap { Duration::ZERO } else { started.elapsed() * REST };
+            page.retain(&wanted);
+            if can_query {
+                self.link.ask(Call::Query, page.iter().map(|order| unaddressed(order.key)).collect()).await;
+            }
+            all.append(&mut page);
+            sleep(rest).await;
+        }
+    }
+
+    /// A report that is merely in flight is no incident; one that the feed has passed without is.
+    async fn blame_feed(&self, is_caught_up: bool, incidents: Vec<domain::Incident>) -> anyhow::Result<()> {
+        if is_caught_up && !self.after_gap {
+            self.link.store.open_incidents(&incidents).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Half the memory of a ref. Two that collide only put a difference off.
+fn short(reference: Ref) -> u64 {
+    let whole = u128::from_ne_bytes(reference.0);
+    (whole >> 64) as u64 ^ whole as u64
+}
+
+fn unaddressed<T>(message: T) -> Envelope<T> {
+    Envelope { lane: 0, claim_epoch: None, trace: None, message }
+}

@@ -1,0 +1,138 @@
+//! Reads the venue's feed ahead of the reconciler. The stored position moves only when everything
+//! before it is recorded, so if it stands still, the reader goes back to it (invariant 8).
+
+use crate::link::Link;
+use crate::reporter::MAX_RECORD_BYTES;
+use crate::wire::{FeedPage, RawRecord, Wire};
+use domain::{Incident, IncidentKind, Journal, PayloadHash};
+use protocol::topics::{Envelope, FeedPosition, Report};
+use protocol::venue::Reports;
+use runtime::Backoff;
+use std::collections::VecDeque;
+use std::time::Duration;
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
+
+const LONG_POLL: Duration = Duration::from_secs(1);
+/// Most records have already come as answers. Pages this far apart cost little, and fills wait no longer.
+const PACE: Duration = Duration::from_millis(25);
+const POSITION_CHECK: Duration = Duration::from_millis(500);
+const STALL: Duration = Duration::from_secs(3);
+/// The most records that may be on their way to the reconciler.
+const READ_AHEAD: usize = 50_000;
+const PART_RECORDS: usize = 500;
+const PART_BYTES: usize = 400 << 10;
+
+pub async fn follow(link: &Link<impl Wire>, gap: &Notify) {
+    let mut backoff = Backoff::new("read a venue's feed");
+    loop {
+        if let Err(error) = read_from_stored_position(link, gap, &mut backoff).await {
+            backoff.failed(&error).await;
+        }
+    }
+}
+
+/// Returns when it must start again.
+async fn read_from_stored_position(
+    link: &Link<impl Wire>,
+    gap: &Notify,
+    backoff: &mut Backoff,
+) -> anyhow::Result<()> {
+    let (journal, journal_id) = link.journal().await;
+    let mut recorded = link.store.feed_position(&link.name, journal).await?;
+    let mut after = recorded.after;
+    // The end and the size of each page that is not yet recorded.
+    let mut ahead: VecDeque<(u64, usize)> = VecDeque::new();
+    let (mut checked_at, mut moved_at) = (Instant::now(), Instant::now());
+
+    loop {
+        let next_page_at = Instant::now() + PACE;
+        let is_far_ahead = ahead.iter().map(|(_, size)| size).sum::<usize>() >= READ_AHEAD;
+        if is_far_ahead || checked_at.elapsed() >= POSITION_CHECK {
+            let position = link.store.feed_position(&link.name, journal).await?;
+            checked_at = Instant::now();
+            ahead.retain(|(end, _)| *end > position.after);
+            if position > recorded || ahead.is_empty() {
+                moved_at = checked_at;
+            }
+            if std::mem::replace(&mut recorded, position) > position || moved_at.elapsed() > STALL {
+                return Ok(());
+            }
+        }
+        if !is_far_ahead {
+            match link.wire.feed(after, LONG_POLL).await? {
+                FeedPage::Records(page) => {
+                    link.expect_journal(&journal_id, &page.journal_id).await?;
+                    let is_empty = page.next == after && page.reports.is_empty();
+                    anyhow::ensure!(
+                        is_empty || is_position(page.next) && page.next > after,
+                        "{} gave a bad `next`",
+                        link.name
+                    );
+                    if !is_empty {
+                        ahead.push_back((page.next, page.reports.len()));
+                        publish(link, std::mem::replace(&mut after, page.next), page).await?;
+                    }
+                }
+                FeedPage::Gap(page) => {
+                    link.expect_journal(&journal_id, &page.journal_id).await?;
+                    return skip_gap(link, journal, after, page.next, gap).await;
+                }
+            }
+            backoff.succeeded();
+        }
+        sleep_until(next_page_at).await;
+    }
+}
+
+fn is_position(seq: u64) -> bool {
+    i64::try_from(seq).is_ok()
+}
+
+async fn skip_gap(
+    link: &Link<impl Wire>,
+    journal: Journal,
+    from: u64,
+    to: u64,
+    gap: &Notify,
+) -> anyhow::Result<()> {
+    anyhow::ensure!(from != to && is_position(to), "{} gave a bad `next` with its 410", link.name);
+    // What was read before the gap gets its chance to be recorded. Otherwise the gap begins earlier.
+    link.feed_passes(journal, from, STALL).await?;
+    link.store.skip_feed(&link.name, journal, from, to).await?;
+    gap.notify_one();
+    Ok(())
+}
+
+async fn publish(link: &Link<impl Wire>, after: u64, page: Reports<RawRecord>) -> anyhow::Result<()> {
+    let mut from = FeedPosition { after, skip: 0 };
+    let mut unread = page.reports.into_iter().peekable();
+    let mut parts = Vec::new();
+    while from.after == after {
+        let (mut records, mut bytes, mut to) = (Vec::new(), 0, from);
+        while let Some(record) = unread.next_if(|_| records.len() < PART_RECORDS && bytes < PART_BYTES) {
+            to.skip += 1;
+            if record.get().len() <= MAX_RECORD_BYTES {
+                bytes += record.get().len();
+                records.push(record);
+            } else {
+                let (cause, detail) =
+                    (PayloadHash::of(record.get()), "A record was set aside: it is over 256 KiB.");
+                let incident = Incident::at_venue(IncidentKind::RecordUnreadable, &link.name, cause, detail);
+                link.store.open_incidents(&[incident.with_evidence(record.get())]).await?;
+            }
+        }
+        if unread.peek().is_none() {
+            to = FeedPosition { after: page.next, skip: 0 };
+        }
+        let message =
+            Report::Feed { venue: link.name.clone(), journal_id: page.journal_id.clone(), from, to, records };
+        // One lane, so that pages are recorded in order.
+        parts.push(Envelope { lane: 0, claim_epoch: None, trace: None, message });
+        from = to;
+    }
+    for some in parts.chunks(16) {
+        link.publish(some).await?;
+    }
+    Ok(())
+}

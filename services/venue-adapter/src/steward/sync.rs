@@ -1,0 +1,92 @@
+//! Keeps Postgres and the venue in step. After Postgres restarts or loses history, the venue voids
+//! the commands still under way and its feed is read to the end, before any permit (invariant 12).
+
+use crate::link::{Link, Status, check_token};
+use crate::wire::{FeedPage, Wire};
+use domain::Venue;
+use std::time::Duration;
+use store::Condition;
+
+const FEED_PATIENCE: Duration = Duration::from_secs(30);
+
+/// Stores what the link check finds, for the other services to see.
+pub async fn keep_link_state(link: &Link<impl Wire>) {
+    let mut status = link.status.subscribe();
+    loop {
+        status.mark_unchanged();
+        runtime::retry("store a venue's link state", || async {
+            let latest = link.status.borrow().clone();
+            match &latest {
+                Status::Unchecked => return Ok(()),
+                Status::Down => link.store.note_link(&link.name, None).await?,
+                Status::Up(info) => {
+                    // In this order: a journal lets permits begin, and they must know of generations.
+                    link.store.note_link(&link.name, Some(info)).await?;
+                    // A call may have met a newer journal since this check, so it is confirmed first.
+                    if !link.venue().is_some_and(|venue| venue.is_on_journal(&info.journal_id))
+                        && link.wire.info().await.is_ok_and(|again| again.journal_id == info.journal_id)
+                    {
+                        link.store.meet_journal(&link.name, &info.journal_id).await?;
+                    }
+                }
+            }
+            link.refresh().await.map(drop)
+        })
+        .await;
+        // Also now and then, since a restored database has an older state.
+        tokio::time::timeout(Duration::from_secs(2), status.changed()).await.ok();
+    }
+}
+
+pub async fn keep_in_sync(link: &Link<impl Wire>) {
+    let has_work = |venue: &Venue, now: &Condition| {
+        now.intact && (venue.synced_boot != Some(now.boot) || venue.needs_generation)
+    };
+    loop {
+        link.when(|info, venue, now| venue.is_on_journal(&info.journal_id) && has_work(venue, now)).await;
+        runtime::retry("resync a venue", || async {
+            let now = link.refresh().await?;
+            if let Some(venue) = now.catalog.venue(&link.name).filter(|venue| has_work(venue, &now)) {
+                sync(link, venue, &now).await?;
+            }
+            anyhow::Ok(link.refresh().await.map(drop)?)
+        })
+        .await;
+    }
+}
+
+async fn sync(link: &Link<impl Wire>, venue: &Venue, now: &Condition) -> anyhow::Result<()> {
+    let (journal, journal_id) = link.journal().await;
+    let info = link.wire.info().await?;
+    // A venue that has stopped voiding needs no generation after all.
+    link.store.note_link(&link.name, Some(&info)).await?;
+    if info.can_void {
+        let fresh = link.wire.new_generation().await?;
+        link.expect_journal(&journal_id, &fresh.journal_id).await?;
+        check_token(&fresh.generation)?;
+        if !link.store.keep_generation(venue, &fresh.generation).await? {
+            return Ok(());
+        }
+    }
+    if venue.synced_boot == Some(now.boot) {
+        return Ok(());
+    }
+
+    // This only finds the end. The feed's own reader has the records recorded.
+    let mut end = link.store.feed_position(&link.name, journal).await?.after;
+    loop {
+        let (FeedPage::Records(page) | FeedPage::Gap(page)) = link.wire.feed(end, Duration::ZERO).await?;
+        link.expect_journal(&journal_id, &page.journal_id).await?;
+        if std::mem::replace(&mut end, page.next) == page.next {
+            break;
+        }
+    }
+    anyhow::ensure!(
+        link.feed_passes(journal, end, FEED_PATIENCE).await?,
+        "the feed of {} is still being read",
+        link.name
+    );
+    link.store.finish_sync(venue, now.boot).await?;
+    tracing::info!(venue = link.name, "old commands are void and the feed is read to its end");
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! The venue protocol: JSON over HTTP.
+
+use super::{FeedPage, InDoubt, RawAnswers, RawRecord, Wire};
+use domain::Venue;
+use protocol::venue::{Answers, Commands, Generation, Info, Question, Questions, Snapshot};
+use reqwest::{Client, Method, RequestBuilder, StatusCode, redirect};
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use std::time::Duration;
+use store::SendPermit;
+
+const MAX_REPLY_BYTES: usize = 256 << 20;
+const LINK_TIMEOUT: Duration = Duration::from_secs(2);
+/// For a page of the feed or of a snapshot, which can be long.
+const PAGE_TIMEOUT: Duration = Duration::from_secs(15);
+/// Below any usual server's limit: a connection that closes as a command is written leaves it UNKNOWN.
+const IDLE_CONNECTION: Duration = Duration::from_secs(2);
+
+/// What a link is built from. When it changes, the link is built again.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Address {
+    url: String,
+    /// A missing token keeps the link down, with this reason, and is looked for again.
+    token: Result<Option<String>, String>,
+    answer_timeout: Duration,
+}
+
+impl Address {
+    pub fn of(venue: &Venue) -> Self {
+        let token = match (&venue.token_env, &venue.token_file) {
+            (Some(name), _) => {
+                std::env::var(name).map(Some).map_err(|_| format!("its token variable {name} is not set"))
+            }
+            (None, Some(path)) => std::fs::read_to_string(path)
+                .map(Some)
+                .map_err(|error| format!("its token file {path}: {error}")),
+            (None, None) => Ok(None),
+        };
+        let answer_timeout = venue.answer_timeout.to_std().unwrap_or_default();
+        Self { url: venue.url.trim_end_matches('/').into(), token, answer_timeout }
+    }
+}
+
+pub struct Http {
+    client: Client,
+    address: Address,
+}
+
+impl Http {
+    pub fn new(address: Address) -> reqwest::Result<Self> {
+        // Retries, redirects and proxies could each repeat a command (invariant 3).
+        let client = Client::builder()
+            .retry(reqwest::retry::never())
+            .redirect(redirect::Policy::none())
+            .no_proxy()
+            .timeout(address.answer_timeout)
+            .pool_idle_timeout(IDLE_CONNECTION)
+            .build()?;
+        Ok(Self { client, address })
+    }
+
+    fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, InDoubt> {
+        let request = self.client.request(method, format!("{}/v1/{path}", self.address.url));
+        match &self.address.token {
+            Ok(Some(token)) => Ok(request.bearer_auth(token.trim())),
+            Ok(None) => Ok(request),
+            Err(why) => Err(InDoubt(why.clone())),
+        }
+    }
+
+    async fn answers(
+        &self,
+        path: &str,
+        body: &(impl serde::Serialize + Sync),
+    ) -> Result<RawAnswers, InDoubt> {
+        let body = body_of(self.request(Method::POST, path)?.json(body), &[]).await?.1;
+        let Answers::<&RawValue> { journal_id, answers } = parse(&body)?;
+        let answers = answers.into_iter().map(|answer| serde_json::from_str(answer.get()).ok()).collect();
+        Ok(Answers { journal_id, answers })
+    }
+}
+
+impl Wire for Http {
+    async fn info(&self) -> Result<Info, InDoubt> {
+        call(self.request(Method::GET, "info")?.timeout(LINK_TIMEOUT)).await
+    }
+
+    async fn new_generation(&self) -> Result<Generation, InDoubt> {
+        call(self.request(Method::POST, "generation")?.json(&serde_json::Map::new())).await
+    }
+
+    async fn send(&self, permits: Vec<SendPermit>) -> Result<RawAnswers, InDoubt> {
+        self.answers("commands", &Commands { commands: permits.into_iter().map(SendPermit::spend).collect() })
+            .await
+    }
+
+    async fn query(&self, intents: Vec<Question>) -> Result<RawAnswers, InDoubt> {
+        self.answers("query", &Questions { intents }).await
+    }
+
+    async fn fence(&self, intents: Vec<Question>) -> Result<RawAnswers, InDoubt> {
+        self.answers("fence", &Questions { intents }).await
+    }
+
+    async fn feed(&self, after: u64, wait: Duration) -> Result<FeedPage, InDoubt> {
+        let request = self
+            .request(Method::GET, "reports")?
+            .query(&[("after", after), ("wait_ms", wait.as_millis() as u64)]);
+        let (status, body) = body_of(request.timeout(wait + PAGE_TIMEOUT), &[StatusCode::GONE]).await?;
+        parse(&body).map(if status == StatusCode::GONE { FeedPage::Gap } else { FeedPage::Records })
+    }
+
+    async fn snapshot(&self, tenant: &str, cursor: Option<&str>) -> Result<Snapshot<RawRecord>, InDoubt> {
+        let request =
+            self.request(Method::GET, "snapshot")?.query(&[("tenant", Some(tenant)), ("cursor", cursor)]);
+        call(request.timeout(PAGE_TIMEOUT)).await
+    }
+}
+
+async fn call<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, InDoubt> {
+    parse(&body_of(request, &[]).await?.1)
+}
+
+async fn body_of(
+    request: RequestBuilder,
+    also_expected: &[StatusCode],
+) -> Result<(StatusCode, Vec<u8>), InDoubt> {
+    let mut response = request.send().await?;
+    let status = response.status();
+    if status != StatusCode::OK && !also_expected.contains(&status) {
+        return Err(InDoubt(format!("the venue answered {status}")));
+    }
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MAX_REPLY_BYTES {
+            return Err(InDoubt(format!("the reply is over {} MiB", MAX_REPLY_BYTES >> 20)));
+        }
+    }
+    Ok((status, body))
+}
+
+/// A parser's message can quote the reply, so only the place is kept.
+fn parse<'a, T: serde::Deserialize<'a>>(body: &'a [u8]) -> Result<T, InDoubt> {
+    serde_json::from_slice(body).map_err(|error| {
+        InDoubt(format!("the reply breaks the protocol at line {}, column {}", error.line(), error.column()))
+    })
+}
+
+impl From<reqwest::Error> for InDoubt {
+    fn from(error: reqwest::Error) -> Self {
+        if error.is_timeout() {
+            return Self("no answer in time".into());
+        }
+        Self(anyhow::Error::from(error.without_url()).root_cause().to_string())
+    }
+}
