@@ -1,5 +1,154 @@
-//! `dev`: the whole ledger in one process.
+//! `dev`: the whole ledger in one process, with whatever it needs and was not given.
 
-pub mod info;
+mod banner;
+mod crew;
+mod folder;
+mod info;
+mod readiness;
+mod sandbox;
+mod settings;
 
 pub use info::DevInfo;
+pub use settings::Dev;
+
+use crate::door::Door;
+use anyhow::{Context, Result, anyhow};
+use bus::Bus;
+use crew::Crew;
+use folder::Folder;
+use info::DevTenant;
+use rig::Postgres;
+use settings::url_of;
+use std::io::Write;
+use store::Store;
+
+/// What `dev` has started, in the order in which it is stopped.
+#[derive(Default)]
+struct Running {
+    ledger: Crew,
+    venue: Crew,
+    postgres: Option<Postgres>,
+}
+
+impl Dev {
+    pub async fn run(self) -> Result<()> {
+        let folder = Folder::lock(&self.data_dir).await?;
+        let shutdown = runtime::shutdown_on_signals();
+        let telemetry = runtime::telemetry::init("dev", self.log_format)?;
+        runtime::raise_open_file_limit();
+
+        let mut running = Running::default();
+        let until_failure = async {
+            self.start(&folder, &mut running).await?;
+            Err(running.failure().await)
+        };
+        let outcome = shutdown.run_until_cancelled(until_failure).await.unwrap_or(Ok(()));
+        folder.withdraw();
+        let stopped = running.stop().await;
+        telemetry.flush().await;
+        outcome.and(stopped)
+    }
+
+    async fn start(&self, folder: &Folder, running: &mut Running) -> Result<()> {
+        let bus = self.bus()?;
+        let mut kept = folder.kept()?;
+        kept.choose_secrets()?;
+        let api = kept.listen("--listen", self.listen, 8080)?;
+        let console = kept.listen("--console-listen", self.console_listen, 8081)?;
+        let (api_url, console_url) = (url_of(&api)?, url_of(&console)?);
+        let (api, console) = (Door::closed(api)?, Door::closed(console)?);
+        let venue_url = match &self.venue_url {
+            Some(url) => {
+                crate::tenant::values::url(url).map_err(|complaint| anyhow!("--venue-url {complaint}"))?
+            }
+            None => running.start_venue(folder, kept.listen("--venue-listen", self.venue_listen, 0)?)?,
+        };
+        folder.keep(&kept)?;
+
+        let database_url = match &self.database_url {
+            Some(url) => url.clone(),
+            None => running.postgres.insert(Postgres::start(&folder.path().join("postgres")).await?).url(),
+        };
+        let database = store::Settings { database_url };
+        let store = Store::new(&database)?;
+        store.migrate().await.context("cannot migrate the database")?;
+        sandbox::create(&store, &kept, &venue_url).await?;
+        kept.venue_url = Some(venue_url.clone());
+        folder.keep(&kept)?;
+        // The last run's word on the link says nothing about this one.
+        store.note_link(sandbox::VENUE, None).await?;
+
+        let (ledger, own) = (&mut running.ledger, || own_store(&database));
+        ledger.start("relay", relay::run(own().await?, bus.clone(), ledger.shutdown()));
+        ledger.start("dispatcher", dispatcher::run(own().await?, bus.clone(), ledger.shutdown()));
+        ledger.start("venue adapter", venue_adapter::run(own().await?, bus.clone(), ledger.shutdown()));
+        ledger.start("reconciler", reconciler::run(own().await?, bus.clone(), ledger.shutdown()));
+        let obstacle = tokio::select! {
+            obstacle = readiness::wait(&store, &bus) => obstacle,
+            failure = running.failure() => return Err(failure),
+        };
+
+        // These come last, so that /readyz and dev.json tell the same story.
+        let (ledger, own) = (&mut running.ledger, own().await?);
+        ledger.start("intake", intake::run(own, bus, api.open()?, ledger.shutdown()));
+        ledger.start("console", console::run(store, console.open()?, ledger.shutdown()));
+        let info = DevInfo {
+            api_url,
+            console_url,
+            venue_url,
+            operator_token: kept.operator_token,
+            database_url: database.database_url,
+            tenants: kept.api_keys.into_iter().map(|(name, api_key)| (name, DevTenant { api_key })).collect(),
+        };
+        folder.announce(&info)?;
+        // The ledger runs on if nobody reads this.
+        let _ = writeln!(
+            std::io::stdout(),
+            "{}",
+            banner::banner(self, &info, folder.path(), obstacle.as_deref())
+        );
+        Ok(())
+    }
+
+    fn bus(&self) -> Result<Bus> {
+        let Some(kafka) = &self.kafka else { return Bus::in_process() };
+        let topic_prefix = self.topic_prefix.clone().unwrap_or_default();
+        Bus::new(bus::Settings { topic_prefix, ..bus::Settings::new(kafka) })
+    }
+}
+
+/// A pool for each service, as under `serve`, so that none can starve another.
+async fn own_store(database: &store::Settings) -> Result<Store> {
+    let store = Store::new(database)?;
+    store.check().await?;
+    Ok(store)
+}
+
+impl Running {
+    /// Returns its URL.
+    fn start_venue(&mut self, folder: &Folder, listener: tokio::net::TcpListener) -> Result<String> {
+        let url = url_of(&listener)?;
+        let settings = reference_venue::Settings {
+            data_dir: folder.path().join("venue"),
+            tokens: Vec::new(),
+            control: true,
+            house: true,
+            fee_rate: domain::Decimal::zero(),
+        };
+        self.venue.start("reference venue", reference_venue::run(settings, listener, self.venue.shutdown()));
+        Ok(url)
+    }
+
+    async fn failure(&mut self) -> anyhow::Error {
+        tokio::select! {
+            failure = self.ledger.failure() => failure,
+            failure = self.venue.failure() => failure,
+        }
+    }
+
+    async fn stop(self) -> Result<()> {
+        let services = self.ledger.stop().await.and(self.venue.stop().await);
+        let Some(postgres) = self.postgres else { return services };
+        services.and(postgres.stop().await)
+    }
+}

@@ -1,0 +1,50 @@
+//! Whether an order would reach the sandbox's venue.
+
+use super::sandbox::VENUE;
+use bus::Bus;
+use protocol::topics::Topic;
+use std::time::{Duration, Instant};
+use store::{Condition, Store};
+
+/// For a Kafka or a venue that was given, and may well be down.
+const SHORT_WAIT: Duration = Duration::from_secs(3);
+/// For a venue that answers, and may have a long feed to read out.
+const LONG_WAIT: Duration = Duration::from_secs(30);
+
+/// Waits until orders can flow, or returns what stands in their way.
+pub async fn wait(store: &Store, bus: &Bus) -> Option<String> {
+    let started = Instant::now();
+    let topics = Topic::all([VENUE]);
+    let kafka_answers = runtime::retry("reach Kafka", || bus.ensure_topics(&topics));
+    if tokio::time::timeout(2 * SHORT_WAIT, kafka_answers).await.is_err() {
+        return Some("Kafka does not answer".into());
+    }
+    loop {
+        let (obstacle, patience) = match store.refresh_catalog().await {
+            Ok(condition) => obstacle(&condition)?,
+            Err(error) => (error.to_string(), LONG_WAIT),
+        };
+        if started.elapsed() >= patience {
+            return Some(obstacle);
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+fn obstacle(condition: &Condition) -> Option<(String, Duration)> {
+    let venue = condition.catalog.venue(VENUE)?;
+    let (what, patience) = if venue.link_up_since.is_none() {
+        ("does not answer", SHORT_WAIT)
+    } else if venue.halted {
+        ("is halted until an operator resumes it", Duration::ZERO)
+    } else if venue.journal.is_none()
+        || venue.needs_generation
+        || !condition.intact
+        || venue.synced_boot != Some(condition.boot)
+    {
+        ("is not in sync yet", LONG_WAIT)
+    } else {
+        return None;
+    };
+    Some((format!("the venue `{VENUE}` {what}"), patience))
+}

@@ -1,0 +1,51 @@
+//! The sandbox's tenants, funds, keys and operator. Each step can be repeated, and undoes nothing
+//! that the user has changed since.
+
+use super::folder::Kept;
+use crate::tenant::file::TenantFile;
+use anyhow::{Context, Result, ensure};
+use protocol::operator::{Funding, Operator};
+use store::{ApiKey, Store};
+
+pub const VENUE: &str = "sandbox";
+pub const ACCOUNT: &str = "demo";
+const OPERATOR: &str = "dev";
+const FUNDS: [(&str, i64); 3] = [("USD", 1_000_000_000_000), ("BTC", 10_000_000), ("ETH", 100_000_000)];
+
+pub async fn create(store: &Store, kept: &Kept, venue_url: &str) -> Result<()> {
+    let present = store.setup().await?;
+    let mut setup = TenantFile::parse("the sandbox", include_str!("sandbox.toml"))?.setup;
+    for name in setup.tenants.keys() {
+        let is_real = present.tenants.get(name).is_some_and(|tenant| !tenant.sandbox);
+        ensure!(
+            !is_real || kept.venue_url.is_some(),
+            "this database has a tenant `{name}` that is no sandbox, so `dev` will not fund it or add keys"
+        );
+    }
+    setup.tenants.retain(|name, _| !present.tenants.contains_key(name));
+    setup.markets.retain(|(tenant, _), _| !present.tenants.contains_key(tenant));
+
+    let venue = setup.venues.get_mut(VENUE).expect("the sandbox has its venue");
+    let known = present.venues.get(VENUE);
+    if let Some(known) = known {
+        venue.clone_from(known);
+    }
+    if known.is_none() || kept.venue_url.as_deref() != Some(venue_url) {
+        (venue.url, venue.test_url) = (venue_url.into(), Some(venue_url.into()));
+    }
+    store.apply(setup, false).await?;
+
+    let catalog = store.refresh_catalog().await?.catalog;
+    for (name, secret) in &kept.api_keys {
+        let tenant = catalog.tenant_named(name).with_context(|| format!("there is no tenant `{name}`"))?;
+        store.add_api_key(secret, ApiKey { tenant: tenant.id, can_trade: true }, OPERATOR).await?;
+        for (asset, amount) in FUNDS {
+            let funding_id = format!("sandbox-{asset}");
+            let funding =
+                Funding { funding_id, account: ACCOUNT.into(), asset: asset.into(), amount: amount.into() };
+            store.fund(OPERATOR, tenant, funding).await?;
+        }
+    }
+    store.create_operator(&Operator::unlimited(OPERATOR), Some(&kept.operator_token)).await?;
+    Ok(())
+}

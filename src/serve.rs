@@ -1,0 +1,184 @@
+//! `serve`: one service in a process.
+
+use crate::door::Door;
+use anyhow::Result;
+use bus::Bus;
+
+use runtime::Shutdown;
+use runtime::http::{self, bind};
+use runtime::telemetry::{self, LogFormat};
+use std::net::SocketAddr;
+use std::num::NonZeroU8;
+use store::Store;
+use tokio::net::TcpListener;
+
+#[derive(clap::Args)]
+#[command(subcommand_value_name = "SERVICE", subcommand_help_heading = "Services")]
+pub struct Serve {
+    #[command(subcommand)]
+    service: Service,
+    /// How logs are written to standard error; RUST_LOG sets their level
+    #[arg(long, env = "INTENT_LEDGER_LOG_FORMAT", default_value = "json", ignore_case = true, global = true)]
+    log_format: LogFormat,
+    /// Threads that run the service; one is fastest unless it has several cores to itself
+    #[arg(long, env = "INTENT_LEDGER_THREADS", default_value = "1", global = true, value_name = "N")]
+    pub threads: NonZeroU8,
+}
+
+#[derive(clap::Subcommand)]
+enum Service {
+    /// Serve the client API
+    Intake {
+        /// Where the client API listens
+        #[arg(long, env = "INTENT_LEDGER_LISTEN", default_value = "127.0.0.1:8080", value_name = "ADDR")]
+        listen: SocketAddr,
+        #[command(flatten)]
+        stage: Stage,
+    },
+    /// Publish the outbox to Kafka
+    Relay(Stage),
+    /// Claim received intents
+    Dispatcher(Stage),
+    /// Send commands to the venues, and read their feeds
+    VenueAdapter(Stage),
+    /// Record what the venues say, and resolve doubt
+    Reconciler(Stage),
+    /// Serve the operator API and its pages
+    Console {
+        /// Where the console listens
+        #[arg(long, env = "INTENT_LEDGER_LISTEN", default_value = "127.0.0.1:8081", value_name = "ADDR")]
+        listen: SocketAddr,
+        #[command(flatten)]
+        base: Base,
+    },
+    /// Run a matching engine that speaks the venue protocol
+    ReferenceVenue {
+        /// Where the venue listens
+        #[arg(long, env = "INTENT_LEDGER_LISTEN", default_value = "127.0.0.1:9000", value_name = "ADDR")]
+        listen: SocketAddr,
+        #[command(flatten)]
+        settings: reference_venue::Settings,
+    },
+}
+
+/// The settings of each service on an order's path.
+#[derive(clap::Args)]
+struct Stage {
+    #[command(flatten)]
+    base: Base,
+    #[command(flatten)]
+    bus: bus::Settings,
+}
+
+/// The settings of each service of the ledger.
+#[derive(clap::Args)]
+struct Base {
+    #[command(flatten)]
+    database: store::Settings,
+    /// Where /healthz, /readyz and /metrics are served [default: nowhere]
+    #[arg(long, env = "INTENT_LEDGER_OPS_LISTEN", value_name = "ADDR")]
+    ops_listen: Option<SocketAddr>,
+}
+
+impl Serve {
+    pub async fn run(self) -> Result<()> {
+        let name = self.service.name();
+        let telemetry = telemetry::init(name, self.log_format)?;
+        runtime::raise_open_file_limit();
+        tracing::info!(service = name, version = env!("CARGO_PKG_VERSION"), "starting");
+        let result = self.service.run(runtime::shutdown_on_signals()).await;
+        telemetry.flush().await;
+        result
+    }
+}
+
+impl Service {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Intake { .. } => "intake",
+            Self::Relay(_) => "relay",
+            Self::Dispatcher(_) => "dispatcher",
+            Self::VenueAdapter(_) => "venue-adapter",
+            Self::Reconciler(_) => "reconciler",
+            Self::Console { .. } => "console",
+            Self::ReferenceVenue { .. } => "reference-venue",
+        }
+    }
+
+    async fn run(self, shutdown: Shutdown) -> Result<()> {
+        match self {
+            Self::Intake { listen, stage } => {
+                let door = Door::closed(listen_on(listen)?)?;
+                let intake =
+                    async |store, bus, shutdown| intake::run(store, bus, door.open()?, shutdown).await;
+                stage.run(intake, shutdown).await
+            }
+            Self::Relay(stage) => stage.run(relay::run, shutdown).await,
+            Self::Dispatcher(stage) => stage.run(dispatcher::run, shutdown).await,
+            Self::VenueAdapter(stage) => stage.run(venue_adapter::run, shutdown).await,
+            Self::Reconciler(stage) => stage.run(reconciler::run, shutdown).await,
+            Self::Console { listen, base } => {
+                let door = Door::closed(listen_on(listen)?)?;
+                base.run(async |store, shutdown| console::run(store, door.open()?, shutdown).await, shutdown)
+                    .await
+            }
+            Self::ReferenceVenue { listen, settings } => {
+                reference_venue::run(settings, listen_on(listen)?, shutdown).await
+            }
+        }
+    }
+}
+
+impl Stage {
+    async fn run(
+        self,
+        service: impl AsyncFnOnce(Store, Bus, Shutdown) -> Result<()>,
+        shutdown: Shutdown,
+    ) -> Result<()> {
+        let bus = Bus::new(self.bus)?;
+        self.base.run(async |store, shutdown| service(store, bus, shutdown).await, shutdown).await
+    }
+}
+
+impl Base {
+    async fn run(
+        self,
+        service: impl AsyncFnOnce(Store, Shutdown) -> Result<()>,
+        shutdown: Shutdown,
+    ) -> Result<()> {
+        let store = Store::new(&self.database)?;
+        let (started, has_started) = tokio::sync::watch::channel(false);
+        if let Some(address) = self.ops_listen {
+            let (store, shutdown) = (store.clone(), shutdown.clone());
+            // Kafka has no say: receipts are given without it.
+            let is_ready = move || {
+                let (store, is_running) = (store.clone(), *has_started.borrow() && !shutdown.is_cancelled());
+                async move { is_running && store.refresh_catalog().await.is_ok() }
+            };
+            let routes = http::with_fallbacks(http::health(is_ready).merge(http::metrics()));
+            // It stays up while the service finishes its work.
+            tokio::spawn(http::serve(listen_on(address)?, routes, Shutdown::new()));
+        }
+        let Some(checked) = shutdown.run_until_cancelled(await_database(&store)).await else { return Ok(()) };
+        checked?;
+        started.send_replace(true);
+        service(store, shutdown).await
+    }
+}
+
+fn listen_on(address: SocketAddr) -> Result<TcpListener> {
+    let listener = bind(address)?;
+    tracing::info!(address = %listener.local_addr()?, "listening");
+    Ok(listener)
+}
+
+/// Until it is there and migrated, unless waiting cannot help.
+async fn await_database(store: &Store) -> store::Result<()> {
+    let check = || async {
+        match store.check().await {
+            Err(error) if !error.is_fatal() => Err(error),
+            settled => Ok(settled),
+        }
+    };
+    runtime::retry("reach the database", check).await
+}
