@@ -74,6 +74,7 @@ async fn converse(mut stream: TcpStream, router: Router, shutdown: Shutdown) {
             return;
         }
     }
+    let _ = tokio::io::AsyncWriteExt::shutdown(&mut stream).await;
     // Closing over an unread body resets the connection, and the client would lose our 401 or 413.
     let _ = timeout(LINGER, tokio::io::copy(&mut stream.take(LINGER_BYTES), &mut tokio::io::sink())).await;
 }
