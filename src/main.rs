@@ -6,6 +6,7 @@ mod door;
 mod migrate;
 mod order;
 mod recover;
+mod schemas;
 mod serve;
 mod tenant;
 
@@ -33,6 +34,8 @@ enum Command {
     Tenant(tenant::Tenant),
     /// Place, change and read orders
     Order(Box<order::Args>),
+    /// Write the OpenAPI documents, topic schemas and hash vectors
+    Schemas(schemas::Args),
 }
 
 impl Command {
@@ -44,6 +47,7 @@ impl Command {
             Self::Recover(recover) => recover.run().await,
             Self::Tenant(tenant) => tenant.run().await,
             Self::Order(args) => return order::run(*args).await,
+            Self::Schemas(args) => schemas::run(args),
         };
         done.map(|()| ExitCode::SUCCESS)
     }

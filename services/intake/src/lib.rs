@@ -4,9 +4,12 @@
 mod admission;
 mod api;
 mod door;
+mod openapi;
 mod streams;
 mod view;
 mod waiters;
+
+pub use openapi::openapi;
 
 use bus::Bus;
 use domain::Change;

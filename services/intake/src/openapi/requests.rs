@@ -1,0 +1,133 @@
+//! The schema of a submitted intent. [`domain::Submission`] reads one by hand, so none can be derived.
+
+use domain::{Kind, OrderType, Side, TimeInForce};
+use serde_json::{Value, json};
+use utoipa::PartialSchema;
+
+pub fn schema(name: &str) -> Value {
+    json!({"$ref": format!("#/components/schemas/{name}")})
+}
+
+pub fn schemas() -> Vec<(&'static str, Value)> {
+    let kinds = [("Place", place()), ("Cancel", cancel()), ("Amend", amend()), ("CancelAll", cancel_all())];
+    let submission = json!({
+        "description": "One intent. The ledger also takes enum values in any letter case, amounts with an \
+            exponent, and null for a field that may be left out. None of these changes the hash.",
+        "oneOf": kinds.iter().map(|(name, _)| schema(name)).collect::<Vec<_>>(),
+    });
+    let intent_id = json!({
+        "type": "string",
+        "description": "1 to 128 visible ASCII characters, and not `.` or `..`. Make it random.",
+        "maxLength": 128,
+        "pattern": r"^(\.{0,2}[!-\-/-~]|\.{3})[!-~]*$",
+        "examples": ["7f0c2b1e-5a34-4c1d-9e86-0b7d3a6f9c12"],
+    });
+    let amount = json!({
+        "type": ["string", "number"],
+        "description": "A positive decimal with at most 18 digits on each side of the point. It is read exactly; \
+            a string keeps it from your own JSON library's floats.",
+        "pattern": r"^([1-9][0-9]{0,17}(\.[0-9]{1,18})?|0\.[0-9]{0,17}[1-9]0*)$",
+        "exclusiveMinimum": 0,
+        "exclusiveMaximum": 10u64.pow(18),
+        "examples": ["0.5"],
+    });
+    let parts = [
+        ("Submission", submission),
+        ("IntentId", intent_id),
+        ("Amount", amount),
+        ("Account", name("At most 128 bytes of UTF-8, and not `.` or `..`.", 128, "demo")),
+        ("Instrument", name("A market, as BASE-QUOTE.", 64, "BTC-USD")),
+        ("Side", json!(Side::schema())),
+        ("OrderType", json!(OrderType::schema())),
+        ("TimeInForce", json!(TimeInForce::schema())),
+    ];
+    kinds.into_iter().chain(parts).collect()
+}
+
+fn place() -> Value {
+    let fields = json!({
+        "account": schema("Account"),
+        "instrument": schema("Instrument"),
+        "side": schema("Side"),
+        "order_type": schema("OrderType"),
+        "quantity": schema("Amount"),
+        "price": described("Amount", "The limit or, on a market order, the worst acceptable price."),
+        "time_in_force": described("TimeInForce", "By default `gtc`, or `ioc` on a market order."),
+        "post_only": {"type": "boolean", "default": false},
+    });
+    let required = ["account", "instrument", "side", "order_type", "quantity"];
+    let mut place = intent(Kind::Place, "An order.", &required, fields);
+    place["if"] = json!({"properties": {"order_type": {"const": OrderType::Limit}}});
+    place["then"] = json!({"required": ["price"]});
+    place
+}
+
+fn cancel() -> Value {
+    intent(Kind::Cancel, "Cancels an order.", &["kind", "target"], about_an_order())
+}
+
+fn amend() -> Value {
+    let mut fields = about_an_order();
+    fields["price"] = schema("Amount");
+    fields["quantity"] = described("Amount", "The new total, fills included.");
+    let description = "Changes an order's price, its quantity or both.";
+    let mut amend = intent(Kind::Amend, description, &["kind", "target", "expected_version"], fields);
+    amend["if"] = json!({"not": {"required": ["price"]}});
+    amend["then"] = json!({"required": ["quantity"]});
+    amend
+}
+
+fn cancel_all() -> Value {
+    let fields = json!({"account": schema("Account"), "instrument": schema("Instrument")});
+    let description =
+        "Closes every order of the account that was received before it, or those in one market.";
+    intent(Kind::CancelAll, description, &["kind", "account"], fields)
+}
+
+fn about_an_order() -> Value {
+    json!({
+        "target": described("IntentId", "The order's intent id."),
+        "expected_version": {
+            "type": "integer",
+            "format": "int64",
+            "minimum": 1,
+            "exclusiveMaximum": 10u64.pow(18),
+            "description": "The `venue_acknowledgment.version` that the order must still have.",
+        },
+    })
+}
+
+fn intent(kind: Kind, description: &str, required: &[&str], mut fields: Value) -> Value {
+    fields["kind"] = json!({"type": "string", "enum": [kind]});
+    fields["intent_id"] = described("IntentId", "Required, unless the `Idempotency-Key` header carries it.");
+    fields["replaces"] = described("IntentId", "An intent with a negative verdict and no other replacement.");
+    fields["not_after"] = json!({
+        "type": "string",
+        "format": "date-time",
+        "description": "An order or amend still unsent by then is never sent. By default 30 s after the receipt.",
+    });
+    json!({
+        "type": "object",
+        "description": description,
+        "required": required,
+        "properties": fields,
+        "additionalProperties": false,
+    })
+}
+
+fn name(description: &str, max_length: u32, example: &str) -> Value {
+    json!({
+        "type": "string",
+        "description": description,
+        "minLength": 1,
+        "maxLength": max_length,
+        "pattern": r"^[^\x00-\x1f\x7f-\x9f]+$",
+        "examples": [example],
+    })
+}
+
+fn described(name: &str, description: &str) -> Value {
+    let mut schema = schema(name);
+    schema["description"] = description.into();
+    schema
+}
