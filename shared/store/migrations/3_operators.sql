@@ -66,7 +66,10 @@ CREATE TABLE assignment (
 CREATE TABLE proposal (
   id bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
   tenant_id integer NOT NULL REFERENCES tenant,
+  -- An attestation holds for this revision of the intent, and an adjustment while its incident is open.
   ref uuid,
+  revision integer,
+  incident bigint REFERENCES incident,
   -- protocol::operator::Proposed, as JSON.
   change text NOT NULL,
   evidence text NOT NULL,
