@@ -1,4 +1,13 @@
 //! The whole ledger as processes, on real PostgreSQL and Kafka. Each test has a [`world::World`] of its own.
 
+mod amending;
+mod canceling;
+mod failure_patterns;
+mod field;
+mod money;
+mod outages;
 mod placing;
+mod second_thoughts;
+mod storm;
+mod unknown_cap;
 mod world;

@@ -1,7 +1,12 @@
 //! An order's way to the venue and back.
 
-use crate::world::{World, buy};
-use domain::State;
+use crate::world::{TenantFile, World, buy, eventually, sell, until, with};
+use client::{Outcome, Request, Side};
+use domain::{Basis, State};
+use futures_util::future::join_all;
+use rig::Service;
+use serde_json::json;
+use std::time::Duration;
 
 #[tokio::test]
 async fn an_order_fills_and_moves_the_money() {
@@ -13,5 +18,116 @@ async fn an_order_fills_and_moves_the_money() {
     world.acme.has("USD", "968000", "0").await;
     world.acme.has("BTC", "100.5", "0").await;
     assert_eq!(world.venue.arrivals_of(&order).await.commands, 1);
+    let history = order.history().await;
+    assert_eq!([history[0].basis, history[1].basis], [Basis::Receipt, Basis::Claim]);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn the_venue_decides_what_rests_and_what_is_rejected() {
+    let world = World::start().await;
+    let acme = &world.acme;
+
+    let taker = acme.place(with(buy("1", "64000"), json!({"post_only": true}))).await;
+    let fleeting = acme.place(with(buy("1", "60000"), json!({"time_in_force": "ioc"}))).await;
+    let market = acme.place(with(sell("1", "1"), json!({"order_type": "market", "price": null}))).await;
+
+    taker.is_refused(State::VenueRejected, "would_cross").await;
+    taker.submit_again().await.expect_refusal("would_cross");
+    fleeting.reaches(State::VenueConfirmedCanceled).await;
+    market.reaches(State::VenueConfirmedFilled).await;
+    acme.has("USD", "1063990", "0").await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn concurrent_duplicates_through_two_intakes_make_one_order() {
+    let world = World::with(|setup| setup.replicas = 2).await;
+    let clients = [0, 1].map(|n| world.acme.via(&world.ledger.replica(Service::Intake, n).url()));
+    let body = world.acme.complete(buy("1", "60000"));
+
+    let replies = join_all((0..40).map(|n| clients[n % 2].submit(body.clone()))).await;
+
+    let with_status = |status| replies.iter().filter(|reply| reply.status == status).count();
+    assert_eq!((with_status(202), with_status(200)), (1, 39));
+    world.acme.track(body, &replies[0].read()).reaches(State::VenueConfirmedLive).await;
+    world.acme.has("USD", "1000000", "60000").await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn one_accounts_intents_reach_the_venue_in_order() {
+    let world = World::with(|setup| setup.replicas = 2).await;
+    // Order is not promised across a rebalance, and a second member could still be joining.
+    for service in [Service::Dispatcher, Service::VenueAdapter] {
+        world.ledger.replica(service, 1).terminate().await.unwrap();
+    }
+    let mut sent = vec![world.acme.rest(buy("1", "1")).await.reference];
+    let order = |n: i64| Request::limit("demo", "BTC-USD", Side::Buy, 1.into(), (n + 1).into());
+    let batch = Vec::from_iter((0..150).map(order));
+    let intakes = [0, 1].map(|n| world.acme.via(&world.ledger.replica(Service::Intake, n).url()));
+
+    let in_turn = async {
+        let replies = world.acme.sdk().submit_batch(&batch).await;
+        sent.extend(replies.iter().map(|reply| reply.outcome.intent().unwrap().reference));
+        for n in 0..50 {
+            sent.push(intakes[n % 2].place(buy("1", "2")).await.reference);
+        }
+    };
+    tokio::join!(in_turn, join_all((0..30).map(|_| world.globex.place(buy("1", "3")))));
+
+    world.settles().await;
+    let orders = world.venue.control.orders().await.unwrap();
+    let arrived = orders.iter().filter(|order| order.tenant == "acme").map(|order| order.reference);
+    assert_eq!(Vec::from_iter(arrived), sent);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_command_with_a_stale_epoch_is_dropped_and_counted() {
+    let world = World::start().await;
+    world.stop(Service::VenueAdapter).await;
+    let order = world.acme.place(buy("1", "60000")).await;
+    order.reaches(State::Dispatching).await;
+    until("its command is in Kafka", async || world.count("SELECT count(*) FROM outbox").await == 0).await;
+
+    // With no relay, the command of the next claim stays in the outbox.
+    world.stop(Service::Relay).await;
+    let epoch = async || order.history().await.pop().unwrap().claim_epoch;
+    let stale = epoch().await;
+    world.announce_again(&order, stale).await;
+    until("it is claimed again", async || epoch().await > stale).await;
+    world.ledger.replica(Service::VenueAdapter, 0).start().await.unwrap();
+
+    world.counts(1, "ledger_commands_dropped_total", &[]).await;
+    assert_eq!(world.count("SELECT count(permit_at) FROM intent").await, 0);
+    world.ledger.start().await.unwrap();
+    order.reaches(State::VenueConfirmedLive).await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn running_services_follow_a_new_tenant_file() {
+    let world = World::start().await;
+    let solana = || with(buy("1", "150"), json!({"instrument": "SOL-USD"}));
+    world.acme.submit(solana()).await.expect_refusal("unknown_instrument");
+
+    let (url, market) = (world.venue.url_for_ledger(), "venue = 'sandbox'\ntick = '1'\nlot = '1'");
+    let appendix = format!(
+        "[tenants.acme.markets.SOL-USD]\n{market}\n\
+         [tenants.initech]\nsandbox = true\nenforce_funds = false\n[tenants.initech.markets.SOL-USD]\n{market}\n"
+    );
+    world.ledger.apply(&TenantFile { appendix, ..TenantFile::default() }.text(&url)).await.unwrap();
+    let key = world.ledger.create_key("initech").await.unwrap();
+
+    let initech = client::Client::new(&world.acme.api.url, &key).unwrap().waiting(Duration::from_secs(30));
+    let order = Request::limit("desk", "SOL-USD", Side::Sell, 1.into(), 150.into());
+    eventually(async || match initech.submit(&order).await.outcome {
+        Outcome::Confirmed(_) => Ok(()),
+        other => Err(format!("for the new tenant's order: {other:?}")),
+    })
+    .await;
+    world.acme.place(solana()).await.reaches(State::VenueConfirmedFilled).await;
+    world.globex.submit(solana()).await.expect_refusal("unknown_instrument");
     world.finish().await;
 }

@@ -1,6 +1,6 @@
 //! The world's topics on the broker that `TEST_KAFKA` names. They are deleted with the world.
 
-use super::wait::PATIENCE;
+use super::wait::{PATIENCE, eventually};
 use protocol::topics::Topic;
 use rdkafka::ClientConfig;
 use rdkafka::admin::{AdminClient, AdminOptions};
@@ -22,6 +22,17 @@ impl Kafka {
 
     pub fn name_of(&self, topic: &Topic) -> String {
         format!("{}{topic}", self.prefix)
+    }
+
+    /// Forgets how far a group has read a topic. None of its members may be running.
+    pub async fn rewind(&self, group: &str, topic: &Topic) {
+        let admin: AdminClient<_> = self.config().create().unwrap();
+        let group = format!("{}{group}.{topic}", self.prefix);
+        eventually(async || {
+            let deleted = admin.delete_groups(&[&group], &AdminOptions::new()).await.unwrap().remove(0);
+            deleted.map_err(|error| format!("to delete {error:?}"))
+        })
+        .await;
     }
 
     /// Returns how many there were.

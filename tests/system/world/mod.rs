@@ -6,7 +6,9 @@
 
 mod api;
 mod books;
+mod commits;
 mod kafka;
+mod messages;
 mod setup;
 mod tenant;
 mod venue;
@@ -15,7 +17,7 @@ mod wait;
 pub use api::{Api, Reply};
 pub use kafka::Kafka;
 pub use setup::{Setup, TenantFile};
-pub use tenant::{Submitted, Tenant, buy, decimal, new_id, sell, with};
+pub use tenant::{Submitted, Tenant, buy, decimal, new_id, seconds_from_now, sell, with};
 pub use venue::Venue;
 pub use wait::{eventually, until};
 
@@ -159,6 +161,12 @@ impl World {
 
     pub async fn metric(&self, name: &str, labels: &[(&str, &str)]) -> f64 {
         self.ledger.metric(name, labels).await.unwrap()
+    }
+
+    /// Waits until a counter has reached `least`.
+    pub async fn counts(&self, least: u32, name: &str, labels: &[(&str, &str)]) {
+        let what = format!("{name}{labels:?} reaches {least}");
+        until(&what, async || self.metric(name, labels).await >= least.into()).await;
     }
 
     /// The one number that a query gives.

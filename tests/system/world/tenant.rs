@@ -1,7 +1,7 @@
 //! A trading client, and the intents that it has submitted.
 
 use super::{Api, Reply, eventually};
-use domain::{Decimal, Ref, State, Step};
+use domain::{Basis, Decimal, Ref, State, Step, Timestamp};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use protocol::client::{Balance, Balances, History, Intent};
 use serde_json::{Value, json};
@@ -21,6 +21,11 @@ pub fn buy(quantity: &str, price: &str) -> Value {
 
 pub fn sell(quantity: &str, price: &str) -> Value {
     with(buy(quantity, price), json!({"side": "sell"}))
+}
+
+/// The time for a `not_after`.
+pub fn seconds_from_now(seconds: i64) -> Timestamp {
+    chrono::Utc::now() + chrono::TimeDelta::seconds(seconds)
 }
 
 /// `body` with these fields set.
@@ -125,6 +130,20 @@ impl Submitted {
     pub async fn history(&self) -> Vec<Step> {
         let reply = self.tenant.api.get(&format!("{}/history", path_of(&self.id))).await;
         reply.expect(200).read::<History>().steps
+    }
+
+    pub async fn was_ever(&self, state: State) -> bool {
+        self.history().await.iter().any(|step| step.state == state)
+    }
+
+    /// The evidence for the state that it has now.
+    pub async fn basis(&self) -> Basis {
+        self.history().await.pop().expect("every intent has a step").basis
+    }
+
+    /// The quantities, oldest first.
+    pub async fn fills(&self) -> Vec<String> {
+        self.history().await.into_iter().filter_map(|step| Some(step.fill?.quantity.to_string())).collect()
     }
 
     pub async fn reaches(&self, state: State) -> Intent {

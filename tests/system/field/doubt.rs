@@ -1,0 +1,130 @@
+//! The venue is silent, garbled or wrong.
+
+use crate::world::{Submitted, World, buy, until};
+use domain::{Basis, State};
+use protocol::faults::{Garble, Silence};
+
+#[tokio::test]
+async fn a_timeout_is_not_a_failure() {
+    let world = World::with(|setup| setup.file.answer_timeout = "1s").await;
+    world.venue.inject(|faults| faults.silence = Silence::Hang).await;
+    world.venue.accept_then_go_silent().await;
+    let order = world.acme.place(buy("0.5", "60000")).await;
+
+    order.reaches(State::Unknown).await;
+    world.counts(2, "ledger_venue_calls_total", &[("venue", "sandbox"), ("call", "query")]).await;
+    assert_eq!(order.submit_again().await.expect_replay().state, State::Unknown);
+    world.acme.has("USD", "1000000", "30000").await;
+    world.venue.speak_again().await;
+
+    order.reaches(State::VenueConfirmedLive).await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_garbled_reply_leaves_the_order_to_a_query() {
+    let world = World::start().await;
+    world.venue.inject(|faults| faults.withhold_feed = true).await;
+
+    for garble in [Garble::NoVersion, Garble::TooFew, Garble::Html, Garble::ServerError] {
+        world.venue.inject(|faults| faults.garble = Some(garble)).await;
+        let order = world.acme.rest(buy("1", "60000")).await;
+        assert!(order.was_ever(State::Unknown).await, "{garble:?}");
+        assert_eq!(order.basis().await, Basis::VenueQuery, "{garble:?}");
+    }
+    world.venue.speak_again().await;
+    world.finish().await;
+}
+
+async fn fill_and_deny(world: &World) -> Submitted {
+    world
+        .venue
+        .inject(|faults| (faults.drop_answers, faults.withhold_feed, faults.deny_queries) = (1, true, 10))
+        .await;
+    let order = world.acme.place(buy("1", "64000")).await;
+    until("it is queried", async || world.venue.arrivals_of(&order).await.queries > 0).await;
+    order
+}
+
+#[tokio::test]
+async fn a_fence_finds_the_fill_that_queries_deny() {
+    let world = World::start().await;
+
+    let order = fill_and_deny(&world).await;
+
+    order.reaches(State::VenueConfirmedFilled).await;
+    assert_ne!(world.venue.arrivals_of(&order).await.fences, 0);
+    assert!(!order.was_ever(State::NotAcceptedFenced).await);
+    world.venue.speak_again().await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn ten_denials_without_a_fence_are_no_verdict() {
+    let world = World::with(|setup| setup.faults.no_fence = true).await;
+    let order = fill_and_deny(&world).await;
+
+    // Left to its back-off, the ledger would take a minute to ask so often.
+    until("the truth comes out", async || {
+        world.send_query(&order).await;
+        let state = order.now().await.state;
+        assert!(!state.is_negative(), "{state}");
+        state == State::VenueConfirmedFilled
+    })
+    .await;
+
+    assert!(world.venue.arrivals_of(&order).await.queries > 10);
+    world.venue.speak_again().await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_fenced_cancel_leaves_its_order_live() {
+    let world = World::start().await;
+    let order = world.acme.rest(buy("1", "60000")).await;
+    world.venue.inject(|faults| faults.hold_commands = 1).await;
+
+    order.cancel().await.reaches(State::NotAcceptedFenced).await;
+    world.venue.release().await;
+
+    assert_eq!(order.now().await.state, State::VenueConfirmedLive);
+    world.acme.has("USD", "1000000", "60000").await;
+    world.venue.fill(&order, "1").await;
+    order.reaches(State::VenueConfirmedFilled).await;
+    world.acme.has("USD", "940000", "0").await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_cancel_that_overtakes_its_order_fences_it() {
+    let world = World::start().await;
+    world.venue.hold_next_command().await;
+    let order = world.acme.place(buy("1", "60000")).await;
+    order.reaches(State::Unknown).await;
+
+    order.cancel().await.reaches(State::VenueConfirmedApplied).await;
+    order.reaches(State::NotAcceptedFenced).await;
+    world.venue.release().await;
+
+    assert_eq!(world.venue.arrivals_of(&order).await.orders, 0);
+    world.acme.has("USD", "1000000", "0").await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn without_fences_an_overtaken_order_is_canceled_once_it_shows() {
+    let world = World::with(|setup| setup.faults.no_fence = true).await;
+    let cancels = async || world.count("SELECT count(*) FROM intent WHERE kind = 'cancel'").await;
+    world.venue.inject(|faults| faults.hold_commands = 1).await;
+    let order = world.acme.place(buy("1", "60000")).await;
+    order.reaches(State::Unknown).await;
+
+    order.cancel().await.is_refused(State::VenueRejected, "unknown_target").await;
+    until("it is denied thrice", async || world.venue.arrivals_of(&order).await.queries >= 3).await;
+    assert_eq!((order.now().await.state, cancels().await), (State::Unknown, 1));
+    world.venue.release().await;
+
+    order.reaches(State::VenueConfirmedCanceled).await;
+    assert_eq!(cancels().await, 2);
+    world.finish().await;
+}
