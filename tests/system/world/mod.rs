@@ -7,6 +7,7 @@
 mod api;
 mod books;
 mod commits;
+mod database;
 mod kafka;
 mod messages;
 mod setup;
@@ -21,10 +22,9 @@ pub use tenant::{Submitted, Tenant, buy, decimal, new_id, seconds_from_now, sell
 pub use venue::Venue;
 pub use wait::{eventually, until};
 
-use rig::{Ledger, LedgerPlan, Postgres, Proxy, Service};
+use rig::{Ledger, LedgerPlan, Port, Postgres, Proxy, Service};
 use serde_json::json;
 use sqlx::postgres::{PgPool, PgPoolOptions};
-use std::os::unix::fs::PermissionsExt;
 use std::sync::Mutex;
 use tempfile::TempDir;
 
@@ -43,6 +43,7 @@ pub struct World {
     pub db: PgPool,
     /// `None` while it is down.
     pub postgres: Option<Postgres>,
+    _postgres_port: Port,
     database_link: Option<Proxy>,
     kafka_link: Option<Proxy>,
     fundings: Mutex<Vec<books::Funding>>,
@@ -59,13 +60,10 @@ impl World {
         let mut setup = Setup::default();
         change(&mut setup);
         let kafka = Kafka::new();
-        // Under root, PostgreSQL runs as another user, who must get through.
-        let passable = std::fs::Permissions::from_mode(0o755);
-        let dir =
-            tempfile::Builder::new().prefix("intent-ledger-world.").permissions(passable).tempdir().unwrap();
-        let data = dir.path().join("postgres");
-        let (postgres, venue) = tokio::join!(Postgres::start(&data), Venue::start(dir.path(), &setup));
-        let postgres = postgres.unwrap();
+        let dir = TempDir::with_prefix("intent-ledger-world.").unwrap();
+        let (data, port) = (dir.path().join("postgres"), Port::reserve().unwrap());
+        let (postgres, venue) =
+            tokio::join!(database::start_new(&data, &port), Venue::start(dir.path(), &setup));
 
         let (mut database_url, mut brokers) = (postgres.url(), kafka.broker.clone());
         let (mut database_link, mut kafka_link) = (None, None);
@@ -105,6 +103,7 @@ impl World {
             venue,
             kafka,
             postgres: Some(postgres),
+            _postgres_port: port,
             database_link,
             kafka_link,
             dir,
