@@ -1,0 +1,37 @@
+//! The benchmark. `measures` says what is timed, `bench` how, and `systems` runs what is under test.
+
+mod bench;
+mod http;
+mod load;
+mod measures;
+mod options;
+mod plot;
+mod report;
+mod stub;
+mod systems;
+mod trader;
+mod usage;
+
+use anyhow::{Result, bail};
+use bench::Bench;
+use clap::Parser;
+use options::Options;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let options = Options::parse();
+    if options.name_peer {
+        println!("{}", if options.needs_restate() { "restate" } else { "" });
+        return Ok(());
+    }
+    let shutdown = runtime::shutdown_on_signals();
+    runtime::raise_open_file_limit();
+    // Dropping the run stops every process that it started.
+    tokio::select! {
+        outcome = async { measures::run(&Bench::start(options).await?).await } => outcome,
+        () = shutdown.cancelled() => bail!("interrupted"),
+    }
+}

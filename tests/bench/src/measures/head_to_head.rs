@@ -1,0 +1,131 @@
+//! The ledger against Restate, in alternating windows.
+
+use super::CLIENTS;
+use crate::bench::{Bench, Trial};
+use crate::load::{Pace, Window, drive};
+use crate::options::Measure;
+use crate::plot::{Curve, Point, write_svg};
+use crate::report::Row;
+use crate::systems::{Ledger, Restate, Setup, System};
+use crate::trader::any_account;
+use anyhow::{Context, Result, ensure};
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+const BATCH_CLIENTS: [usize; 2] = [8, 32];
+const LOADS: [u32; 12] = [250, 500, 1_000, 1_500, 2_000, 3_000, 5_000, 7_500, 10_000, 15_000, 20_000, 30_000];
+
+/// Ours over Restate's, by measure.
+pub type Ratios = BTreeMap<&'static str, f64>;
+
+struct Pair<'a> {
+    bench: &'a Bench,
+    ledger: Ledger,
+    restate: Option<Restate>,
+}
+
+impl<'a> Pair<'a> {
+    async fn start(bench: &'a Bench) -> Result<Self> {
+        let ledger = Ledger::start(bench, Setup::default()).await?;
+        let mut restate = None;
+        if bench.options.needs_restate() {
+            let restate = restate.insert(Restate::start(&bench.options).await?);
+            let warm_up = Window::after(Duration::ZERO, bench.options.window().min(Duration::from_secs(3)));
+            drive(Pace::Clients(CLIENTS[0]), warm_up, async || restate.place().await).await?;
+        }
+        Ok(Self { bench, ledger, restate })
+    }
+
+    async fn ours(&self, trial: Trial<'_>, job: impl AsyncFn() -> Result<u64>) -> Result<Row> {
+        let resting = self.restate.as_ref().map(System::processes);
+        self.bench.time_job(&self.ledger, Trial { resting: resting.as_ref(), ..trial }, job).await
+    }
+
+    async fn theirs(&self, trial: Trial<'_>) -> Result<Option<Row>> {
+        let Some(restate) = &self.restate else { return Ok(None) };
+        self.bench.time(restate, Trial { resting: Some(&self.ledger.processes()), ..trial }).await.map(Some)
+    }
+
+    async fn both(&self, trial: Trial<'_>) -> Result<(Row, Option<Row>)> {
+        let theirs = self.theirs(trial).await?;
+        Ok((self.ours(trial, async || self.ledger.place().await).await?, theirs))
+    }
+}
+
+pub async fn four(bench: &Bench, ratios: &mut Ratios) -> Result<()> {
+    let (pair, options) = (Pair::start(bench).await?, &bench.options);
+    let mut compare = |name, unit: &str, digits: usize, ours: f64, theirs: Option<f64>| {
+        let mut text = format!("{ours:.digits$} {unit}");
+        if let Some(theirs) = theirs {
+            text += &format!(", {:.2}x Restate's {theirs:.digits$}", ours / theirs);
+            ratios.insert(name, (1000.0 * ours / theirs).round() / 1000.0);
+        }
+        bench.report.finding(name, text);
+    };
+
+    if options.wants(Measure::LoneP50) {
+        let (ours, theirs) = pair.both(bench.trial("lone_p50", Pace::Clients(1))).await?;
+        compare("lone_p50", "ms", 2, ours.p50(), theirs.map(|row| row.p50()));
+    }
+    if options.wants(Measure::P99At1000) {
+        let (ours, theirs) = pair.both(bench.trial("p99_at_1000", Pace::PerSecond(1_000))).await?;
+        ensure!(ours.sample.refused == 0, "the ledger refused orders at 1,000 a second");
+        compare("p99_at_1000", "ms", 2, ours.p99(), theirs.map(|row| row.p99()));
+    }
+
+    let (mut our_best, mut their_best) = (0.0, None);
+    if options.wants_any(&[Measure::Single, Measure::Batch]) {
+        for clients in options.sweep(&CLIENTS) {
+            let trial = bench.trial("single", Pace::Clients(clients));
+            if let Some(row) = pair.theirs(trial).await? {
+                their_best = Some(row.rate().max(their_best.unwrap_or_default()));
+            }
+            if options.wants(Measure::Single) {
+                let rate = pair.ours(trial, async || pair.ledger.place().await).await?.rate();
+                if rate > our_best {
+                    our_best = rate;
+                    bench.best_clients.set(Some(clients));
+                }
+            }
+        }
+    }
+    if options.wants(Measure::Single) {
+        compare("single", "orders/s", 0, our_best, their_best);
+    }
+    if options.wants(Measure::Batch) {
+        let mut best = 0.0;
+        for clients in options.sweep(&BATCH_CLIENTS) {
+            let job = async || pair.ledger.trader().place_batch(100, any_account).await;
+            best = pair.ours(bench.trial("batch", Pace::Clients(clients)), job).await?.rate().max(best);
+        }
+        compare("batch", "orders/s", 0, best, their_best);
+    }
+    Ok(())
+}
+
+/// Each curve ends with the first load that its system cannot keep up with.
+pub async fn curve(bench: &Bench) -> Result<()> {
+    let pair = Pair::start(bench).await?;
+    let mut curves = ["Ledger", "Restate"].map(|system| Curve { system, points: Vec::new() });
+    let mut keeps_up = [true; 2];
+    for offered in LOADS {
+        let length = bench.options.window() * 3 / 5;
+        let trial = Trial { length, ..bench.trial("curve", Pace::PerSecond(offered)) };
+        let theirs = if keeps_up[1] { pair.theirs(trial).await? } else { None };
+        let ours = if keeps_up[0] {
+            Some(pair.ours(trial, async || pair.ledger.place().await).await?)
+        } else {
+            None
+        };
+        for (index, row) in [ours, theirs].into_iter().enumerate() {
+            let Some(row) = row else { continue };
+            curves[index].points.push(Point { offered: offered.into(), p50: row.p50(), p99: row.p99() });
+            keeps_up[index] = row.rate() > 0.9 * f64::from(offered) && row.sample.refused == 0;
+        }
+    }
+    let (mut svg, path) = (String::new(), &bench.options.plot);
+    write_svg(&mut svg, &curves[..1 + usize::from(pair.restate.is_some())])?;
+    std::fs::write(path, svg).with_context(|| format!("cannot write {}", path.display()))?;
+    bench.report.finding("curve", format!("plotted in {}", path.display()));
+    Ok(())
+}

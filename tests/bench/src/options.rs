@@ -1,0 +1,123 @@
+//! The command line. `scripts/bench` passes its own on, and sets the hidden options.
+
+use clap::{Parser, ValueEnum};
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[value(rename_all = "snake_case")]
+pub enum Measure {
+    /// Orders/s at one a request, against Restate
+    Single,
+    /// Orders/s in batches of 100, against Restate's `single`
+    Batch,
+    /// Median latency of a lone order, against Restate
+    LoneP50,
+    /// p99 latency at 1,000 orders/s, open loop, against Restate
+    #[value(name = "p99_at_1000")]
+    P99At1000,
+    /// Latency against offered load for both systems, as a plot
+    Curve,
+    /// Every order on one account
+    OneAccount,
+    /// A venue that takes 50 ms to answer
+    SlowVenue,
+    /// A market maker on the reference venue: place, amend, cancel, a tenth filling
+    Mix,
+    /// CPU at rest, and the five services' peak memory
+    Idle,
+    /// One cancel_all over many open orders
+    CancelAll,
+    /// Time for many UNKNOWN intents to settle once the venue is back
+    Unknown,
+    /// Throughput and delivery latency with 1,000 event streams open
+    Streams,
+    /// A quiet tenant's p99 while another, limited to 500 orders/s, offers 5,000
+    Fairness,
+    /// What scraped metrics and 1% tracing add to the CPU per order
+    Telemetry,
+    /// Every other call, at a fiftieth and at a fifth of --stored
+    Calls,
+    /// Listings among a fifth of --stored
+    Listing,
+    /// Orders/s with --stored intents, a fiftieth of them open
+    Large,
+    /// Orders/s and the outbox, minute by minute
+    Soak,
+}
+
+pub const AGAINST_RESTATE: [Measure; 4] =
+    [Measure::Single, Measure::Batch, Measure::LoneP50, Measure::P99At1000];
+
+/// Times the ledger, and Restate on the same job
+#[derive(Parser)]
+#[command(bin_name = "scripts/bench")]
+pub struct Options {
+    /// What to measure [default: everything]
+    #[arg(value_name = "MEASURE", ignore_case = true)]
+    measures: Vec<Measure>,
+    /// Run the first four measures, and end with their ratios, ours over Restate's, as one line of JSON
+    #[arg(long, conflicts_with_all = ["measures", "ledger_only"])]
+    pub json: bool,
+    /// The length of one timed window
+    #[arg(long, default_value_t = 5, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=3600))]
+    seconds: u64,
+    /// Leave Restate out
+    #[arg(long)]
+    ledger_only: bool,
+    /// Use this many clients, instead of the best of several
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=8192))]
+    pub clients: Option<u16>,
+    /// Time this intent-ledger binary, instead of building one
+    #[arg(long, env = "BENCH_BINARY", hide_env = true, value_name = "PATH")]
+    pub binary: PathBuf,
+    /// Intents in the largest ledger
+    #[arg(long, default_value_t = 5_000_000, value_name = "N", value_parser = clap::value_parser!(u64).range(50_000..))]
+    pub stored: u64,
+    /// Orders for cancel_all and unknown
+    #[arg(long, default_value_t = 10_000, value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
+    pub orders: u32,
+    /// The length of the soak, which is reported in tenths
+    #[arg(long, default_value_t = 600, value_name = "N", value_parser = clap::value_parser!(u64).range(10..=86_400))]
+    pub soak_seconds: u64,
+    /// Where curve writes its plot
+    #[arg(long, default_value = "latency.svg", value_name = "FILE")]
+    pub plot: PathBuf,
+
+    /// Only print "restate" if this run needs it
+    #[arg(long, hide = true)]
+    pub name_peer: bool,
+    #[arg(long, env = "BENCH_REPOSITORY", hide = true)]
+    pub repository: PathBuf,
+    #[arg(long, env = "BENCH_RESTATE_SERVER", hide = true)]
+    pub restate_server: Option<PathBuf>,
+    #[arg(long, env = "BENCH_RESTATE_HANDLER", hide = true)]
+    pub restate_handler: Option<PathBuf>,
+}
+
+impl Options {
+    pub fn wants(&self, measure: Measure) -> bool {
+        if self.json {
+            AGAINST_RESTATE.contains(&measure)
+        } else {
+            self.measures.is_empty() || self.measures.contains(&measure)
+        }
+    }
+
+    pub fn wants_any(&self, measures: &[Measure]) -> bool {
+        measures.iter().any(|measure| self.wants(*measure))
+    }
+
+    pub fn needs_restate(&self) -> bool {
+        !self.ledger_only && (self.wants_any(&AGAINST_RESTATE) || self.wants(Measure::Curve))
+    }
+
+    pub fn window(&self) -> Duration {
+        Duration::from_secs(self.seconds)
+    }
+
+    /// The numbers of clients to try.
+    pub fn sweep(&self, usual: &[usize]) -> Vec<usize> {
+        self.clients.map_or(usual.to_vec(), |clients| vec![clients.into()])
+    }
+}

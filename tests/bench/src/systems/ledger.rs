@@ -1,0 +1,236 @@
+//! The ledger: five services and the console as processes of their own, on a fresh PostgreSQL.
+
+use super::{System, ensure_once_each};
+use crate::bench::Bench;
+use crate::http::Http;
+use crate::load::{Pace, Window, drive};
+use crate::stub::StubVenue;
+use crate::trader::{ACCOUNTS, Tally, Trader, account, any_account};
+use crate::usage::{Part, Parts};
+use anyhow::{Result, bail, ensure};
+use client::faults::VenueControl;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use hyper::StatusCode;
+use rig::{LedgerPlan, Postgres, ReferenceVenue, Service};
+use serde_json::json;
+use sqlx::{PgPool, query_scalar};
+use std::time::Duration;
+use tempfile::TempDir;
+use uuid::Uuid;
+
+const TENANT: &str = "bench";
+const LIMITED_TENANT: &str = "limited";
+
+/// How a ledger differs from the default.
+#[derive(Clone, Copy, Default)]
+pub struct Setup {
+    pub reference_venue: bool,
+    /// Export spans, to the stub venue.
+    pub tracing: bool,
+    pub max_unknown: Option<u32>,
+    /// Fund the tenant that is limited to 500 orders a second too.
+    pub fund_limited_tenant: bool,
+}
+
+enum Venue {
+    Stub(StubVenue),
+    Reference(Box<ReferenceVenue>),
+}
+
+/// The fields are in the order in which they stop.
+pub struct Ledger {
+    pub services: rig::Ledger,
+    pub database: PgPool,
+    pub limited_trader: Trader,
+    pub operator_token: String,
+    trader: Trader,
+    venue: Venue,
+    postgres: Postgres,
+    kafka: Part,
+    _data: TempDir,
+}
+
+impl Ledger {
+    /// Returns it funded and warm.
+    pub async fn start(bench: &Bench, setup: Setup) -> Result<Self> {
+        let (binary, data) = (&bench.options.binary, TempDir::with_prefix("intent-ledger-bench.")?);
+        let postgres = Postgres::start(&data.path().join("postgres")).await?;
+        let (venue_url, venue) = if setup.reference_venue {
+            let venue = ReferenceVenue::launch(binary, data.path(), &["--house", "--control"]).await?;
+            (venue.url(), Venue::Reference(venue.into()))
+        } else {
+            let venue = StubVenue::start().await?;
+            (venue.url.clone(), Venue::Stub(venue))
+        };
+        let services = rig::Ledger::prepare(LedgerPlan {
+            binary: binary.clone(),
+            dir: data.path().into(),
+            database_url: postgres.url(),
+            kafka: bench.kafka.address(),
+            topic_prefix: format!("{}.", Uuid::new_v4().simple()),
+            tenant_file: tenant_file(&venue_url, setup),
+            replicas: 1,
+            env: Vec::from_iter(setup.tracing.then(|| ("OTEL_EXPORTER_OTLP_ENDPOINT".into(), venue_url))),
+        })
+        .await?;
+        let trader = async |tenant| {
+            let key = services.create_key(tenant).await?;
+            Http::new(&services.replica(Service::Intake, 0).url(), Some(&key)).map(Trader::new)
+        };
+        let ledger = Self {
+            trader: trader(TENANT).await?,
+            limited_trader: trader(LIMITED_TENANT).await?,
+            operator_token: services.create_operator("bench").await?,
+            database: PgPool::connect(&postgres.url()).await?,
+            kafka: Part::of(&bench.kafka.broker),
+            services,
+            venue,
+            postgres,
+            _data: data,
+        };
+        ledger.services.start().await?;
+        ledger.fund(TENANT).await?;
+        if setup.fund_limited_tenant {
+            ledger.fund(LIMITED_TENANT).await?;
+        }
+
+        ledger.trader.place_many(ACCOUNTS.into(), any_account).await?;
+        if !bench.kafka.is_warm.replace(true) {
+            // The JVM compiles what it has run often, so few clients, with their small batches, warm it soonest.
+            let warm_up = Window::after(Duration::ZERO, bench.options.window().min(Duration::from_secs(5)));
+            drive(Pace::Clients(4), warm_up, async || ledger.place().await).await?;
+        }
+        Ok(ledger)
+    }
+
+    async fn fund(&self, tenant: &str) -> Result<()> {
+        let console =
+            Http::new(&self.services.replica(Service::Console, 0).url(), Some(&self.operator_token))?;
+        let path = format!("/v1/tenants/{tenant}/fundings");
+        let fund = async |account: String| {
+            let funding =
+                json!({"funding_id": account, "account": account, "asset": "USD", "amount": "1000000000000"});
+            console.post(&path, funding.to_string()).await?.expect(StatusCode::OK).map(drop)
+        };
+        stream::iter(0..ACCOUNTS).map(account).map(Ok).try_for_each_concurrent(4, fund).await
+    }
+
+    pub fn stub(&self) -> Result<&StubVenue> {
+        let Venue::Stub(stub) = &self.venue else { bail!("this ledger runs on the reference venue") };
+        Ok(stub)
+    }
+
+    pub fn venue_control(&self) -> Result<VenueControl> {
+        let Venue::Reference(venue) = &self.venue else { bail!("this ledger runs on the stub venue") };
+        Ok(VenueControl::new(&venue.url(), None))
+    }
+
+    pub fn metrics_endpoints(&self) -> Result<Vec<Http>> {
+        self.services.replicas().iter().map(|replica| Http::new(&replica.ops_url(), None)).collect()
+    }
+
+    pub async fn count(&self, sql: &'static str) -> Result<u64> {
+        Ok(query_scalar::<_, i64>(sql).fetch_one(&self.database).await?.try_into()?)
+    }
+
+    pub fn five_services(&self) -> Parts {
+        let five = Service::ALL.into_iter().filter(|service| *service != Service::Console);
+        Parts(five.map(|service| self.part(service)).collect())
+    }
+
+    fn part(&self, service: Service) -> (&'static str, Part) {
+        (service.name(), Part::of(self.services.replica(service, 0)))
+    }
+
+    /// As [`System::verify`], where this many commands went out that no client waited for.
+    pub async fn verify_with_unacknowledged(&self, unacknowledged: u64) -> Result<()> {
+        let acknowledged: Tally =
+            [&self.trader, &self.limited_trader].map(Trader::acknowledged).into_iter().sum();
+        let arrived = self.arrivals().await?;
+        if unacknowledged == 0 {
+            ensure_once_each(arrived, acknowledged)?;
+        }
+        let expected = acknowledged.count + unacknowledged;
+        ensure!(arrived.count == expected, "the venue saw {} commands, not {expected}", arrived.count);
+
+        const INCIDENT: &str = "SELECT kind || ': ' || detail FROM incident LIMIT 1";
+        match query_scalar::<_, String>(INCIDENT).fetch_optional(&self.database).await? {
+            Some(incident) => bail!("the ledger opened an incident, {incident}"),
+            None => Ok(()),
+        }
+    }
+
+    async fn arrivals(&self) -> Result<Tally> {
+        if let Venue::Stub(stub) = &self.venue {
+            return Ok(stub.arrivals());
+        }
+        let arrivals = self.venue_control()?.arrivals().await?;
+        arrivals.iter().try_fold(Tally::default(), |tally, arrival| match arrival.counts.commands {
+            0 => Ok(tally),
+            1 => Ok(tally.and(arrival.reference)),
+            times => bail!("the command {} reached the venue {times} times", arrival.reference),
+        })
+    }
+}
+
+/// A service that complains may explain a figure, or a failure.
+impl Drop for Ledger {
+    fn drop(&mut self) {
+        for replica in self.services.replicas() {
+            let log = replica.log();
+            let complaints = log.lines().filter(|line| {
+                ["WARN", "ERROR", "error:", "panicked"].iter().any(|word| line.contains(word))
+            });
+            complaints.take(3).for_each(|line| eprintln!("{}: {line}", replica.service.name()));
+        }
+    }
+}
+
+impl System for Ledger {
+    fn name(&self) -> &'static str {
+        "ledger"
+    }
+
+    fn processes(&self) -> Parts {
+        let shared = [("Kafka", self.kafka.clone()), ("Postgres", Part::Family(self.postgres.pid()))];
+        Parts(Service::ALL.into_iter().map(|service| self.part(service)).chain(shared).collect())
+    }
+
+    fn parts(&self) -> Parts {
+        self.processes().with_venue_and_load(match &self.venue {
+            Venue::Stub(stub) => stub.thread.clone(),
+            Venue::Reference(venue) => Part::of(venue),
+        })
+    }
+
+    fn trader(&self) -> &Trader {
+        &self.trader
+    }
+
+    async fn place(&self) -> Result<u64> {
+        self.trader.place().await
+    }
+
+    async fn verify(&self) -> Result<()> {
+        self.verify_with_unacknowledged(0).await
+    }
+}
+
+fn tenant_file(venue_url: &str, setup: Setup) -> String {
+    let market = r#"markets.BTC-USD = { venue = "bench", tick = "0.01", lot = "0.00000001" }"#;
+    let max_unknown = setup.max_unknown.map(|limit| format!("max_unknown = {limit}")).unwrap_or_default();
+    format!(
+        r#"
+        [venues.bench]
+        url = "{venue_url}"
+
+        [tenants.{TENANT}]
+        {market}
+        {max_unknown}
+
+        [tenants.{LIMITED_TENANT}]
+        {market}
+        orders_per_second = 500
+        "#
+    )
+}
