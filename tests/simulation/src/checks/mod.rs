@@ -1,0 +1,52 @@
+//! The invariants, judged against what the venues really did. Nothing here asks the `Book`.
+
+mod money;
+mod replies;
+mod settlement;
+mod states;
+
+use domain::{Decimal, Holding, Intent, IntentKey, Record};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What really happened.
+#[derive(Default)]
+pub struct Witness {
+    /// Every version of each intent's record, in order.
+    pub records: BTreeMap<IntentKey, Vec<Record>>,
+    pub own_orders: BTreeSet<IntentKey>,
+    pub has_lost_history: bool,
+    fundings: BTreeMap<Holding, Decimal>,
+    arrived: BTreeSet<IntentKey>,
+    /// The ids of which a request has been answered as newly recorded, and whether it was a submit.
+    recorded: BTreeSet<(IntentKey, bool)>,
+}
+
+impl Witness {
+    pub fn new(fundings: BTreeMap<Holding, Decimal>) -> Self {
+        Self { fundings, ..Self::default() }
+    }
+
+    fn latest(&self, intent: IntentKey) -> Option<&Record> {
+        self.records.get(&intent)?.last()
+    }
+
+    /// The venue's own copy of the version that the ledger says it has.
+    fn acknowledged(&self, intent: &Intent) -> Option<&Record> {
+        self.records.get(&intent.key)?.get(version(intent)? as usize - 1)
+    }
+}
+
+fn version(intent: &Intent) -> Option<u64> {
+    intent.progress.acknowledgment.as_ref().map(|stated| stated.version)
+}
+
+fn reason(intent: &Intent) -> Option<&str> {
+    intent.progress.reason.as_ref().map(|reason| reason.code.as_str())
+}
+
+fn is_covered(order: &Intent, cancel_all: &Intent) -> bool {
+    order.kind == domain::Kind::Place
+        && (order.key.tenant, &order.route.account) == (cancel_all.key.tenant, &cancel_all.route.account)
+        && cancel_all.route.instrument.iter().all(|named| order.route.instrument.as_ref() == Some(named))
+        && order.seq < cancel_all.seq
+}

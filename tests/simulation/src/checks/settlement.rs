@@ -1,0 +1,91 @@
+//! What must hold once the faults have stopped.
+
+use super::{is_covered, reason, version};
+use crate::setup::MEMBER;
+use crate::world::World;
+use domain::{Action, Decimal, Holding, Intent, Kind, State};
+use std::collections::BTreeMap;
+
+impl World<'_> {
+    /// `None` once nothing is left to wait for.
+    pub fn unfinished_business(&self) -> Option<String> {
+        let waiting =
+            |intent: &Intent| Some(format!("{} {}", self.name(intent.key), self.complaint(intent)?));
+        let is_read = self.exchanges.iter().zip(&self.db.feeds).all(|(it, read)| it.feed.len() == *read);
+        (self.db.intents.values().find_map(waiting))
+            .or_else(|| (!is_read).then(|| "a feed is unread".into()))
+            .or_else(|| self.network.next_arrival().map(|_| "messages are still under way".into()))
+    }
+
+    fn complaint(&self, intent: &Intent) -> Option<&'static str> {
+        let record = self.witness.latest(intent.key);
+        if version(intent) != record.map(|record| record.version) {
+            return Some("lags behind the venue's record");
+        }
+        match intent.state {
+            State::Dispatching if intent.kind == Kind::CancelAll => {
+                let left =
+                    || self.db.intents.values().filter(|it| it.state.is_active() && is_covered(it, intent));
+                let waits_on_doubt = left().next().is_some() && left().all(|it| it.state == State::Unknown);
+                (!waits_on_doubt).then_some("has not got through")
+            }
+            State::Received | State::Dispatching => Some("is still in transit"),
+            State::Unknown => {
+                let venue = &self.db.venues[self.db.venue_of(intent.key).expect("it was sent to one")];
+                let is_escalated = intent.changed_at + venue.escalate_after <= self.now;
+                (venue.can_fence || !is_escalated).then_some("is still UNKNOWN")
+            }
+            state if state.is_open() => {
+                self.is_overtaken(intent).then_some("outlived a cancel that overtook it")
+            }
+            _ => None,
+        }
+    }
+
+    /// A cancel reached the venue before this order, and would succeed now.
+    fn is_overtaken(&self, order: &Intent) -> bool {
+        let early = self
+            .db
+            .intents
+            .values()
+            .filter(|it| it.target_key() == Some(order.key) && reason(it) == Some("unknown_target"));
+        early.filter_map(|it| it.payload.as_ref()).any(|payload| match payload.action {
+            Action::Cancel { expected_version: None, .. } => true,
+            // Version 1 is the only one that cannot have been still to come.
+            Action::Cancel { expected_version, .. } => {
+                expected_version == Some(1) && version(order) == Some(1)
+            }
+            _ => false,
+        })
+    }
+
+    pub fn check_final_accounts(&self) {
+        self.check_money();
+        let mut fills = BTreeMap::new();
+        for (key, records) in &self.witness.records {
+            assert!(self.db.intents.contains_key(key), "invariant 12: {} was not adopted", self.name(*key));
+            let made = records.iter().filter_map(|record| record.last_fill.clone());
+            fills.extend(made.map(|fill| ((*key, fill.fill_id.clone()), fill)));
+        }
+        assert_eq!(self.db.fills, fills, "invariant 6: the ledger's fills are not the venues'");
+        for key in &self.witness.own_orders {
+            let incidents = self.db.incidents.iter().filter(|it| it.reference == Some(key.reference));
+            assert_eq!(incidents.count(), 1, "incidents for the adoption of {}", self.name(*key));
+        }
+
+        let mut differences = self.db.positions.clone();
+        for (tenant, exchange) in
+            self.db.tenants.iter().flat_map(|it| self.exchanges.iter().map(move |at| (it, at)))
+        {
+            for position in exchange.engine.snapshot(MEMBER, &tenant.name, None).positions {
+                let account = tenant.salt.account(&position.account);
+                let holding = Holding { tenant: tenant.id, account, of: position.instrument };
+                *differences.entry(holding).or_default() -= &position.net_quantity;
+            }
+        }
+        assert!(
+            differences.values().all(Decimal::is_zero),
+            "positions differ from the venues' by {differences:?}"
+        );
+    }
+}

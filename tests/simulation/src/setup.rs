@@ -1,0 +1,108 @@
+//! The tenants, markets and venues that a seed draws.
+
+use crate::Dice;
+use chrono::TimeDelta;
+use domain::{Decimal, Holding, Market, Record, Salt, Tenant, TenantId, Timestamp, Venue};
+use reference_venue::engine::{Engine, Member, Rules};
+use std::collections::BTreeMap;
+
+pub const START: Timestamp = Timestamp::from_timestamp_nanos(1_800_000_000_000_000_000);
+pub const MEMBER: Member = Member(0);
+pub const ACCOUNTS: [&str; 2] = ["main", "side"];
+pub const INSTRUMENTS: [&str; 2] = ["BTC-USD", "ETH-USD"];
+const TENANTS: [&str; 3] = ["acme", "globex", "initech"];
+const VENUES: [&str; 2] = ["north", "south"];
+
+/// A venue, with what the adapter knows of it.
+pub struct Exchange {
+    pub engine: Engine,
+    pub skew: TimeDelta,
+    /// Every record that it has made, in order.
+    pub feed: Vec<Record>,
+    /// How much of the feed the adapter has passed on.
+    pub forwarded: usize,
+    /// The resync ends when the feed is recorded this far.
+    pub resync_until: Option<usize>,
+}
+
+pub fn decimal(text: &str) -> Decimal {
+    text.parse().expect("a decimal")
+}
+
+/// Once history is lost, the promise holds only at venues that can void.
+pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
+    let venue = |name: &str| {
+        let rules = Rules {
+            fee_rate: decimal(dice.pick(&["0", "0.001"])),
+            no_dedup: dice.percent(60),
+            no_fence: dice.percent(50),
+            no_void: !must_void && dice.percent(75),
+            ..Rules::default()
+        };
+        let venue = Venue {
+            name: name.into(),
+            url: String::new(),
+            test_url: None,
+            token_env: None,
+            token_file: None,
+            answer_timeout: TimeDelta::seconds(5),
+            escalate_after: TimeDelta::seconds(30),
+            audit_interval: TimeDelta::seconds(30),
+            halted: false,
+            can_query: dice.percent(70),
+            can_fence: !rules.no_fence,
+            needs_generation: false,
+            link_up_since: Some(START),
+            journal_ids: vec![name.into()],
+            journal: Some(1),
+            synced_boot: None,
+            sync_round: 0,
+            replaying: false,
+        };
+        let engine = Engine::new(name, rules);
+        (
+            venue,
+            Exchange { engine, skew: TimeDelta::zero(), feed: Vec::new(), forwarded: 0, resync_until: None },
+        )
+    };
+    VENUES.into_iter().map(venue).unzip()
+}
+
+/// A tenant's id is its index.
+pub fn tenants(dice: &mut Dice) -> Vec<Tenant> {
+    let count = dice.pick(&[1, 2, 2, 3]);
+    let market = |dice: &mut Dice| Market {
+        venue: dice.pick(&VENUES).into(),
+        tick: decimal("0.25"),
+        lot: decimal("0.005"),
+        fee_allowance: decimal(dice.pick(&["0", "0.002"])),
+        enabled: true,
+        halted: false,
+    };
+    let tenant = |(name, id): (&str, i32)| Tenant {
+        id: TenantId(id),
+        name: name.into(),
+        salt: Salt::new(&dice.below(1 << 30).to_be_bytes()),
+        enforce_funds: dice.percent(80),
+        max_unknown: dice.pick(&[2, 1_000, 1_000]),
+        orders_per_second: u32::MAX,
+        cancels_per_second: u32::MAX,
+        sandbox: false,
+        owners: Default::default(),
+        retention: Default::default(),
+        halted: false,
+        markets: INSTRUMENTS.iter().map(|instrument| (instrument.to_string(), market(dice))).collect(),
+    };
+    TENANTS.into_iter().zip(0..).take(count).map(tenant).collect()
+}
+
+pub fn fundings(tenants: &[Tenant], dice: &mut Dice) -> BTreeMap<Holding, Decimal> {
+    let mut fundings = BTreeMap::new();
+    for (tenant, account) in tenants.iter().flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))) {
+        let (account, units) = (tenant.salt.account(account), dice.pick(&[3, 50]));
+        for (asset, amount) in [("BTC", units), ("ETH", units), ("USD", units * 100)] {
+            fundings.insert(Holding { tenant: tenant.id, account, of: asset.into() }, amount.into());
+        }
+    }
+    fundings
+}

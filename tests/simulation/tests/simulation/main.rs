@@ -1,0 +1,4 @@
+mod hashing;
+mod parsers;
+mod seeds;
+mod spelling;
