@@ -30,7 +30,9 @@ impl Error {
 
     /// Waiting will not help.
     pub fn is_fatal(&self) -> bool {
+        const SIGN_IN_REFUSED: &str = "28";
         matches!(self, Self::BadUrl | Self::FsyncOff)
+            || matches!(self, Self::Refused { code, .. } if code.starts_with(SIGN_IN_REFUSED))
     }
 }
 
