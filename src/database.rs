@@ -1,4 +1,4 @@
-//! How a command that runs once reaches the ledger's database.
+//! How a command reaches the ledger's database.
 
 use crate::dev::DevInfo;
 use anyhow::{Context, Result, anyhow};
@@ -37,4 +37,15 @@ impl Database {
         };
         Ok(Store::new(&store::Settings { database_url })?)
     }
+}
+
+/// Repeats `attempt` until it succeeds, or fails in a way that waiting cannot mend.
+pub async fn patiently<T, F: Future<Output = store::Result<T>>>(attempt: impl Fn() -> F) -> store::Result<T> {
+    let settle = || async {
+        match attempt().await {
+            Err(error) if !error.is_fatal() => Err(error),
+            settled => Ok(settled),
+        }
+    };
+    runtime::retry("reach the database", settle).await
 }

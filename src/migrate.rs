@@ -1,7 +1,7 @@
 //! `migrate`: the schema, and the topics.
 
 use crate::database::Database;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use bus::Bus;
 use protocol::topics::Topic;
 
@@ -22,7 +22,7 @@ impl Migrate {
         println!("The schema is up to date.");
         if let Some(bus) = bus {
             let topics = Topic::all(store.setup().await?.venues.keys().map(String::as_str));
-            bus.ensure_topics(&topics).await.context("cannot create the topics")?;
+            bus.ensure_topics(&topics).await.map_err(|error| anyhow!("cannot create the topics: {error}"))?;
             println!("All {} topics exist.", topics.len());
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! `serve`: one service in a process.
 
+use crate::database;
 use crate::door::Door;
 use anyhow::Result;
 use bus::Bus;
@@ -159,7 +160,9 @@ impl Base {
             // It stays up while the service finishes its work.
             tokio::spawn(http::serve(listen_on(address)?, routes, Shutdown::new()));
         }
-        let Some(checked) = shutdown.run_until_cancelled(await_database(&store)).await else { return Ok(()) };
+        let Some(checked) = shutdown.run_until_cancelled(database::patiently(|| store.check())).await else {
+            return Ok(());
+        };
         checked?;
         started.send_replace(true);
         service(store, shutdown).await
@@ -170,15 +173,4 @@ fn listen_on(address: SocketAddr) -> Result<TcpListener> {
     let listener = bind(address)?;
     tracing::info!(address = %listener.local_addr()?, "listening");
     Ok(listener)
-}
-
-/// Until it is there and migrated, unless waiting cannot help.
-async fn await_database(store: &Store) -> store::Result<()> {
-    let check = || async {
-        match store.check().await {
-            Err(error) if !error.is_fatal() => Err(error),
-            settled => Ok(settled),
-        }
-    };
-    runtime::retry("reach the database", check).await
 }

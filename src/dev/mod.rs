@@ -11,6 +11,7 @@ mod settings;
 pub use info::DevInfo;
 pub use settings::Dev;
 
+use crate::database::patiently;
 use crate::door::Door;
 use anyhow::{Context, Result, anyhow};
 use bus::Bus;
@@ -71,12 +72,12 @@ impl Dev {
         };
         let database = store::Settings { database_url };
         let store = Store::new(&database)?;
-        store.migrate().await.context("cannot migrate the database")?;
+        migrate(&store).await?;
         sandbox::create(&store, &kept, &venue_url).await?;
         kept.venue_url = Some(venue_url.clone());
         folder.keep(&kept)?;
         // The last run's word on the link says nothing about this one.
-        store.note_link(sandbox::VENUE, None).await?;
+        patiently(|| store.note_link(sandbox::VENUE, None)).await?;
 
         let (ledger, own) = (&mut running.ledger, || own_store(&database));
         ledger.start("relay", relay::run(own().await?, bus.clone(), ledger.shutdown()));
@@ -117,10 +118,22 @@ impl Dev {
     }
 }
 
+/// A database that was given may still be starting.
+async fn migrate(store: &Store) -> Result<()> {
+    let answers = || async {
+        match store.check().await {
+            Err(store::Error::NotMigrated) => Ok(()),
+            checked => checked,
+        }
+    };
+    patiently(answers).await?;
+    store.migrate().await.context("cannot migrate the database")
+}
+
 /// A pool for each service, as under `serve`, so that none can starve another.
 async fn own_store(database: &store::Settings) -> Result<Store> {
     let store = Store::new(database)?;
-    store.check().await?;
+    patiently(|| store.check()).await?;
     Ok(store)
 }
 

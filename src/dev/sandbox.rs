@@ -10,9 +10,20 @@ use store::{ApiKey, Store};
 pub const VENUE: &str = "sandbox";
 pub const ACCOUNT: &str = "demo";
 const OPERATOR: &str = "dev";
+const ATTEMPTS: u32 = 10;
 const FUNDS: [(&str, i64); 3] = [("USD", 1_000_000_000_000), ("BTC", 10_000_000), ("ETH", 100_000_000)];
 
+/// On a busy machine, a server that has just started can be too slow for the first attempt.
 pub async fn create(store: &Store, kept: &Kept, venue_url: &str) -> Result<()> {
+    for _ in 1..ATTEMPTS {
+        if attempt(store, kept, venue_url).await.is_ok() {
+            return Ok(());
+        }
+    }
+    attempt(store, kept, venue_url).await
+}
+
+async fn attempt(store: &Store, kept: &Kept, venue_url: &str) -> Result<()> {
     let present = store.setup().await?;
     let mut setup = TenantFile::parse("the sandbox", include_str!("sandbox.toml"))?.setup;
     for name in setup.tenants.keys() {
