@@ -2,12 +2,15 @@
 
 mod amending;
 mod canceling;
+mod dev;
 mod failure_patterns;
 mod field;
 mod money;
 mod outages;
 mod placing;
 mod second_thoughts;
+mod serve;
 mod storm;
+mod tenant_file;
 mod unknown_cap;
 mod world;
