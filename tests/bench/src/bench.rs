@@ -12,6 +12,8 @@ use std::time::{Duration, Instant};
 /// The share of a core that the system at rest may take while the other is timed.
 const QUIET: f64 = 0.1;
 const SETTLE_LIMIT: Duration = Duration::from_secs(30);
+/// The sweep visits each order this long after its receipt, and that cost belongs in the window.
+const WARM_UP: Duration = Duration::from_secs(3);
 const TRIES: usize = 3;
 
 pub struct Bench {
@@ -42,7 +44,8 @@ impl Bench {
     }
 
     pub fn trial<'a>(&self, name: &'a str, pace: Pace) -> Trial<'a> {
-        Trial { name, pace, warm_up: Duration::from_secs(1), length: self.options.window(), resting: None }
+        let length = self.options.window();
+        Trial { name, pace, warm_up: length.min(WARM_UP), length, resting: None }
     }
 
     /// Times the usual job.

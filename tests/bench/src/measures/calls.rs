@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 const CATCH_UP: u64 = 1_000;
-const CONSOLE_PAGES: [&str; 2] = ["/v1/escalations", "/v1/incidents"];
+const CONSOLE_PAGES: [&str; 4] = ["/v1/status", "/v1/escalations", "/v1/incidents", "/v1/actions"];
 
 /// Milliseconds by call: the median, where a call is repeated.
 pub type Timings = Vec<(String, f64)>;
@@ -46,6 +46,8 @@ pub async fn all(bench: &Bench, ledger: &Ledger) -> Result<Timings> {
     for page in CONSOLE_PAGES {
         timings.push(median(bench, &format!("console {page}"), async || console.get(page).await).await?);
     }
+    let metrics = Http::new(&ledger.services.replica(Service::Console, 0).ops_url(), None)?;
+    timings.push(median(bench, "console /metrics", async || metrics.get("/metrics").await).await?);
     timings.push((format!("stream catching up on {CATCH_UP}"), catch_up(ledger).await?.as_secs_f64() * 1e3));
     timings.push(("start-up, to a first order".into(), start_up(ledger).await?.as_secs_f64() * 1e3));
     ledger.verify().await?;
