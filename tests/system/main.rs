@@ -5,6 +5,7 @@ mod canceling;
 mod dev;
 mod failure_patterns;
 mod field;
+mod harness;
 mod money;
 mod outages;
 mod placing;

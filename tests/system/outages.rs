@@ -116,3 +116,42 @@ async fn a_permit_whose_commit_reply_was_lost_is_neither_used_nor_retaken() {
     assert_eq!(world.venue.arrivals_of(&order).await.commands, 0);
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_stalled_link_leaves_the_order_in_doubt_and_held() {
+    let world = World::with(|setup| (setup.venue_proxy, setup.file.answer_timeout) = (true, "1s")).await;
+    let mut permit = world.hold_permit().await;
+    let order = world.acme.place(buy("1", "60000")).await;
+    permit.is_reached().await;
+
+    world.venue.link().stall();
+    permit.let_through().await;
+
+    order.reaches(State::Unknown).await;
+    world.acme.has("USD", "1000000", "60000").await;
+    world.venue.link().cut();
+    world.venue.link().heal();
+    order.reaches(State::NotAcceptedFenced).await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn an_adapter_that_wakes_with_an_old_permit_meets_the_fence() {
+    let world = World::with(|setup| (setup.replicas, setup.file.answer_timeout) = (2, "1s")).await;
+    let [sleeper, standby] = [0, 1].map(|n| world.ledger.replica(Service::VenueAdapter, n));
+    standby.terminate().await.unwrap();
+    let mut permit = world.hold_permit().await;
+    let order = world.acme.place(buy("1", "64000")).await;
+    permit.is_reached().await;
+
+    sleeper.freeze().unwrap();
+    permit.let_through().await;
+    standby.start().await.unwrap();
+    order.reaches(State::NotAcceptedFenced).await;
+    sleeper.thaw().unwrap();
+
+    world.venue.receives(&order).await;
+    assert_eq!(world.venue.arrivals_of(&order).await.orders, 0);
+    world.acme.has("USD", "1000000", "0").await;
+    world.finish().await;
+}

@@ -6,6 +6,7 @@ mod postgres;
 mod process;
 mod proxy;
 mod scrape;
+mod scratch;
 mod venue;
 
 pub use ledger::{Ledger, LedgerPlan, Replica, Service};
@@ -13,4 +14,5 @@ pub use port::Port;
 pub use postgres::{Postgres, lasting_port};
 pub use process::Process;
 pub use proxy::Proxy;
+pub use scratch::ScratchDir;
 pub use venue::ReferenceVenue;

@@ -42,12 +42,13 @@ impl World {
 
     /// Waits until nothing is unsettled, each order is as the venue has it, and the money is exact.
     pub async fn settles(&self) {
-        eventually(async || {
-            let orders = self.venue.control.orders().await.unwrap();
-            self.compare_intents(&orders).await?;
-            self.compare_money(&orders).await
-        })
-        .await;
+        eventually(async || self.compare_with_venue().await).await;
+    }
+
+    pub async fn compare_with_venue(&self) -> Result<(), String> {
+        let orders = self.venue.control.orders().await.unwrap();
+        self.compare_intents(&orders).await?;
+        self.compare_money(&orders).await
     }
 
     async fn compare_intents(&self, orders: &[Record]) -> Result<(), String> {

@@ -20,10 +20,6 @@ impl Kafka {
         ClientConfig::from_iter([("bootstrap.servers".to_owned(), self.broker.clone())])
     }
 
-    pub fn name_of(&self, topic: &Topic) -> String {
-        format!("{}{topic}", self.prefix)
-    }
-
     /// Forgets how far a group has read a topic. None of its members may be running.
     pub async fn rewind(&self, group: &str, topic: &Topic) {
         let admin: AdminClient<_> = self.config().create().unwrap();

@@ -22,11 +22,10 @@ pub use tenant::{Submitted, Tenant, buy, decimal, new_id, seconds_from_now, sell
 pub use venue::Venue;
 pub use wait::{eventually, until};
 
-use rig::{Ledger, LedgerPlan, Port, Postgres, Proxy, Service};
+use rig::{Ledger, LedgerPlan, Port, Postgres, Proxy, ScratchDir, Service};
 use serde_json::json;
 use sqlx::postgres::{PgPool, PgPoolOptions};
 use std::sync::Mutex;
-use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_intent-ledger");
 
@@ -47,7 +46,7 @@ pub struct World {
     database_link: Option<Proxy>,
     kafka_link: Option<Proxy>,
     fundings: Mutex<Vec<books::Funding>>,
-    pub dir: TempDir,
+    pub dir: ScratchDir,
 }
 
 impl World {
@@ -60,7 +59,7 @@ impl World {
         let mut setup = Setup::default();
         change(&mut setup);
         let kafka = Kafka::new();
-        let dir = TempDir::with_prefix("intent-ledger-world.").unwrap();
+        let dir = ScratchDir::new("world").unwrap();
         let (data, port) = (dir.path().join("postgres"), Port::reserve().unwrap());
         let (postgres, venue) =
             tokio::join!(database::start_new(&data, &port), Venue::start(dir.path(), &setup));
