@@ -22,6 +22,7 @@ pub use tenant::{Submitted, Tenant, buy, decimal, new_id, seconds_from_now, sell
 pub use venue::Venue;
 pub use wait::{eventually, until};
 
+use protocol::operator::Operator;
 use rig::{Ledger, LedgerPlan, Port, Postgres, Proxy, ScratchDir, Service};
 use serde_json::json;
 use sqlx::postgres::{PgPool, PgPoolOptions};
@@ -85,12 +86,10 @@ impl World {
             env: setup.env.iter().map(|(name, value)| (name.to_string(), value.clone())).collect(),
         };
         let ledger = Ledger::prepare(plan).await.unwrap();
-        let secrets = tokio::try_join!(
-            ledger.create_key("acme"),
-            ledger.create_key("globex"),
-            ledger.create_operator("alice")
-        );
-        let (acme, globex, alice) = secrets.unwrap();
+        let (acme, globex) =
+            tokio::try_join!(ledger.create_key("acme"), ledger.create_key("globex")).unwrap();
+        let store = store::Store::new(&store::Settings { database_url: postgres.url() }).unwrap();
+        let alice = store.create_operator(&Operator::unlimited("alice"), None).await.unwrap();
         let api = |service, secret: &str| Api::new(&ledger.replica(service, 0).url(), secret);
         let world = Self {
             acme: Tenant::new("acme", api(Service::Intake, &acme)),
