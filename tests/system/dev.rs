@@ -3,7 +3,7 @@
 use crate::world::{Api, BINARY, Tenant, buy, eventually, new_id, until};
 use domain::State;
 use rig::{Port, Process};
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::fs;
 use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
@@ -89,9 +89,11 @@ async fn dev_fills_an_order_and_picks_up_after_kill_9() {
     acme(&info).place(buy("1", "64000")).await.reaches(State::VenueConfirmedFilled).await;
     acme(&info).has("BTC", "10000001.5", "0").await;
     let operator = Api::new(text(&info, "/console_url"), text(&info, "/operator_token"));
-    for path in ["/healthz", "/readyz", "/metrics", "/v1/incidents"] {
+    for path in ["/healthz", "/readyz", "/metrics"] {
         operator.get(path).await.expect(200);
     }
+    let funding = json!({"funding_id": new_id(), "account": "demo", "asset": "USD", "amount": "1"});
+    operator.post("/v1/tenants/acme/fundings", funding).await.expect(200);
     let wrong_key = new_id();
     Api::new(text(&info, "/api_url"), &wrong_key).get("/v1/intents").await.expect(401);
 
