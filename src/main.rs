@@ -1,16 +1,25 @@
 //! The `intent-ledger` command: a module for each subcommand.
 
+mod actions;
 mod database;
 mod dev;
 mod door;
+mod escalation;
+mod fund;
+mod incident;
 mod migrate;
+mod operator;
 mod order;
+mod proposal;
 mod recover;
 mod schemas;
 mod serve;
+mod sign_in;
 mod tenant;
+mod venue;
 
 use clap::Parser;
+use operator::remote::Remote;
 use std::process::ExitCode;
 use std::time::Duration;
 use tokio::runtime::{Builder, Runtime};
@@ -34,6 +43,27 @@ enum Command {
     Tenant(tenant::Tenant),
     /// Place, change and read orders
     Order(Box<order::Args>),
+    /// Add operators, and issue and revoke their tokens
+    Operator(operator::Args),
+    /// Open the operators' console in a browser, signed in
+    Console(Remote<sign_in::Args>),
+    /// Deposit to an account, or withdraw from it
+    Fund(Remote<fund::Args>),
+    /// Work on intents that have stayed UNKNOWN
+    Escalation(Remote<escalation::Args>),
+    /// Work on disagreements with a venue, and on lost data
+    Incident(Remote<incident::Args>),
+    /// Approve or decline another operator's attestation or adjustment
+    Proposal(Remote<proposal::Args>),
+    /// Stop new orders and amends at a venue, for a tenant or in a market. Cancels go on
+    Halt(Remote<venue::halt::Args>),
+    /// Lift a halt
+    Resume(Remote<venue::halt::Args>),
+    /// Show, halt and resume venues
+    #[command(subcommand)]
+    Venue(venue::Venue),
+    /// Show the record of what operators did
+    Actions(Remote<actions::Args>),
     /// Write the OpenAPI documents, topic schemas and hash vectors
     Schemas(schemas::Args),
 }
@@ -47,6 +77,16 @@ impl Command {
             Self::Recover(recover) => recover.run().await,
             Self::Tenant(tenant) => tenant.run().await,
             Self::Order(args) => return order::run(*args).await,
+            Self::Operator(args) => operator::run(args).await,
+            Self::Console(remote) => remote.run(sign_in::run).await,
+            Self::Fund(remote) => remote.run(fund::run).await,
+            Self::Escalation(remote) => remote.run(escalation::run).await,
+            Self::Incident(remote) => remote.run(incident::run).await,
+            Self::Proposal(remote) => remote.run(proposal::run).await,
+            Self::Halt(remote) => remote.run(venue::halt::halt).await,
+            Self::Resume(remote) => remote.run(venue::halt::resume).await,
+            Self::Venue(venue) => venue.run().await,
+            Self::Actions(remote) => remote.run(actions::run).await,
             Self::Schemas(args) => schemas::run(args),
         };
         done.map(|()| ExitCode::SUCCESS)

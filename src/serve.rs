@@ -51,6 +51,8 @@ enum Service {
         listen: SocketAddr,
         #[command(flatten)]
         base: Base,
+        #[command(flatten)]
+        settings: console::Settings,
     },
     /// Run a matching engine that speaks the venue protocol
     ReferenceVenue {
@@ -79,6 +81,9 @@ struct Base {
     /// Where /healthz, /readyz and /metrics are served [default: nowhere]
     #[arg(long, env = "INTENT_LEDGER_OPS_LISTEN", value_name = "ADDR")]
     ops_listen: Option<SocketAddr>,
+    /// Its /metrics has the gauges that are read from Postgres.
+    #[arg(skip)]
+    has_state_gauges: bool,
 }
 
 impl Serve {
@@ -118,10 +123,14 @@ impl Service {
             Self::Dispatcher(stage) => stage.run(dispatcher::run, shutdown).await,
             Self::VenueAdapter(stage) => stage.run(venue_adapter::run, shutdown).await,
             Self::Reconciler(stage) => stage.run(reconciler::run, shutdown).await,
-            Self::Console { listen, base } => {
+            Self::Console { listen, base, settings } => {
+                let base = Base { has_state_gauges: true, ..base };
                 let door = Door::closed(listen_on(listen)?)?;
-                base.run(async |store, shutdown| console::run(store, door.open()?, shutdown).await, shutdown)
-                    .await
+                base.run(
+                    async |store, shutdown| console::run(store, settings, door.open()?, shutdown).await,
+                    shutdown,
+                )
+                .await
             }
             Self::ReferenceVenue { listen, settings } => {
                 reference_venue::run(settings, listen_on(listen)?, shutdown).await
@@ -150,13 +159,15 @@ impl Base {
         let store = Store::new(&self.database)?;
         let (started, has_started) = tokio::sync::watch::channel(false);
         if let Some(address) = self.ops_listen {
+            let metrics =
+                if self.has_state_gauges { console::metrics(store.clone()) } else { http::metrics() };
             let (store, shutdown) = (store.clone(), shutdown.clone());
             // Kafka has no say: receipts are given without it.
             let is_ready = move || {
                 let (store, is_running) = (store.clone(), *has_started.borrow() && !shutdown.is_cancelled());
                 async move { is_running && store.refresh_catalog().await.is_ok() }
             };
-            let routes = http::with_fallbacks(http::health(is_ready).merge(http::metrics()));
+            let routes = http::with_fallbacks(http::health(is_ready).merge(metrics));
             // It stays up while the service finishes its work.
             tokio::spawn(http::serve(listen_on(address)?, routes, Shutdown::new()));
         }

@@ -92,7 +92,8 @@ impl Dev {
         // These come last, so that /readyz and dev.json tell the same story.
         let (ledger, own) = (&mut running.ledger, own().await?);
         ledger.start("intake", intake::run(own, bus, api.open()?, ledger.shutdown()));
-        ledger.start("console", console::run(store, console.open()?, ledger.shutdown()));
+        let settings = console::Settings { open_metrics: true, ..self.console.clone() };
+        ledger.start("console", console::run(store, settings, console.open()?, ledger.shutdown()));
         let info = DevInfo {
             api_url,
             console_url,

@@ -27,6 +27,8 @@ pub struct Dev {
     /// Where the console listens [default: as last time, or 127.0.0.1:8081]
     #[arg(long, env = "INTENT_LEDGER_DEV_CONSOLE_LISTEN", value_parser = address, value_name = "ADDR")]
     pub(super) console_listen: Option<SocketAddr>,
+    #[command(flatten)]
+    pub(super) console: console::Settings,
     /// Where the reference venue listens [default: as last time, or 127.0.0.1:0]
     #[arg(long, env = "INTENT_LEDGER_DEV_VENUE_LISTEN", value_parser = address, value_name = "ADDR")]
     pub(super) venue_listen: Option<SocketAddr>,

@@ -1,7 +1,7 @@
 //! `intent-ledger order`: the client API from a terminal.
 
 mod args;
-mod print;
+pub mod print;
 mod verdict;
 
 pub use args::Args;

@@ -112,7 +112,7 @@ fn fill(fill: &Option<Fill>) -> String {
     fill.as_ref().map(|fill| format!("{} at {}", fill.quantity, fill.price)).unwrap_or_default()
 }
 
-fn table<const N: usize>(heads: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<String> {
+pub fn table<const N: usize>(heads: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<String> {
     let rows: Vec<_> = [heads.map(String::from)].into_iter().chain(rows).collect();
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));

@@ -18,6 +18,7 @@ pub struct Args {
 pub fn run(Args { dir }: Args) -> Result<()> {
     let files = [
         ("client.openapi.json", intake::openapi()),
+        ("operator.openapi.json", json!(console::openapi())),
         ("venue.openapi.json", json!(reference_venue::openapi())),
         ("hash-vectors.json", vectors::all()?),
     ];

@@ -10,6 +10,7 @@ mod submit;
 mod transport;
 
 pub mod faults;
+pub mod operator;
 
 pub use domain::{Acknowledgment, Decimal, Fill, Kind, Reason, Side, State, Step, TimeInForce, Timestamp};
 pub use error::Error;

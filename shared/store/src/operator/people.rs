@@ -5,6 +5,7 @@ use super::{Acted, ActionError};
 use crate::catalog::digest;
 use crate::rows::{Columns, text};
 use crate::{Result, Store};
+use domain::Timestamp;
 use protocol::operator::{Operator, Verb};
 use protocol::problem::{Problem, ProblemCode};
 use sqlx::{PgConnection, query, query_scalar};
@@ -12,6 +13,17 @@ use sqlx::{PgConnection, query, query_scalar};
 /// Operators are managed with the database's own credentials, so the record has no person to name.
 /// No operator can have this name.
 const ADMINISTRATOR: &str = "(database)";
+
+/// An operator, with the tokens that are not revoked.
+pub struct Member {
+    pub operator: Operator,
+    pub tokens: Vec<Token>,
+}
+
+pub struct Token {
+    pub id: i32,
+    pub created_at: Timestamp,
+}
 
 impl Store {
     /// Returns the operator's token: `preset`, or a new one. With a `preset` it can be repeated.
@@ -25,12 +37,69 @@ impl Store {
         {
             Line::new(ADMINISTRATOR, Verb::CreateOperator, describe(operator)).write(&mut tx).await?;
         } else if preset.is_none() {
-            return Err(ActionError::new(ProblemCode::Conflict, format!("operator {name} already exists")));
+            return Err(ActionError::conflict(format!("operator {name} already exists")));
         }
         let token = preset.map_or_else(|| secret("ilo"), Into::into);
         keep_token(&mut tx, name, &token).await?;
         tx.commit().await?;
         Ok(token)
+    }
+
+    /// Replaces the role and the tenants. It binds from the operator's next request.
+    pub async fn change_operator(&self, operator: &Operator) -> Acted<()> {
+        const SQL: &str = "UPDATE operator SET role = $2, tenants = $3 WHERE name = $1";
+        let Operator { name, role, tenants } = operator;
+        let mut tx = self.pool.begin().await?;
+        check(&mut tx, operator).await?;
+        lock(&mut tx, name).await?;
+        query(SQL).bind(name).bind(text(role)).bind(tenants).execute(&mut *tx).await?;
+        Line::new(ADMINISTRATOR, Verb::ChangeOperator, describe(operator)).write(&mut tx).await?;
+        Ok(tx.commit().await?)
+    }
+
+    /// One more token for the same person.
+    pub async fn issue_token(&self, name: &str) -> Acted<String> {
+        let token = secret("ilo");
+        let mut tx = self.pool.begin().await?;
+        lock(&mut tx, name).await?;
+        keep_token(&mut tx, name, &token).await?;
+        tx.commit().await?;
+        Ok(token)
+    }
+
+    /// Revokes one token, or all, and says how many that was.
+    pub async fn revoke_tokens(&self, name: &str, only: Option<i32>) -> Acted<usize> {
+        const SQL: &str = "
+            UPDATE operator_token SET revoked_at = now()
+            WHERE operator = $1 AND id = coalesce($2, id) AND revoked_at IS NULL RETURNING id";
+        let mut tx = self.pool.begin().await?;
+        lock(&mut tx, name).await?;
+        let revoked: Vec<i32> = query_scalar(SQL).bind(name).bind(only).fetch_all(&mut *tx).await?;
+        if only.is_some() && revoked.is_empty() {
+            return Err(ActionError::no_such(&format!("token in use by {name}")));
+        }
+        for id in &revoked {
+            Line::new(ADMINISTRATOR, Verb::RevokeToken, format!("token {id} of {name}"))
+                .write(&mut tx)
+                .await?;
+        }
+        tx.commit().await?;
+        Ok(revoked.len())
+    }
+
+    /// By name.
+    pub async fn operators(&self) -> Result<Vec<Member>> {
+        const SQL: &str = "
+            SELECT name, role, tenants, coalesce(ids, '{}'), coalesce(times, '{}') FROM operator o, LATERAL (
+                SELECT array_agg(id ORDER BY id) ids, array_agg(created_at ORDER BY id) times
+                FROM operator_token WHERE operator = o.name AND revoked_at IS NULL) t
+            ORDER BY name";
+        let member = |mut row: Columns| {
+            let (operator, ids, times): (_, Vec<_>, Vec<_>) = (operator(&mut row)?, row.get()?, row.get()?);
+            let tokens = ids.into_iter().zip(times).map(|(id, created_at)| Token { id, created_at });
+            Ok(Member { operator, tokens: tokens.collect() })
+        };
+        query(SQL).fetch_all(&self.pool).await?.iter().map(Columns::of).map(member).collect()
     }
 
     /// `None` if the token is unknown or revoked.
@@ -50,6 +119,11 @@ pub(super) fn operator(row: &mut Columns) -> Result<Operator> {
 
 pub(super) fn secret(prefix: &str) -> String {
     format!("{prefix}_{}", hex::encode(rand::random::<[u8; 24]>()))
+}
+
+async fn lock(db: &mut PgConnection, name: &str) -> Acted<()> {
+    let row = query("SELECT FROM operator WHERE name = $1 FOR NO KEY UPDATE").bind(name).fetch_optional(db);
+    row.await?.map(drop).ok_or_else(|| ActionError::no_such("operator"))
 }
 
 async fn check(db: &mut PgConnection, operator: &Operator) -> Acted<()> {

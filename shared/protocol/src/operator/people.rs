@@ -1,14 +1,8 @@
-//! The operator API's requests and replies.
+//! Operators, and the record of what they did.
 
-use crate::client::Balance;
-use domain::{Decimal, Ref, Timestamp};
-use serde::{Deserialize, Deserializer, Serialize, de};
-use serde_json::value::RawValue;
-use utoipa::ToSchema;
-
-pub const MAX_BODY_BYTES: usize = 256 << 10;
-/// On each side of the point.
-pub const MAX_AMOUNT_DIGITS: u32 = 100;
+use domain::{Ref, Timestamp};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -34,30 +28,6 @@ impl Operator {
     pub fn serves(&self, tenant: &str) -> bool {
         self.tenants.as_ref().is_none_or(|tenants| tenants.iter().any(|name| name == tenant))
     }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Funding {
-    /// Repeating a funding under the same id moves no more money.
-    pub funding_id: String,
-    pub account: String,
-    pub asset: String,
-    /// A string or a number. A negative amount is a withdrawal.
-    #[serde(deserialize_with = "amount")]
-    pub amount: Decimal,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Funded {
-    pub funding_id: String,
-    pub account: String,
-    pub asset: String,
-    pub amount: Decimal,
-    /// It had been booked before.
-    pub replayed: bool,
-    /// As it stands now.
-    pub balance: Balance,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -98,9 +68,29 @@ pub struct Action {
     pub note: Option<String>,
 }
 
-/// Reads a string or a number, never through a float.
-fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Decimal, D::Error> {
-    let raw = Box::<RawValue>::deserialize(deserializer)?;
-    Decimal::from_json(&raw, MAX_AMOUNT_DIGITS)
-        .map_err(|error| de::Error::custom(format!("an amount {error}")))
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ActionFilter {
+    pub tenant: Option<String>,
+    pub operator: Option<String>,
+    #[serde(rename = "ref")]
+    pub reference: Option<Ref>,
+    pub incident: Option<i64>,
+    pub cursor: Option<String>,
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Actions {
+    /// Newest first.
+    pub actions: Vec<Action>,
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SignInLink {
+    /// Under the console's address. It signs one browser in, once.
+    pub path: String,
+    pub expires_in_seconds: u64,
 }

@@ -1,0 +1,72 @@
+//! The parts of a request. Each way to get one wrong is a problem document.
+
+use crate::desk::Desk;
+use crate::failure::Failure;
+use axum::Json;
+use axum::extract::{FromRequest, FromRequestParts, Path, Request};
+use axum::http::request::Parts;
+use protocol::operator::MAX_BODY_BYTES;
+use protocol::problem::{Problem, ProblemCode};
+use runtime::http::{bearer, query, read_body};
+use serde::de::DeserializeOwned;
+use store::Store;
+
+pub fn unauthorized() -> Failure {
+    let detail = "send `Authorization: Bearer` with an operator token that has not been revoked";
+    Problem::new(ProblemCode::Unauthorized, detail).into()
+}
+
+/// It comes first in every handler, so the token is checked before anything else is read.
+impl FromRequestParts<Store> for Desk {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, store: &Store) -> Result<Self, Failure> {
+        let token = bearer(&parts.headers).ok_or_else(unauthorized)?;
+        let operator = store.operator_with_token(token).await?.ok_or_else(unauthorized)?;
+        Ok(Self::open(store, operator).await?)
+    }
+}
+
+pub struct Segments<T>(pub T);
+
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Segments<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+        let path = Path::from_request_parts(parts, state).await;
+        path.map(|Path(segments)| Self(segments)).map_err(|error| Failure::invalid(error.body_text()))
+    }
+}
+
+pub struct Filter<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Filter<T> {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
+        Ok(Self(query(&parts.uri)?))
+    }
+}
+
+/// JSON, whatever the content type says. No body at all is an empty object.
+pub struct Body<T>(pub T);
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
+        let bytes = read_body(request.into_body(), MAX_BODY_BYTES).await?;
+        read_json(if bytes.is_empty() { b"{}" } else { &bytes }).map(Self)
+    }
+}
+
+/// The error names the field at fault.
+pub fn read_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
+    match Json::from_bytes(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)) {
+        Ok(Json(value)) => Ok(value),
+        Err(rejection) => {
+            let cause = std::iter::successors(Some(&rejection as &dyn std::error::Error), |it| it.source());
+            Err(Failure::invalid(cause.skip(1).take(1).map(ToString::to_string).collect()))
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Escalations and intents.
+
+use super::Reply;
+use super::extract::{Body, Filter, Segments};
+use crate::desk::Desk;
+use axum::Json;
+use domain::Ref;
+use protocol::operator::{
+    Assignment, Attestation, Comment, EscalationFilter, Escalations, IntentDetail, IntentSummary, Matches,
+    Proposal, Search, Why,
+};
+
+type IntentPath = Segments<(String, Ref)>;
+
+/// List the escalation queue
+///
+/// An intent is in it from the venue's `escalate_after` since it became UNKNOWN until evidence arrives.
+#[utoipa::path(
+    get, path = "/v1/escalations",
+    params(EscalationFilter),
+    responses((status = 200, description = "Done", body = Escalations)),
+)]
+pub async fn escalations(desk: Desk, Filter(filter): Filter<EscalationFilter>) -> Reply<Escalations> {
+    Ok(Json(desk.escalations(&filter).await?))
+}
+
+/// Find intents by ref or by a client's id
+#[utoipa::path(
+    post, path = "/v1/search",
+    request_body = Search,
+    responses((status = 200, description = "Done", body = Matches)),
+)]
+pub async fn search(desk: Desk, Body(search): Body<Search>) -> Reply<Matches> {
+    Ok(Json(desk.search(&search).await?))
+}
+
+/// Read an intent with its history
+#[utoipa::path(
+    get, path = "/v1/tenants/{tenant}/intents/{ref}",
+    params(("tenant" = String, Path), ("ref" = Ref, Path)),
+    responses((status = 200, description = "Done", body = IntentDetail)),
+)]
+pub async fn intent(desk: Desk, Segments((tenant, reference)): IntentPath) -> Reply<IntentDetail> {
+    Ok(Json(desk.intent(&tenant, reference).await?))
+}
+
+/// Ask the venue about an intent now
+///
+/// This never sends the intent.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/intents/{ref}/requery",
+    params(("tenant" = String, Path), ("ref" = Ref, Path)),
+    request_body = Why,
+    responses((status = 200, description = "Done", body = IntentSummary)),
+)]
+pub async fn requery(
+    desk: Desk,
+    Segments((tenant, reference)): IntentPath,
+    Body(why): Body<Why>,
+) -> Reply<IntentSummary> {
+    Ok(Json(desk.requery(&tenant, reference, &why.reason).await?))
+}
+
+/// Assign an intent to an operator
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/intents/{ref}/assign",
+    params(("tenant" = String, Path), ("ref" = Ref, Path)),
+    request_body = Assignment,
+    responses((status = 200, description = "Done", body = IntentSummary)),
+)]
+pub async fn assign(
+    desk: Desk,
+    Segments((tenant, reference)): IntentPath,
+    Body(assignment): Body<Assignment>,
+) -> Reply<IntentSummary> {
+    Ok(Json(desk.assign(&tenant, reference, assignment.assignee.as_deref()).await?))
+}
+
+/// Comment on an intent
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/intents/{ref}/comments",
+    params(("tenant" = String, Path), ("ref" = Ref, Path)),
+    request_body = Comment,
+    responses((status = 200, description = "Done", body = IntentSummary)),
+)]
+pub async fn comment(
+    desk: Desk,
+    Segments((tenant, reference)): IntentPath,
+    Body(comment): Body<Comment>,
+) -> Reply<IntentSummary> {
+    Ok(Json(desk.comment(&tenant, reference, &comment.text).await?))
+}
+
+/// Propose a record or a fence that the venue gave out of band
+///
+/// Nothing changes until a second operator approves.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/intents/{ref}/attestations",
+    params(("tenant" = String, Path), ("ref" = Ref, Path)),
+    request_body = Attestation,
+    responses((status = 200, description = "Done", body = Proposal)),
+)]
+pub async fn attest(
+    desk: Desk,
+    Segments((tenant, reference)): IntentPath,
+    Body(attestation): Body<Attestation>,
+) -> Reply<Proposal> {
+    Ok(Json(desk.attest(&tenant, reference, &attestation).await?))
+}

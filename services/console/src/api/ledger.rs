@@ -1,0 +1,46 @@
+//! The caller, and the ledger as a whole.
+
+use super::Reply;
+use super::extract::{Filter, unauthorized};
+use crate::desk::Desk;
+use axum::Json;
+use axum::http::HeaderMap;
+use protocol::operator::{ActionFilter, Actions, Operator, SignInLink, Status};
+use runtime::http::bearer;
+use store::operator::Pass;
+
+/// Say whose token this is
+#[utoipa::path(get, path = "/v1/operator", responses((status = 200, description = "Done", body = Operator)))]
+pub async fn operator(desk: Desk) -> Reply<Operator> {
+    Ok(Json(desk.operator))
+}
+
+/// Count what is in doubt and what waits for a person
+#[utoipa::path(get, path = "/v1/status", responses((status = 200, description = "Done", body = Status)))]
+pub async fn status(desk: Desk) -> Reply<Status> {
+    Ok(Json(desk.status().await?))
+}
+
+/// Read the append-only record of actions
+#[utoipa::path(
+    get, path = "/v1/actions",
+    params(ActionFilter),
+    responses((status = 200, description = "Done", body = Actions)),
+)]
+pub async fn actions(desk: Desk, Filter(filter): Filter<ActionFilter>) -> Reply<Actions> {
+    Ok(Json(desk.actions(&filter).await?))
+}
+
+/// Make a one-time link that signs a browser in
+#[utoipa::path(
+    post, path = "/v1/sign-in-links",
+    responses((status = 200, description = "Done", body = SignInLink)),
+)]
+pub async fn sign_in_link(desk: Desk, headers: HeaderMap) -> Reply<SignInLink> {
+    let token = bearer(&headers).unwrap_or_default();
+    let link = desk.store.issue_pass(token, Pass::Link).await?.ok_or_else(unauthorized)?;
+    Ok(Json(SignInLink {
+        path: format!("/sign-in/{link}"),
+        expires_in_seconds: Pass::Link.lifetime().as_secs(),
+    }))
+}

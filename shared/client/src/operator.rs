@@ -1,0 +1,176 @@
+//! A client for the operator API.
+
+use crate::transport::segment;
+use crate::{Client, Error};
+use domain::Ref;
+use reqwest::Method;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::time::Duration;
+
+pub use protocol::operator::*;
+
+/// Reads, fundings, halts and resumes are repeated after a passing failure, as that is harmless.
+/// Any other action is tried once.
+#[derive(Clone)]
+pub struct OperatorClient(Client);
+
+impl OperatorClient {
+    /// `url` is the console's.
+    pub fn new(url: &str, token: &str) -> Result<Self, Error> {
+        Client::new(url, token).map(Self)
+    }
+
+    /// A client whose calls end after this long, retries included. The default is 30 s.
+    pub fn deadline(&self, deadline: Duration) -> Self {
+        Self(self.0.deadline(deadline))
+    }
+
+    pub async fn whoami(&self) -> Result<Operator, Error> {
+        self.get("operator", &()).await
+    }
+
+    pub async fn status(&self) -> Result<Status, Error> {
+        self.get("status", &()).await
+    }
+
+    pub async fn actions(&self, filter: &ActionFilter) -> Result<Actions, Error> {
+        self.get("actions", filter).await
+    }
+
+    pub async fn sign_in_link(&self) -> Result<SignInLink, Error> {
+        post(&self.0, "sign-in-links", &()).await
+    }
+
+    pub async fn fund(&self, tenant: &str, funding: &Funding) -> Result<Funded, Error> {
+        post(&self.0, &format!("tenants/{}/fundings", segment(tenant)?), funding).await
+    }
+
+    pub async fn escalations(&self, filter: &EscalationFilter) -> Result<Escalations, Error> {
+        self.get("escalations", filter).await
+    }
+
+    /// `id` is a ref or a client's intent id.
+    pub async fn search(&self, id: &str, tenant: Option<&str>) -> Result<Vec<IntentSummary>, Error> {
+        let search = Search { id: id.into(), tenant: tenant.map(Into::into) };
+        Ok(post::<Matches>(&self.0, "search", &search).await?.intents)
+    }
+
+    pub async fn intent(&self, tenant: &str, reference: Ref) -> Result<IntentDetail, Error> {
+        self.get(&intent_path(tenant, reference, "")?, &()).await
+    }
+
+    pub async fn requery(&self, tenant: &str, reference: Ref, reason: &str) -> Result<IntentSummary, Error> {
+        self.act(&intent_path(tenant, reference, "/requery")?, &why(reason)).await
+    }
+
+    pub async fn assign(
+        &self,
+        tenant: &str,
+        reference: Ref,
+        to: Option<&str>,
+    ) -> Result<IntentSummary, Error> {
+        self.act(&intent_path(tenant, reference, "/assign")?, &Assignment { assignee: to.map(Into::into) })
+            .await
+    }
+
+    pub async fn comment(&self, tenant: &str, reference: Ref, text: &str) -> Result<IntentSummary, Error> {
+        self.act(&intent_path(tenant, reference, "/comments")?, &Comment { text: text.into() }).await
+    }
+
+    pub async fn attest(
+        &self,
+        tenant: &str,
+        reference: Ref,
+        attestation: &Attestation,
+    ) -> Result<Proposal, Error> {
+        self.act(&intent_path(tenant, reference, "/attestations")?, attestation).await
+    }
+
+    pub async fn adjust(&self, tenant: &str, adjustment: &Adjustment) -> Result<Proposal, Error> {
+        self.act(&format!("tenants/{}/adjustments", segment(tenant)?), adjustment).await
+    }
+
+    pub async fn proposals(&self, filter: &ProposalFilter) -> Result<Proposals, Error> {
+        self.get("proposals", filter).await
+    }
+
+    pub async fn proposal(&self, id: i64) -> Result<Proposal, Error> {
+        self.get(&format!("proposals/{id}"), &()).await
+    }
+
+    pub async fn approve(&self, id: i64, reason: &str) -> Result<Proposal, Error> {
+        self.act(&format!("proposals/{id}/approve"), &why(reason)).await
+    }
+
+    pub async fn decline(&self, id: i64, reason: &str) -> Result<Proposal, Error> {
+        self.act(&format!("proposals/{id}/decline"), &why(reason)).await
+    }
+
+    pub async fn incidents(&self, filter: &IncidentFilter) -> Result<Incidents, Error> {
+        self.get("incidents", filter).await
+    }
+
+    pub async fn incident(&self, id: i64) -> Result<IncidentReport, Error> {
+        self.get(&format!("incidents/{id}"), &()).await
+    }
+
+    pub async fn resolve(&self, id: i64, reason: &str) -> Result<IncidentReport, Error> {
+        self.act(&format!("incidents/{id}/resolve"), &why(reason)).await
+    }
+
+    pub async fn venues(&self) -> Result<Venues, Error> {
+        self.get("venues", &()).await
+    }
+
+    pub async fn halts(&self) -> Result<Halts, Error> {
+        self.get("halts", &()).await
+    }
+
+    /// Returns the halts that are then in force, as does [`Self::resume`].
+    pub async fn halt(&self, scope: &Scope, reason: &str) -> Result<Halts, Error> {
+        post(&self.0, &format!("{}/halt", scope_path(scope)?), &why(reason)).await
+    }
+
+    pub async fn resume(&self, scope: &Scope, reason: &str) -> Result<Halts, Error> {
+        post(&self.0, &format!("{}/resume", scope_path(scope)?), &why(reason)).await
+    }
+
+    async fn get<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        filter: &(impl Serialize + Sync),
+    ) -> Result<T, Error> {
+        self.0.attempts().call(Method::GET, path, |call| call.query(filter)).await?.read()
+    }
+
+    async fn act<T: DeserializeOwned>(&self, path: &str, body: &(impl Serialize + Sync)) -> Result<T, Error> {
+        post(&self.0.without_retries(), path, body).await
+    }
+}
+
+async fn post<T: DeserializeOwned>(
+    client: &Client,
+    path: &str,
+    body: &(impl Serialize + Sync),
+) -> Result<T, Error> {
+    client.attempts().call(Method::POST, path, |call| call.json(body)).await?.read()
+}
+
+fn why(reason: &str) -> Why {
+    Why { reason: reason.into() }
+}
+
+fn intent_path(tenant: &str, reference: Ref, action: &str) -> Result<String, Error> {
+    Ok(format!("tenants/{}/intents/{reference}{action}", segment(tenant)?))
+}
+
+fn scope_path(scope: &Scope) -> Result<String, Error> {
+    Ok(match scope {
+        Scope::Venue { venue } => format!("venues/{}", segment(venue)?),
+        Scope::Tenant { tenant } => format!("tenants/{}", segment(tenant)?),
+        Scope::Market { tenant, instrument } => {
+            format!("tenants/{}/markets/{}", segment(tenant)?, segment(instrument)?)
+        }
+    })
+}

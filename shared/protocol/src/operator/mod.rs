@@ -1,0 +1,28 @@
+//! The operator API's requests and replies.
+
+mod incidents;
+mod intents;
+mod money;
+mod people;
+mod proposals;
+mod status;
+
+pub use incidents::*;
+pub use intents::*;
+pub use money::*;
+pub use people::*;
+pub use proposals::*;
+pub use status::*;
+
+pub const MAX_BODY_BYTES: usize = 256 << 10;
+/// Of a reason, a comment or evidence.
+pub const MAX_NOTE_CHARS: usize = 16_000;
+
+/// An operator's words, for the record of actions.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Why {
+    /// `note` is another name for it.
+    #[serde(alias = "note")]
+    pub reason: String,
+}

@@ -1,0 +1,68 @@
+//! The two ways in which an operator moves money: fundings and adjustments.
+
+use crate::client::Balance;
+use domain::{AccountKey, Decimal};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_json::value::RawValue;
+use std::collections::BTreeMap;
+use utoipa::ToSchema;
+
+/// On each side of the point.
+pub const MAX_AMOUNT_DIGITS: u32 = 100;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Funding {
+    /// Repeating a funding under the same id moves no more money.
+    pub funding_id: String,
+    pub account: String,
+    pub asset: String,
+    /// A string or a number. A negative amount is a withdrawal.
+    #[serde(deserialize_with = "amount")]
+    pub amount: Decimal,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Funded {
+    pub funding_id: String,
+    pub account: String,
+    pub asset: String,
+    pub amount: Decimal,
+    /// It had been booked before.
+    pub replayed: bool,
+    /// As it stands now.
+    pub balance: Balance,
+}
+
+/// Proposes to close a difference between the ledger's position and the venue's.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Adjustment {
+    /// Give this or `account_key`.
+    pub account: Option<String>,
+    /// As an incident's evidence has it.
+    pub account_key: Option<AccountKey>,
+    pub instrument: String,
+    /// Added to the position: the venue's quantity less the ledger's.
+    #[serde(deserialize_with = "amount")]
+    pub quantity: Decimal,
+    /// Added to the account's totals, by asset.
+    #[serde(default, deserialize_with = "amounts")]
+    pub balances: BTreeMap<String, Decimal>,
+    /// The incident that the approval resolves.
+    pub incident: Option<i64>,
+    pub evidence: String,
+}
+
+/// Reads a string or a number, never through a float.
+fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Decimal, D::Error> {
+    let raw = Box::<RawValue>::deserialize(deserializer)?;
+    Decimal::from_json(&raw, MAX_AMOUNT_DIGITS).map_err(de::Error::custom)
+}
+
+fn amounts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Decimal>, D::Error> {
+    #[derive(Deserialize)]
+    struct Amount(#[serde(deserialize_with = "amount")] Decimal);
+    let amounts = BTreeMap::<String, Amount>::deserialize(deserializer)?;
+    Ok(amounts.into_iter().map(|(asset, Amount(amount))| (asset, amount)).collect())
+}

@@ -1,0 +1,99 @@
+//! Changes that take two operators: one proposes, with evidence, and another approves.
+
+use domain::{AccountKey, Decimal, Record, Ref, Timestamp};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fmt;
+use utoipa::{IntoParams, ToSchema};
+
+/// What the venue said out of band: either `record` or `fence`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Attestation {
+    pub record: Option<Box<Record>>,
+    /// The venue does not have the intent, and will refuse it for ever.
+    #[serde(default)]
+    pub fence: bool,
+    /// Who at the venue said it, when, and where a second operator can check.
+    pub evidence: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Proposed {
+    /// The account's key stands in for its name, so that erasure need not touch a proposal.
+    Record {
+        record: Box<Record>,
+    },
+    Fence,
+    Adjustment {
+        account_key: AccountKey,
+        instrument: String,
+        quantity: Decimal,
+        balances: BTreeMap<String, Decimal>,
+    },
+}
+
+impl fmt::Display for Proposed {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Record { record } => write!(f, "record: {}, version {}", record.status, record.version),
+            Self::Fence => f.write_str("fence"),
+            Self::Adjustment { instrument, quantity, balances, .. } => {
+                write!(f, "adjustment: {quantity} {instrument}")?;
+                balances.iter().try_for_each(|(asset, amount)| write!(f, ", {amount} {asset}"))
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ProposalStatus {
+    Pending,
+    Approved,
+    Declined,
+    /// Its intent moved on, or its incident was resolved, before anyone decided.
+    Overtaken,
+}
+domain::wire_names!(ProposalStatus);
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Proposal {
+    pub id: i64,
+    pub tenant: String,
+    #[serde(rename = "ref")]
+    pub reference: Option<Ref>,
+    pub incident: Option<i64>,
+    pub change: Proposed,
+    pub evidence: String,
+    pub proposed_by: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub proposed_at: Timestamp,
+    pub status: ProposalStatus,
+    pub decided_by: Option<String>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub decided_at: Option<Timestamp>,
+    /// The words of whoever decided.
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ProposalFilter {
+    pub tenant: Option<String>,
+    pub status: Option<ProposalStatus>,
+    #[serde(rename = "ref")]
+    pub reference: Option<Ref>,
+    pub incident: Option<i64>,
+    pub cursor: Option<String>,
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Proposals {
+    /// Newest first.
+    pub proposals: Vec<Proposal>,
+    pub next_cursor: Option<String>,
+}

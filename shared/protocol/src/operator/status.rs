@@ -1,0 +1,87 @@
+//! How things stand: doubt, venues and halts.
+
+use domain::{Decimal, Timestamp};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fmt;
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Status {
+    /// By the database's clock.
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Timestamp,
+    /// History was lost, and work is paused until it has been replayed.
+    pub recovering: bool,
+    pub tenants: Vec<TenantStatus>,
+    /// By kind.
+    pub open_incidents: BTreeMap<String, u64>,
+    pub pending_proposals: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct TenantStatus {
+    pub tenant: String,
+    pub unknown_intents: u64,
+    pub escalations: u64,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub oldest_unknown_since: Option<Timestamp>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub oldest_unsettled_cancel_since: Option<Timestamp>,
+    /// The holds of UNKNOWN orders and of orders with an UNKNOWN amend, by asset.
+    pub held_in_doubt: BTreeMap<String, Decimal>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Venues {
+    pub venues: Vec<VenueStatus>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct VenueStatus {
+    pub venue: String,
+    /// Null while the link is down.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub link_up_since: Option<Timestamp>,
+    pub halted: bool,
+    /// Old commands are void and the feed is read out. Nothing is sent until then.
+    pub in_sync: bool,
+    pub can_query: bool,
+    pub can_fence: bool,
+    pub journal_id: Option<String>,
+}
+
+/// What a halt covers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "scope", rename_all = "snake_case")]
+pub enum Scope {
+    Venue { venue: String },
+    Tenant { tenant: String },
+    Market { tenant: String, instrument: String },
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Venue { venue } => write!(f, "venue {venue}"),
+            Self::Tenant { tenant } => write!(f, "tenant {tenant}"),
+            Self::Market { tenant, instrument } => write!(f, "market {instrument} of {tenant}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Halt {
+    #[serde(flatten)]
+    pub scope: Scope,
+    /// A venue's is withheld from an operator who is limited to some tenants.
+    pub reason: Option<String>,
+    #[schema(value_type = String, format = DateTime)]
+    pub since: Timestamp,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Halts {
+    /// All that are in force, oldest first. A market trades only when none covers it.
+    pub halts: Vec<Halt>,
+}

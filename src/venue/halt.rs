@@ -1,0 +1,51 @@
+//! `halt` and `resume`, of a venue, a tenant or a market.
+
+use crate::operator::remote::{Console, any_case, or_blank, time};
+use crate::order::print::table;
+use anyhow::Result;
+use client::operator::{Halt, Scope};
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("scope").required(true))]
+pub struct Args {
+    /// A whole venue
+    #[arg(group = "scope", value_parser = any_case::<String>)]
+    venue: Option<String>,
+    /// A tenant, at every venue
+    #[arg(long, group = "scope", value_parser = any_case::<String>)]
+    tenant: Option<String>,
+    /// Only this market of the tenant
+    #[arg(long, requires = "tenant", conflicts_with = "venue", value_name = "INSTRUMENT")]
+    market: Option<String>,
+    /// Why, for the record
+    #[arg(long)]
+    reason: String,
+}
+
+impl Args {
+    fn scope(&self) -> Scope {
+        match (self.tenant.clone(), self.market.clone()) {
+            (Some(tenant), Some(instrument)) => Scope::Market { tenant, instrument },
+            (Some(tenant), None) => Scope::Tenant { tenant },
+            (None, _) => Scope::Venue { venue: or_blank(self.venue.as_ref()) },
+        }
+    }
+}
+
+pub async fn halt(args: Args, Console { api, out, .. }: &Console) -> Result<()> {
+    let in_force = api.halt(&args.scope(), &args.reason).await?;
+    out.show(&in_force, || lines(&in_force.halts))
+}
+
+pub async fn resume(args: Args, Console { api, out, .. }: &Console) -> Result<()> {
+    let in_force = api.resume(&args.scope(), &args.reason).await?;
+    out.show(&in_force, || lines(&in_force.halts))
+}
+
+pub fn lines(halts: &[Halt]) -> Vec<String> {
+    if halts.is_empty() {
+        return vec!["Nothing is halted.".into()];
+    }
+    let row = |halt: &Halt| [halt.scope.to_string(), time(halt.since), or_blank(halt.reason.as_ref())];
+    table(["HALTED", "SINCE", "REASON"], halts.iter().map(row))
+}

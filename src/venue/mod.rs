@@ -1,0 +1,45 @@
+//! `venue`: the venues' links, and halts.
+
+pub mod halt;
+
+use crate::operator::remote::{Console, Remote, or_blank, time};
+use crate::order::print::table;
+use anyhow::Result;
+use client::operator::VenueStatus;
+
+#[derive(clap::Subcommand)]
+pub enum Venue {
+    /// Show each venue's link, and the halts in force
+    Status(Remote<Status>),
+    /// Stop new orders and amends at a venue. Cancels go on
+    Halt(Remote<halt::Args>),
+    /// Lift a venue's halt
+    Resume(Remote<halt::Args>),
+}
+
+#[derive(clap::Args)]
+pub struct Status {}
+
+impl Venue {
+    pub async fn run(self) -> Result<()> {
+        match self {
+            Self::Status(remote) => remote.run(status).await,
+            Self::Halt(remote) => remote.run(halt::halt).await,
+            Self::Resume(remote) => remote.run(halt::resume).await,
+        }
+    }
+}
+
+async fn status(_: Status, Console { api, out, .. }: &Console) -> Result<()> {
+    let (venues, halts) = (api.venues().await?.venues, api.halts().await?.halts);
+    let yes = |is_so| if is_so { "yes" } else { "no" }.to_owned();
+    let row = |it: &VenueStatus| {
+        let link = it.link_up_since.map_or("down".into(), |since| format!("up since {}", time(since)));
+        let journal = or_blank(it.journal_id.as_ref());
+        [it.venue.clone(), link, yes(it.in_sync), yes(it.can_query), yes(it.can_fence), journal]
+    };
+    out.show(&serde_json::json!({"venues": venues, "halts": halts}), || {
+        let heads = ["VENUE", "LINK", "IN SYNC", "QUERIES", "FENCES", "JOURNAL"];
+        [table(heads, venues.iter().map(row)), vec![String::new()], halt::lines(&halts)].concat()
+    })
+}
