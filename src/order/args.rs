@@ -34,7 +34,7 @@ pub struct Connection {
     #[arg(long, global = true, env = "INTENT_LEDGER_API_KEY", hide_env_values = true)]
     pub api_key: Option<String>,
     /// The sandbox tenant whose key to use
-    #[arg(long, global = true, default_value = "acme", conflicts_with = "url")]
+    #[arg(long, global = true, default_value = "acme", conflicts_with_all = ["url", "api_key"])]
     pub tenant: String,
     /// The account [default: `demo` in the sandbox; every account for `list` and `watch`]
     #[arg(long, global = true, env = "INTENT_LEDGER_ACCOUNT")]

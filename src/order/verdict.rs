@@ -52,7 +52,11 @@ impl Printer {
             Outcome::PastRetention(state) => {
                 vec![field("Status", format!("{state}; its details are past retention"))]
             }
-            Outcome::BadRequest(error) => vec![field("Not recorded", error)],
+            Outcome::BadRequest(error) => {
+                let at_fault = error.problem().and_then(|problem| problem.fields.as_ref());
+                let at_fault = at_fault.map(|names| field("Fields", names.join(", ")));
+                [field("Not recorded", error)].into_iter().chain(at_fault).collect()
+            }
         })?;
         Ok(code.into())
     }

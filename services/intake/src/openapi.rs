@@ -97,12 +97,12 @@ fn list() -> Value {
     let states =
         domain::State::ALL.iter().map(ToString::to_string).chain(["open".into()]).collect::<Vec<_>>();
     let state = "A state, or `open` for every order that can still trade, unsettled ones included.";
-    let limit = json!({"type": "integer", "minimum": 1, "maximum": MAX_PAGE, "default": 100});
+    let limit = json!({"type": "integer", "format": "int32", "minimum": 1, "default": 100});
     let parameters = [
         account_filter(),
         parameter("query", "state", state, json!({"type": "string", "enum": states})),
         parameter("query", "cursor", "The previous page's `next_cursor`.", json!({"type": "string"})),
-        parameter("query", "limit", "The most intents on the page.", limit),
+        parameter("query", "limit", &format!("The most intents on the page, cut to {MAX_PAGE}."), limit),
     ];
     operation("listIntents", "List intents, oldest first", parameters, [(200, reply("One page.", "Listing"))])
 }
