@@ -2,13 +2,18 @@
 
 mod amending;
 mod canceling;
+mod client_api;
+mod client_guide;
 mod dev;
 mod failure_patterns;
 mod field;
 mod harness;
 mod money;
+mod order_command;
 mod outages;
 mod placing;
+mod schemas;
+mod sdk;
 mod second_thoughts;
 mod serve;
 mod storm;
