@@ -73,7 +73,7 @@ pub enum Action {
     /// Change an order's price or quantity
     Amend {
         #[command(flatten)]
-        amend: Amend,
+        amend: Amendment,
         #[command(flatten)]
         submit: Submit,
     },
@@ -165,7 +165,7 @@ impl Order {
 }
 
 #[derive(clap::Args)]
-pub struct Amend {
+pub struct Amendment {
     /// The order's intent id
     target: String,
     /// The order's version, as `order get` shows it. If it has moved on, the amend is rejected
@@ -182,7 +182,7 @@ pub struct Amend {
     not_after: Option<Timestamp>,
 }
 
-impl Amend {
+impl Amendment {
     pub fn request(self) -> Request {
         let amend = Request::amend(&self.target, self.expected_version);
         let amend = self.price.into_iter().fold(amend, Request::price);
