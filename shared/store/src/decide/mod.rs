@@ -84,10 +84,12 @@ async fn hear(
     for incident in news.incidents {
         decision.book.open_incident(incident);
     }
-    // Only from where the record stands: Kafka may have lost the page before (invariant 8).
+    // Only from where the record stands: Kafka may have lost the page before (invariant 8). A `skip`
+    // counts within its own page, so it cannot be compared with the end of another.
     const ADVANCE: &str = "
         UPDATE feed SET after = $5, skip = $6
-        WHERE venue = $1 AND journal = $2 AND (after, skip) >= ($3, $4) AND (after, skip) < ($5, $6)";
+        WHERE venue = $1 AND journal = $2 AND (after, skip) >= ($3, $4) AND (after, skip) < ($5, $6)
+          AND ($4 = 0 OR after = $3)";
     for FeedAdvance { venue, journal, from, to } in &news.feeds {
         let advance = query(ADVANCE).bind(text(venue)).bind(journal);
         let advance =
