@@ -4,11 +4,11 @@ use domain::{
     Basis, Book, Catalog, Evidence, Incident, IncidentKind, IntentKey, Journal, PayloadHash, Record, Signal,
     Timestamp,
 };
-use protocol::topics::{Call, Envelope, Report};
+use protocol::topics::{Call, Envelope, FeedPosition, Report};
 use protocol::venue::Outcome;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::mem;
 use store::{FeedAdvance, News};
 
@@ -18,6 +18,8 @@ use store::{FeedAdvance, News};
 pub struct Recorded {
     /// Another Postgres process may have forgotten them.
     boot: Option<Timestamp>,
+    /// So may this one, if a dump was restored into it. A feed is then read again.
+    feeds_read_to: HashMap<String, FeedPosition>,
     uncommitted: HashSet<u128>,
     recent: HashSet<u128>,
     older: HashSet<u128>,
@@ -97,6 +99,10 @@ impl Reader<'_> {
             }
             Report::Feed { venue, journal_id, from, to, records } => {
                 let Some(source) = self.source(venue, journal_id) else { return };
+                if self.recorded.feeds_read_to.insert(venue.clone(), *to) > Some(*from) {
+                    self.recorded.recent.clear();
+                    self.recorded.older.clear();
+                }
                 for raw in records {
                     if let Err(why) = self.record(source, raw, Basis::VenueFeed, None) {
                         let (cause, detail) =
@@ -172,7 +178,7 @@ impl Reader<'_> {
         let digest = Sha256::new_with_prefix(source.journal.to_be_bytes()).chain_update(source.venue);
         let digest = digest.chain_update(raw.get()).finalize();
         let digest = u128::from_ne_bytes(std::array::from_fn(|index| digest[index]));
-        if self.recorded.contains(digest) {
+        if basis != Basis::VenueQuery && self.recorded.contains(digest) {
             return Ok(());
         }
         let record = Record::parse(raw.get())?;
