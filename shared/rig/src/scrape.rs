@@ -7,7 +7,7 @@ use std::time::Duration;
 pub(crate) async fn fetch(url: &str) -> Result<String> {
     // No connection is kept: its other end may be killed, and callers may be on different runtimes.
     static HTTP: LazyLock<reqwest::Client> = LazyLock::new(|| {
-        let builder = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).tls_certs_only([]);
+        let builder = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0);
         builder.timeout(Duration::from_secs(10)).build().expect("the TLS library starts")
     });
     Ok(HTTP.get(url).send().await?.error_for_status()?.text().await?)

@@ -6,13 +6,18 @@ use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Method, RequestBuilder};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use std::sync::LazyLock;
+
+/// It keeps no connection, since the other end may be killed between two calls.
+static HTTP: LazyLock<reqwest::Client> = LazyLock::new(|| {
+    reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(PATIENCE * 2).build().unwrap()
+});
 
 #[derive(Clone)]
 pub struct Api {
     pub url: String,
     /// The API key or the operator's token.
     pub secret: String,
-    http: reqwest::Client,
 }
 
 #[derive(Clone, Debug)]
@@ -24,13 +29,11 @@ pub struct Reply {
 
 impl Api {
     pub fn new(url: &str, secret: &str) -> Self {
-        // No connection is kept, since its other end may be killed between two calls.
-        let http = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).tls_certs_only([]);
-        Self { url: url.into(), secret: secret.into(), http: http.timeout(PATIENCE * 2).build().unwrap() }
+        Self { url: url.into(), secret: secret.into() }
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("{}{path}", self.url)).bearer_auth(&self.secret)
+        HTTP.request(method, format!("{}{path}", self.url)).bearer_auth(&self.secret)
     }
 
     pub async fn get(&self, path: &str) -> Reply {
