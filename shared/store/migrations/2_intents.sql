@@ -141,6 +141,8 @@ CREATE TABLE feed (
   journal integer NOT NULL,
   after bigint NOT NULL DEFAULT 0,
   skip integer NOT NULL DEFAULT 0,
+  -- Where the latest gap began, until an audit has made up for it.
+  gap_after bigint,
   PRIMARY KEY (venue, journal)
 );
 

@@ -4,7 +4,7 @@ use crate::decide::open_incidents;
 use crate::rows::{Columns, by_keys, text};
 use crate::{Result, Store};
 use domain::audit::BookedPosition;
-use domain::{Incident, IntentKey, Journal, State, TenantId, Timestamp};
+use domain::{AccountKey, Holding, Incident, IntentKey, Journal, State, TenantId, Timestamp};
 use sqlx::postgres::PgRow;
 use sqlx::query;
 
@@ -17,23 +17,33 @@ pub struct BookedOrder {
     pub changed_at: Timestamp,
     /// The journal that it was sent to, unless it was adopted.
     pub journal: Option<Journal>,
+    /// The position that it trades in.
+    pub holding: Option<Holding>,
 }
 
 macro_rules! booked_columns {
     () => {
-        "SELECT tenant_id, ref, seq, state::text, coalesce(venue_version, 0), changed_at, permit_journal "
+        "SELECT tenant_id, ref, seq, state::text, coalesce(venue_version, 0), changed_at, permit_journal,
+                account_key, instrument "
     };
 }
 
 fn booked(rows: &[PgRow]) -> Result<Vec<BookedOrder>> {
     let order = |mut row: Columns| {
+        let key = row.key()?;
+        let holding = |(account, of): (uuid::Uuid, String)| Holding {
+            tenant: key.tenant,
+            account: AccountKey(account.into_bytes()),
+            of,
+        };
         Ok(BookedOrder {
-            key: row.key()?,
+            key,
             seq: row.get()?,
             state: row.parse()?,
             version: row.get::<i64>()? as u64,
             changed_at: row.get()?,
             journal: row.get()?,
+            holding: row.get::<Option<_>>()?.zip(row.get()?).map(holding),
         })
     };
     rows.iter().map(Columns::of).map(order).collect()

@@ -28,10 +28,16 @@ impl Store {
 
     /// Takes the present cluster and timeline as the ledger's own. Work stays paused at each venue until
     /// it has voided old commands and its feed has been replayed.
+    ///
+    /// It does nothing while an order or amend is still in transit: one was admitted just as the loss was
+    /// noticed, or a second failover has undone the marking.
     pub async fn begin_replay(&self) -> Result<()> {
         const CAUSE: &str = "
             SELECT coalesce(lost_because, format('PostgreSQL went from %s to %s', history, present_history()))
-            FROM ledger WHERE history <> present_history() OR lost_because IS NOT NULL FOR UPDATE";
+            FROM ledger WHERE (history <> present_history() OR lost_because IS NOT NULL) AND NOT EXISTS (
+                SELECT FROM intent WHERE tenant_id = ANY (ARRAY (SELECT id FROM tenant)) AND shelf = 'RECEIVED'
+                  AND state IN ('RECEIVED', 'DISPATCHING') AND kind IN ('place', 'amend'))
+            FOR UPDATE";
         const RESET: &str = "
             UPDATE venue SET replaying = true, synced_boot = NULL, sync_round = sync_round + 1
             WHERE name IN (SELECT venue FROM market) OR journal IS NOT NULL";

@@ -1,6 +1,7 @@
 //! What the adapter learns about a venue: its link, its journal, its generation and its feed.
 
 use crate::decide::open_incidents;
+use crate::recovery::declare_lost;
 use crate::{Result, Store};
 use domain::{Incident, IncidentKind, Journal, Timestamp, Venue};
 use protocol::topics::FeedPosition;
@@ -91,19 +92,36 @@ impl Store {
 
     /// The venue no longer has its feed after `from`, and goes on after `to`.
     pub async fn skip_feed(&self, venue: &str, journal: Journal, from: u64, to: u64) -> Result<()> {
-        const SQL: &str =
-            "UPDATE feed SET after = $4, skip = 0 WHERE venue = $1 AND journal = $2 AND after = $3";
+        const SQL: &str = "
+            UPDATE feed SET after = $4, skip = 0, gap_after = $3 WHERE venue = $1 AND journal = $2 AND after = $3
+            RETURNING (SELECT synced_boot <> pg_postmaster_start_time() FROM venue WHERE name = $1) IS TRUE";
         let mut tx = self.pool.begin().await?;
-        let skipped =
-            query(SQL).bind(venue).bind(journal).bind(from as i64).bind(to as i64).execute(&mut *tx).await?;
-        if skipped.rows_affected() == 1 {
+        let skip = query_scalar(SQL).bind(venue).bind(journal).bind(from as i64).bind(to as i64);
+        if let Some(is_after_restart) = skip.fetch_optional(&mut *tx).await? {
             let detail =
                 format!("The venue's feed could not be read after {from}; reading goes on after {to}.");
             let incident =
                 Incident::at_venue(IncidentKind::FeedGap, venue, format_args!("{journal}/{from}"), detail);
             open_incidents(&mut tx, &[incident]).await?;
+            // Only the feed can tell a restart from a restore, so what looks unsent may have been sent.
+            if is_after_restart {
+                declare_lost(&mut tx, "PostgreSQL restarted, and a venue's feed has a gap").await?;
+            }
         }
         Ok(tx.commit().await?)
+    }
+
+    /// Where the feed's latest gap began, unless an audit has made up for it.
+    pub async fn open_gap(&self, venue: &str, journal: Journal) -> Result<Option<i64>> {
+        const SQL: &str = "SELECT gap_after FROM feed WHERE venue = $1 AND journal = $2";
+        Ok(query_scalar(SQL).bind(venue).bind(journal).fetch_one(&self.pool).await?)
+    }
+
+    /// A later gap stays open.
+    pub async fn close_gap(&self, venue: &str, journal: Journal, gap: i64) -> Result<()> {
+        const SQL: &str =
+            "UPDATE feed SET gap_after = NULL WHERE venue = $1 AND journal = $2 AND gap_after = $3";
+        Ok(query(SQL).bind(venue).bind(journal).bind(gap).execute(&self.pool).await.map(drop)?)
     }
 }
 

@@ -2,13 +2,14 @@
 //! that snapshots need not pass through Kafka. What differs is mended by the venue's own records.
 
 use crate::link::Link;
+use crate::reporter::MAX_RECORD_BYTES;
 use crate::wire::{RawRecord, Wire};
 use domain::audit::{PositionGap, missed_record, position_gaps};
 use domain::{Decimal, Holding, IntentKey, Journal, Ref, Tenant, TenantId, Timestamp, assets_of};
 use protocol::topics::{Call, Envelope, Report};
 use protocol::venue::Outcome;
 use serde::Deserialize;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 use store::BookedOrder;
 use tokio::sync::Notify;
@@ -19,23 +20,42 @@ const FEED_PATIENCE: Duration = Duration::from_secs(5);
 /// it takes a twentieth of one core.
 const REST: u32 = 19;
 
+type LastGaps = HashMap<TenantId, Vec<PositionGap>>;
+
+/// `gap` only spares the wait. The gap itself is stored, so it outlasts a crash and a failed audit.
 pub async fn run(link: &Link<impl Wire>, gap: &Notify) {
-    let mut last_gaps: HashMap<TenantId, Vec<PositionGap>> = HashMap::new();
+    let mut last_gaps = LastGaps::new();
     loop {
         let interval =
             link.venue().and_then(|venue| venue.audit_interval.to_std().ok()).unwrap_or(FEED_PATIENCE);
-        let after_gap = timeout(interval, gap.notified()).await.is_ok();
-        let (journal, journal_id) = link.journal().await;
-        for tenant in link.store.catalog().tenants().filter(|tenant| tenant.trades_at(&link.name)) {
-            let audit = Audit { link, tenant, journal, journal_id: &journal_id, after_gap };
-            let result = audit.run(last_gaps.entry(tenant.id).or_default()).await;
-            let label = if result.is_ok() { "done" } else { "failed" };
-            metrics::counter!("ledger_audits_total", "venue" => link.name.clone(), "result" => label)
-                .increment(1);
-            if let Err(error) = result {
-                tracing::warn!(venue = link.name, tenant = tenant.name, %error, "an audit could not finish");
-            }
+        timeout(interval, gap.notified()).await.ok();
+        if let Err(error) = audit_tenants(link, &mut last_gaps).await {
+            tracing::warn!(venue = link.name, %error, "an audit could not finish");
         }
+    }
+}
+
+async fn audit_tenants(link: &Link<impl Wire>, last_gaps: &mut LastGaps) -> store::Result<()> {
+    let (journal, journal_id) = link.journal().await;
+    let gap = link.store.open_gap(&link.name, journal).await?;
+    let mut has_failed = false;
+    for tenant in link.store.catalog().tenants().filter(|tenant| tenant.trades_at(&link.name)) {
+        let audit = Audit { link, tenant, journal, journal_id: &journal_id, after_gap: gap.is_some() };
+        let result = match audit.run(last_gaps.entry(tenant.id).or_default()).await {
+            Ok(true) => "done",
+            Ok(false) => "feed_behind",
+            Err(error) => {
+                tracing::warn!(venue = link.name, tenant = tenant.name, %error, "an audit could not finish");
+                has_failed = true;
+                "failed"
+            }
+        };
+        metrics::counter!("ledger_audits_total", "venue" => link.name.clone(), "result" => result)
+            .increment(1);
+    }
+    match gap.filter(|_| !has_failed) {
+        Some(gap) => link.store.close_gap(&link.name, journal, gap).await,
+        None => Ok(()),
     }
 }
 
@@ -44,7 +64,6 @@ struct Audit<'a, W> {
     tenant: &'a Tenant,
     journal: Journal,
     journal_id: &'a str,
-    /// The feed's gap has its incident, and explains whatever differs.
     after_gap: bool,
 }
 
@@ -53,13 +72,24 @@ struct OpenOrder {
     #[serde(rename = "ref")]
     reference: Ref,
     version: u64,
+    account: String,
+    instrument: String,
+}
+
+#[derive(Default)]
+struct Findings {
+    /// The venue's open orders, each by its [`short`] ref.
+    open: Vec<u64>,
+    /// Positions with an order that differs. Its record will move them, so an adjustment would book twice.
+    unmended: HashSet<Holding>,
 }
 
 /// The venue's positions, and the names of their accounts.
 type Positions = BTreeMap<Holding, (Decimal, String)>;
 
 impl<W: Wire> Audit<'_, W> {
-    async fn run(&self, last_gaps: &mut Vec<PositionGap>) -> anyhow::Result<()> {
+    /// False if the feed was too far behind the snapshot for a difference to mean anything.
+    async fn run(&self, last_gaps: &mut Vec<PositionGap>) -> anyhow::Result<bool> {
         let Self { link, tenant, .. } = self;
         if self.after_gap {
             self.query_active(true, |_| true).await?;
@@ -67,7 +97,7 @@ impl<W: Wire> Audit<'_, W> {
         }
 
         let taken_at = link.refresh().await?.now;
-        let (mut open, mut positions, mut cursor) = (Vec::new(), Positions::new(), None);
+        let (mut found, mut positions, mut cursor) = (Findings::default(), Positions::new(), None);
         let mut is_caught_up = true;
         loop {
             let started = Instant::now();
@@ -77,12 +107,11 @@ impl<W: Wire> Audit<'_, W> {
             is_caught_up = is_caught_up && link.feed_passes(self.journal, page.as_of, FEED_PATIENCE).await?;
 
             let started = Instant::now();
-            self.compare_page(page.open_orders, is_caught_up, &mut open).await?;
+            self.compare_page(page.open_orders, is_caught_up, &mut found).await?;
             for position in
                 page.positions.into_iter().filter(|position| assets_of(&position.instrument).is_some())
             {
-                let account = tenant.salt.account(&position.account);
-                let holding = Holding { tenant: tenant.id, account, of: position.instrument };
+                let holding = self.holding(&position.account, position.instrument);
                 positions.insert(holding, (position.net_quantity, position.account));
             }
             let Some(next) = page.next_cursor.filter(|next| !next.is_empty()) else { break };
@@ -91,9 +120,7 @@ impl<W: Wire> Audit<'_, W> {
             sleep((fetching + started.elapsed()).min(Duration::from_millis(250)) * REST).await;
         }
 
-        if is_caught_up {
-            self.compare_positions(positions, taken_at, last_gaps).await?;
-        }
+        let Findings { mut open, mut unmended } = found;
         open.sort_unstable();
         let is_missing = |order: &BookedOrder| {
             order.state.is_open()
@@ -102,7 +129,16 @@ impl<W: Wire> Audit<'_, W> {
         };
         let missing = self.query_active(false, is_missing).await?;
         let incident = |order: &BookedOrder| missed_record(&link.name, order.key, order.version, None);
-        self.blame_feed(is_caught_up, missing.iter().map(incident).collect()).await
+        self.blame_feed(is_caught_up, missing.iter().map(incident).collect()).await?;
+        if is_caught_up {
+            unmended.extend(missing.into_iter().filter_map(|order| order.holding));
+            self.compare_positions(positions, &unmended, taken_at, last_gaps).await?;
+        }
+        Ok(is_caught_up)
+    }
+
+    fn holding(&self, account: &str, instrument: String) -> Holding {
+        Holding { tenant: self.tenant.id, account: self.tenant.salt.account(account), of: instrument }
     }
 
     /// Reports each record that is ahead of the ledger, which books or adopts it.
@@ -110,25 +146,30 @@ impl<W: Wire> Audit<'_, W> {
         &self,
         records: Vec<RawRecord>,
         is_caught_up: bool,
-        open: &mut Vec<u64>,
+        found: &mut Findings,
     ) -> anyhow::Result<()> {
-        let stated = records
-            .iter()
-            .map(|record| serde_json::from_str(record.get()))
-            .collect::<Result<Vec<OpenOrder>, _>>();
-        let stated =
-            stated.map_err(|_| anyhow::anyhow!("the snapshot has a record with no ref or version"))?;
+        let mut stated = Vec::new();
+        for record in records {
+            match serde_json::from_str::<OpenOrder>(record.get()) {
+                Ok(order) if record.get().len() <= MAX_RECORD_BYTES => stated.push((order, record)),
+                _ => {
+                    self.link.set_aside(&record, "it is in the snapshot, and incomplete or too long").await?
+                }
+            }
+        }
         let key = |order: &OpenOrder| IntentKey { tenant: self.tenant.id, reference: order.reference };
-        open.extend(stated.iter().map(|order| short(order.reference)));
-        let booked = self.link.store.booked_orders(&stated.iter().map(key).collect::<Vec<_>>()).await?;
+        found.open.extend(stated.iter().map(|(order, _)| short(order.reference)));
+        let keys: Vec<_> = stated.iter().map(|(order, _)| key(order)).collect();
+        let booked = self.link.store.booked_orders(&keys).await?;
         let booked: HashMap<_, _> = booked.iter().map(|order| (order.key, order)).collect();
 
         let (mut reports, mut incidents) = (Vec::new(), Vec::new());
-        for (order, record) in stated.iter().zip(records) {
-            let (intent, known) = (key(order), booked.get(&key(order)));
+        for (order, record) in stated {
+            let (intent, known) = (key(&order), booked.get(&key(&order)));
             if known.is_some_and(|known| known.version >= order.version) {
                 continue;
             }
+            found.unmended.insert(self.holding(&order.account, order.instrument));
             // An adoption and an overruled verdict each open an incident of their own.
             if let Some(known) = known.filter(|known| known.state.is_active()) {
                 incidents.push(missed_record(&self.link.name, intent, known.version, Some(order.version)));
@@ -151,6 +192,7 @@ impl<W: Wire> Audit<'_, W> {
     async fn compare_positions(
         &self,
         stated: Positions,
+        unmended: &HashSet<Holding>,
         taken_at: Timestamp,
         last: &mut Vec<PositionGap>,
     ) -> anyhow::Result<()> {
@@ -163,7 +205,8 @@ impl<W: Wire> Audit<'_, W> {
         });
         let quantities =
             stated.iter().map(|(holding, (quantity, _))| (holding.clone(), quantity.clone())).collect();
-        let gaps = position_gaps(quantities, booked, taken_at);
+        let mut gaps = position_gaps(quantities, booked, taken_at);
+        gaps.retain(|gap| !unmended.contains(&gap.holding));
         let earlier: HashMap<_, _> = last.iter().map(|gap| (&gap.holding, gap)).collect();
         let lasting = gaps.iter().filter(|gap| earlier.get(&gap.holding) == Some(gap));
         let incident = |gap: &PositionGap| {
@@ -199,9 +242,11 @@ impl<W: Wire> Audit<'_, W> {
     }
 
     /// A report that is merely in flight is no incident; one that the feed has passed without is.
+    /// A gap has its own incident, and explains whatever differs.
     async fn blame_feed(&self, is_caught_up: bool, incidents: Vec<domain::Incident>) -> anyhow::Result<()> {
-        if is_caught_up && !self.after_gap {
-            self.link.store.open_incidents(&incidents).await?;
+        let Link { store, name, .. } = self.link;
+        if is_caught_up && !incidents.is_empty() && store.open_gap(name, self.journal).await?.is_none() {
+            store.open_incidents(&incidents).await?;
         }
         Ok(())
     }

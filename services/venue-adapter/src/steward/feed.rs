@@ -4,7 +4,7 @@
 use crate::link::Link;
 use crate::reporter::MAX_RECORD_BYTES;
 use crate::wire::{FeedPage, RawRecord, Wire};
-use domain::{Incident, IncidentKind, Journal, PayloadHash};
+use domain::Journal;
 use protocol::topics::{Envelope, FeedPosition, Report};
 use protocol::venue::Reports;
 use runtime::Backoff;
@@ -116,10 +116,7 @@ async fn publish(link: &Link<impl Wire>, after: u64, page: Reports<RawRecord>) -
                 bytes += record.get().len();
                 records.push(record);
             } else {
-                let (cause, detail) =
-                    (PayloadHash::of(record.get()), "A record was set aside: it is over 256 KiB.");
-                let incident = Incident::at_venue(IncidentKind::RecordUnreadable, &link.name, cause, detail);
-                link.store.open_incidents(&[incident.with_evidence(record.get())]).await?;
+                link.set_aside(&record, "it is over 256 KiB").await?;
             }
         }
         if unread.peek().is_none() {

@@ -5,8 +5,8 @@ mod feed;
 mod sync;
 
 use crate::link::Link;
-use crate::wire::Wire;
-use domain::Journal;
+use crate::wire::{RawRecord, Wire};
+use domain::{Incident, IncidentKind, Journal, PayloadHash};
 use runtime::Shutdown;
 use std::time::Duration;
 use tokio::sync::Notify;
@@ -64,6 +64,13 @@ impl<W: Wire> Link<W> {
                 return (journal, info.journal_id);
             }
         }
+    }
+
+    /// Keeps a record that cannot be passed on, whole, in an incident.
+    async fn set_aside(&self, record: &RawRecord, why: &str) -> store::Result<()> {
+        let (cause, detail) = (PayloadHash::of(record.get()), format!("A record was set aside: {why}."));
+        let incident = Incident::at_venue(IncidentKind::RecordUnreadable, &self.name, cause, detail);
+        self.store.open_incidents(&[incident.with_evidence(record.get())]).await
     }
 
     /// Fails unless a reply came from the journal that was expected.

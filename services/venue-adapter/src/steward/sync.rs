@@ -72,15 +72,7 @@ async fn sync(link: &Link<impl Wire>, venue: &Venue, now: &Condition) -> anyhow:
         return Ok(());
     }
 
-    // This only finds the end. The feed's own reader has the records recorded.
-    let mut end = link.store.feed_position(&link.name, journal).await?.after;
-    loop {
-        let (FeedPage::Records(page) | FeedPage::Gap(page)) = link.wire.feed(end, Duration::ZERO).await?;
-        link.expect_journal(&journal_id, &page.journal_id).await?;
-        if std::mem::replace(&mut end, page.next) == page.next {
-            break;
-        }
-    }
+    let end = end_of_feed(link, now, &journal_id).await?;
     anyhow::ensure!(
         link.feed_passes(journal, end, FEED_PATIENCE).await?,
         "the feed of {} is still being read",
@@ -89,4 +81,25 @@ async fn sync(link: &Link<impl Wire>, venue: &Venue, now: &Condition) -> anyhow:
     link.store.finish_sync(venue, now.boot).await?;
     tracing::info!(venue = link.name, "old commands are void and the feed is read to its end");
     Ok(())
+}
+
+/// A position past all that the venue has done so far. The feed's own reader has the records recorded.
+async fn end_of_feed(link: &Link<impl Wire>, now: &Condition, journal_id: &str) -> anyhow::Result<u64> {
+    // A feed that lags behind the engine looks as if it had ended, so the snapshot is asked first.
+    let mut end = 0;
+    if let Some(tenant) = now.catalog.tenants().find(|tenant| tenant.trades_at(&link.name)) {
+        let snapshot = link.wire.snapshot(&tenant.name, None).await?;
+        link.expect_journal(journal_id, &snapshot.journal_id).await?;
+        end = snapshot.as_of;
+    }
+    // The snapshot may lag too. A busy feed has no empty page, but its pages shrink once they are not full.
+    let mut longest = 0;
+    loop {
+        let (FeedPage::Records(page) | FeedPage::Gap(page)) = link.wire.feed(end, Duration::ZERO).await?;
+        link.expect_journal(journal_id, &page.journal_id).await?;
+        if std::mem::replace(&mut end, page.next) == page.next || page.reports.len() < longest / 2 {
+            return Ok(end);
+        }
+        longest = longest.max(page.reports.len());
+    }
 }
