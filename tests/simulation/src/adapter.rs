@@ -5,7 +5,7 @@ use crate::network::{Message, Report};
 use crate::setup::MEMBER;
 use crate::world::World;
 use chrono::TimeDelta;
-use domain::{Action, Basis, IntentKey, Record, Signal};
+use domain::{Action, Basis, IntentKey, Record, Signal, Venue};
 use protocol::venue::{Answer, Command, Outcome};
 
 /// How long a page of the feed may stay unrecorded before the adapter reads it again.
@@ -91,14 +91,10 @@ impl World<'_> {
     }
 
     pub fn probe(&mut self, intent: IntentKey, fence: bool) {
-        let Some(venue) = self.linked_venue(intent) else {
-            return self.report(intent, Signal::ProbeFailed { why: "the link is down".into() });
+        let is_able = |venue: &Venue| if fence { venue.can_fence } else { venue.can_query };
+        let Some(venue) = self.linked_venue(intent).filter(|venue| is_able(&self.db.venues[*venue])) else {
+            return self.report(intent, Signal::ProbeFailed { why: "no answer".into() });
         };
-        let abilities = &self.db.venues[venue];
-        assert!(
-            if fence { abilities.can_fence } else { abilities.can_query },
-            "a probe that the venue lacks"
-        );
         let (engine, tenant) = (&mut self.exchanges[venue].engine, &self.db.tenant(intent.tenant).name);
         let mut answer = if fence {
             engine.fence(MEMBER, tenant, intent.reference)
@@ -165,7 +161,7 @@ impl World<'_> {
             }
         }
         let page = exchange.forwarded..exchange.feed.len();
-        if !page.is_empty() {
+        if !page.is_empty() && !exchange.withholds_feed {
             exchange.forwarded = page.end;
             self.network
                 .deliver_at(self.now + FEED_PATIENCE, Message::FeedCheck { venue, forwarded: page.end });

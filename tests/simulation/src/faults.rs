@@ -31,6 +31,7 @@ faults! {
     CommandLost,
     CommandHeldBack,
     AnswerLost,
+FeedWithheld,
     /// A query denies an intent that the venue has.
     FalseNotFound,
     LinkDown,

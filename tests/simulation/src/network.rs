@@ -53,6 +53,9 @@ pub enum Message {
     LinkRestored {
         venue: usize,
     },
+    FeedReleased {
+        venue: usize,
+    },
     Resume,
 }
 
@@ -71,7 +74,7 @@ impl Message {
             Self::Announcement { .. } => Some(Worker::Dispatcher),
             Self::Command { .. } | Self::Probe { .. } => Some(Worker::Adapter),
             Self::Report(_) => Some(Worker::Reconciler),
-            Self::Wire { .. } | Self::FeedCheck { .. } | Self::LinkRestored { .. } | Self::Resume => None,
+            _ => None,
         }
     }
 }

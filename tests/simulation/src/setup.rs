@@ -17,6 +17,7 @@ const VENUES: [&str; 2] = ["north", "south"];
 pub struct Exchange {
     pub engine: Engine,
     pub skew: TimeDelta,
+    pub withholds_feed: bool,
     /// Every record that it has made, in order.
     pub feed: Vec<Record>,
     /// How much of the feed the adapter has passed on.
@@ -62,7 +63,14 @@ pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
         let engine = Engine::new(name, rules);
         (
             venue,
-            Exchange { engine, skew: TimeDelta::zero(), feed: Vec::new(), forwarded: 0, resync_until: None },
+            Exchange {
+                engine,
+                skew: TimeDelta::zero(),
+                withholds_feed: false,
+                feed: Vec::new(),
+                forwarded: 0,
+                resync_until: None,
+            },
         )
     };
     VENUES.into_iter().map(venue).unzip()

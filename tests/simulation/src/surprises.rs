@@ -6,7 +6,7 @@ use crate::network::{Message, Worker};
 use crate::setup::{ACCOUNTS, INSTRUMENTS, MEMBER, decimal};
 use crate::world::World;
 use chrono::TimeDelta;
-use domain::{Basis, Decimal, IntentKey, Record, Ref, Side};
+use domain::{Basis, Decimal, IntentKey, Record, Ref, Side, Signal};
 use protocol::faults::{BustTrade, FillOrder, OwnOrder};
 use reference_venue::engine::Intervention;
 
@@ -32,6 +32,17 @@ impl World<'_> {
         if !self.exchanges[venue].feed.is_empty() && self.fires(Fault::RecordReplayed) {
             let record = self.dice.pick(&self.exchanges[venue].feed);
             self.report(self.db.key_at_venue(&record), self.evidence(venue, Basis::VenueFeed, Some(record)));
+        }
+        if self.fires(Fault::FeedWithheld) {
+            tell!(self, "{} withholds its feed for a while", self.db.venues[venue].name);
+            self.exchanges[venue].withholds_feed = true;
+            self.in_a_while(Message::FeedReleased { venue });
+        }
+        if self.dice.percent(8)
+            && let Some(intent) = self.dice.pick_any(&Vec::from_iter(self.db.intents.keys().copied()))
+        {
+            tell!(self, "an operator asks again about {}", self.name(intent));
+            self.report(intent, Signal::Requery);
         }
         if self.fires(Fault::VenueOwnOrder) {
             self.place_own_order();

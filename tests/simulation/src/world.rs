@@ -112,6 +112,7 @@ impl<'a> World<'a> {
                 Message::Wire { intent, venue, command } => self.arrive(intent, venue, &command),
                 Message::FeedCheck { venue, forwarded } => self.check_feed(venue, forwarded),
                 Message::LinkRestored { venue } => self.restore_link(venue),
+                Message::FeedReleased { venue } => self.exchanges[venue].withholds_feed = false,
                 Message::Resume => self.resume(),
             }
         }
