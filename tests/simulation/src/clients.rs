@@ -63,7 +63,7 @@ impl World<'_> {
             Some(payload) => Request::submit(tenant, id, payload.clone()),
             None => Request::abandon(tenant, id),
         };
-        self.post(Message::Call(Call { request, payload }));
+        self.post(Message::Call(Box::new(Call { request, payload })));
     }
 
     fn draw_payload(&mut self, tenant: TenantId) -> Payload {

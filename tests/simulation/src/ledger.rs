@@ -12,7 +12,7 @@ impl World<'_> {
         }
         if self.fires(Fault::WorkerCrashed) {
             tell!(self, "intake crashes before its commit");
-            return calls.into_iter().for_each(|call| self.in_a_while(Message::Call(call)));
+            return calls.into_iter().for_each(|call| self.in_a_while(Message::Call(call.into())));
         }
         let (replies, decided) =
             self.db.answer(self.now, &Vec::from_iter(calls.iter().map(|it| &it.request)));
@@ -25,7 +25,7 @@ impl World<'_> {
         for (call, reply) in calls.into_iter().zip(replies) {
             self.check_reply(&call, &reply);
             if reply == Reply::Paused || !is_heard {
-                self.in_a_while(Message::Call(call));
+                self.in_a_while(Message::Call(call.into()));
             }
         }
     }

@@ -25,7 +25,7 @@ pub enum Report {
 
 #[derive(Clone)]
 pub enum Message {
-    Call(Call),
+    Call(Box<Call>),
     Announcement {
         intent: IntentKey,
         epoch: u32,

@@ -104,7 +104,7 @@ impl<'a> World<'a> {
         let (mut calls, mut reports) = (Vec::new(), Vec::new());
         for message in self.network.take_arrived(self.now) {
             match message {
-                Message::Call(call) => calls.push(call),
+                Message::Call(call) => calls.push(*call),
                 Message::Report(report) => reports.push(report),
                 Message::Announcement { intent, epoch } => self.dispatch(intent, epoch),
                 Message::Command { intent, epoch } => self.send(intent, epoch),
