@@ -1,13 +1,16 @@
 //! The whole ledger as processes, on real PostgreSQL and Kafka. Each test has a [`world::World`] of its own.
 
 mod amending;
+mod audit;
 mod canceling;
 mod client_api;
 mod client_guide;
 mod dev;
+mod escalation;
 mod failure_patterns;
 mod field;
 mod harness;
+mod lost_history;
 mod money;
 mod order_command;
 mod outages;

@@ -10,6 +10,7 @@ mod commits;
 mod database;
 mod kafka;
 mod messages;
+mod operators;
 mod setup;
 mod tenant;
 mod venue;

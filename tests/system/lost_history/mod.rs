@@ -1,0 +1,23 @@
+//! PostgreSQL or the venue forgets, or might have (invariant 12).
+
+mod durability;
+mod postgres;
+mod venue;
+
+use crate::world::{Submitted, World, until};
+
+/// Repeats a submit, as a client does, until the ledger answers for the intent.
+async fn retry(intent: &Submitted) {
+    until("the retry is answered", async || {
+        let reply = intent.submit_again().await;
+        assert!([200, 202, 422, 503].contains(&reply.status), "{reply:?}");
+        reply.status != 503
+    })
+    .await;
+}
+
+async fn is_in_sync(world: &World) {
+    const SQL: &str =
+        "SELECT count(*) FROM venue WHERE synced_boot = pg_postmaster_start_time() AND history_is_intact()";
+    until("the venue is in sync", async || world.count(SQL).await == 1).await;
+}
