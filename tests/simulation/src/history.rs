@@ -44,7 +44,7 @@ impl World<'_> {
             tenants.clone_from_slice(&lost.tenants);
             venues.clone_from_slice(&lost.venues);
         });
-        self.witness.has_lost_history = true;
+        self.witness.lose_history();
         self.restart();
         for key in lost.intents.into_keys() {
             if !self.db.intents.contains_key(&key) && self.dice.percent(70) {

@@ -14,7 +14,7 @@ pub struct Witness {
     /// Every version of each intent's record, in order.
     pub records: BTreeMap<IntentKey, Vec<Record>>,
     pub own_orders: BTreeSet<IntentKey>,
-    pub has_lost_history: bool,
+    has_lost_history: bool,
     fundings: BTreeMap<Holding, Decimal>,
     arrived: BTreeSet<IntentKey>,
     /// The ids of which a request has been answered as newly recorded, and whether it was a submit.
@@ -24,6 +24,12 @@ pub struct Witness {
 impl Witness {
     pub fn new(fundings: BTreeMap<Holding, Decimal>) -> Self {
         Self { fundings, ..Self::default() }
+    }
+
+    /// An arrival that left no record may be followed by another, if its permit was lost.
+    pub fn lose_history(&mut self) {
+        self.has_lost_history = true;
+        self.arrived.retain(|intent| self.records.contains_key(intent));
     }
 
     fn latest(&self, intent: IntentKey) -> Option<&Record> {
