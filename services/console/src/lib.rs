@@ -4,6 +4,7 @@ mod api;
 mod desk;
 mod failure;
 mod gauges;
+mod pages;
 
 pub use api::openapi;
 pub use gauges::routes as metrics;
@@ -43,6 +44,7 @@ pub async fn run(
         async move { store.refresh_catalog().await.is_ok() }
     };
     let router = api::routes().with_state(store.clone()).merge(http::health(is_ready));
+    let router = router.merge(pages::routes(store.clone(), settings.trace_url));
     let router = router.merge(if settings.open_metrics { metrics(store.clone()) } else { Router::new() });
     tokio::join!(
         http::serve(listener, http::with_fallbacks(router), shutdown.clone()),

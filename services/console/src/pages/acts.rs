@@ -1,0 +1,96 @@
+//! From a form to the desk.
+
+use super::form::Fields;
+use crate::api::extract::read_json;
+use crate::desk::Desk;
+use crate::failure::Failure;
+use domain::{Decimal, assets_of};
+use protocol::operator::{Adjustment, Attestation, MAX_AMOUNT_DIGITS};
+use protocol::problem::Problem;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Act {
+    Requery,
+    Assign,
+    Comment,
+    AttestFence,
+    AttestRecord,
+    Adjust,
+    Approve,
+    Decline,
+    Resolve,
+    Halt,
+    Resume,
+}
+domain::wire_names!(Act);
+
+impl Act {
+    pub fn confirmation(self) -> &'static str {
+        match self {
+            Self::Requery => "The venue is being asked. The intent is not sent again.",
+            Self::Assign => "Assigned.",
+            Self::Comment => "Your comment is in the record.",
+            Self::AttestFence | Self::AttestRecord | Self::Adjust => {
+                "Proposed. Nothing changes until a second operator approves."
+            }
+            Self::Approve => "Approved and applied.",
+            Self::Decline => "Declined.",
+            Self::Resolve => "The incident is resolved.",
+            Self::Halt => "Halted. Cancels still go through.",
+            Self::Resume => "That halt is lifted.",
+        }
+    }
+}
+
+pub async fn perform(desk: &Desk, form: &Fields) -> Result<Act, Failure> {
+    let act = form.value("act")?;
+    let (tenant, reason, evidence) = (form.text("tenant"), form.text("reason"), form.text("evidence"));
+    match act {
+        Act::Requery => drop(desk.requery(tenant, form.value("ref")?, reason).await?),
+        Act::Assign => {
+            let assignee = Some(form.text("assignee")).filter(|name| !name.is_empty());
+            desk.assign(tenant, form.value("ref")?, assignee).await?;
+        }
+        Act::Comment => drop(desk.comment(tenant, form.value("ref")?, form.text("text")).await?),
+        Act::AttestFence | Act::AttestRecord => {
+            let fence = matches!(act, Act::AttestFence);
+            let record = (!fence).then(|| read_json(form.text("record").as_bytes())).transpose()?;
+            desk.attest(
+                tenant,
+                form.value("ref")?,
+                &Attestation { record, fence, evidence: evidence.into() },
+            )
+            .await?;
+        }
+        Act::Adjust => adjust(desk, form).await?,
+        Act::Approve => drop(desk.approve(form.value("id")?, reason).await?),
+        Act::Decline => drop(desk.decline(form.value("id")?, reason).await?),
+        Act::Resolve => drop(desk.resolve(form.value("id")?, reason).await?),
+        Act::Halt | Act::Resume => {
+            let scope = read_json(form.text("scope").as_bytes());
+            let scope =
+                scope.map_err(|_| Problem::invalid("scope", "must be a venue, a tenant or a market"))?;
+            desk.set_halted(&scope, matches!(act, Act::Halt), reason).await?;
+        }
+    }
+    Ok(act)
+}
+
+async fn adjust(desk: &Desk, form: &Fields) -> Result<(), Failure> {
+    let incident = desk.incident(form.value("id")?).await?;
+    let closing = incident.adjustment();
+    let (tenant, mut closing) = closing.ok_or_else(|| Problem::invalid("id", "is not about a position"))?;
+    let (base, quote) = assets_of(&closing.instrument).unwrap_or_default();
+    for (field, asset) in [("base", base), ("quote", quote)] {
+        let typed = form.text(field).trim().trim_start_matches('+');
+        if !typed.is_empty() {
+            let amount =
+                Decimal::parse(typed, MAX_AMOUNT_DIGITS).map_err(|error| Problem::invalid(asset, error))?;
+            closing.balances.insert(asset.into(), amount);
+        }
+    }
+    desk.adjust(tenant, Adjustment { evidence: form.text("evidence").into(), ..closing }).await?;
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! Halting and resuming.
+
+use super::{Rendered, Shown};
+use crate::pages::acts::Act;
+use crate::pages::form::Form;
+use crate::pages::parts::{age, heading, or_dash, table};
+use crate::pages::visit::Visit;
+use maud::html;
+use protocol::operator::{Halt, Scope};
+
+pub async fn render(visit: &Visit) -> Rendered {
+    let desk = &visit.desk;
+    let halts = desk.halts().await?.halts;
+    let is_ours = |scope: &Scope| desk.is_unlimited() || !matches!(scope, Scope::Venue { .. });
+    let value = |scope: &Scope| serde_json::json!(scope).to_string();
+
+    let mut scopes: Vec<_> =
+        desk.venues().venues.into_iter().map(|it| Scope::Venue { venue: it.venue }).collect();
+    for tenant in desk.tenants() {
+        let market = |instrument: &String| Scope::Market {
+            tenant: tenant.name.clone(),
+            instrument: instrument.clone(),
+        };
+        scopes.push(Scope::Tenant { tenant: tenant.name.clone() });
+        scopes.extend(tenant.markets.keys().map(market));
+    }
+    scopes.retain(|scope| is_ours(scope) && halts.iter().all(|halt| halt.scope != *scope));
+    // Nothing is chosen at first, so that a stray Enter halts nothing.
+    let mut choices = vec![(String::new(), "Choose…".into())];
+    choices.extend(scopes.iter().map(|scope| (value(scope), scope.to_string())));
+
+    let row = |halt: &Halt| {
+        let resume = Form::new(visit, Act::Resume, &[("scope", value(&halt.scope))]);
+        html! {
+            td { strong { (halt.scope) } }
+            td.number { (age(visit, halt.since)) }
+            td.words { (or_dash(halt.reason.as_ref())) }
+            td { @if is_ours(&halt.scope) { (resume.render("row", "Resume", resume.line("reason", "Why it is safe again", true))) } }
+        }
+    };
+    let halt = Form::new(visit, Act::Halt, &[]);
+    let about = "New orders and amends get `halted`, and unsent ones wait for the resume or their deadline. \
+                 Cancels go on, and open orders can still fill.";
+    let content = html! {
+        (heading("Halts", about, html! {}))
+        section.card {
+            header { h2 { "In force" } }
+            (table(&["Halted", ">For", "Reason", ""], halts.iter().map(row).collect(), "Nothing is halted."))
+        }
+        @if desk.may_act() {
+            section.card {
+                header { h2 { "Halt" } }
+                div.padded {
+                    (halt.render("row grave", "Halt", html! {
+                        (halt.select("scope", "Venue, tenant or market", "", &choices))
+                        (halt.line("reason", "Why", true))
+                    }))
+                }
+            }
+        }
+    };
+    Ok(Shown::Page("Halts".into(), content))
+}

@@ -1,0 +1,63 @@
+//! One module for each page.
+
+mod actions;
+mod approvals;
+mod escalations;
+mod halts;
+mod incidents;
+mod intent;
+mod overview;
+mod timeline;
+
+use super::visit::Visit;
+use crate::failure::Failure;
+use maud::Markup;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Screen {
+    Overview,
+    Escalations,
+    Search,
+    Intent,
+    Incidents,
+    Incident,
+    Approvals,
+    Halts,
+    Actions,
+}
+
+pub enum Shown {
+    /// A title, which a browser's history keeps and so holds no client's id, and the content.
+    Page(String, Markup),
+    Elsewhere(String),
+}
+
+type Rendered = Result<Shown, Failure>;
+
+impl Screen {
+    pub const ROUTES: [(&str, Self); 9] = [
+        ("/", Self::Overview),
+        ("/escalations", Self::Escalations),
+        ("/search", Self::Search),
+        ("/tenants/{tenant}/intents/{ref}", Self::Intent),
+        ("/incidents", Self::Incidents),
+        ("/incidents/{id}", Self::Incident),
+        ("/approvals", Self::Approvals),
+        ("/halts", Self::Halts),
+        ("/actions", Self::Actions),
+    ];
+
+    pub async fn render(self, visit: &Visit) -> Rendered {
+        match self {
+            Self::Overview => overview::render(visit).await,
+            Self::Escalations => escalations::queue(visit).await,
+            Self::Search => escalations::search(visit).await,
+            Self::Intent => intent::render(visit).await,
+            Self::Incidents => incidents::list(visit).await,
+            Self::Incident => incidents::one(visit).await,
+            Self::Approvals => approvals::render(visit).await,
+            Self::Halts => halts::render(visit).await,
+            Self::Actions => actions::render(visit).await,
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Whether anything needs a person.
+
+use super::{Rendered, Shown, escalations};
+use crate::pages::parts::{self, age, badge, counted, grouped, or_dash, table};
+use crate::pages::plot;
+use crate::pages::visit::Visit;
+use maud::{Markup, html};
+use protocol::operator::{EscalationFilter, Halt, TenantStatus, VenueStatus};
+use std::cmp::Reverse;
+
+const OLDEST_SHOWN: u32 = 5;
+const TENANTS_SHOWN: usize = 20;
+/// A cancel with no verdict leaves its order trading, so it needs a person even if it was never sent.
+const SLOW_CANCEL_SECONDS: i64 = 60;
+
+pub async fn render(visit: &Visit) -> Rendered {
+    let (desk, status) = (&visit.desk, &visit.status);
+    let (venues, halts) = (desk.venues().venues, desk.halts().await?.halts);
+    let oldest =
+        desk.escalations(&EscalationFilter { limit: Some(OLDEST_SHOWN), ..Default::default() }).await?;
+    let incidents: u64 = status.open_incidents.values().sum();
+    let needs = needs(visit, oldest.total, &venues, &halts);
+    let unknown: u64 = status.tenants.iter().map(|it| it.unknown_intents).sum();
+    let unknown_since = status.tenants.iter().filter_map(|it| it.oldest_unknown_since).min();
+    let tiles = [
+        ("Escalations", "/escalations", oldest.total),
+        ("Open incidents", "/incidents", incidents),
+        ("Awaiting approval", "/approvals", status.pending_proposals),
+        ("Halts", "/halts", halts.len() as u64),
+    ];
+    let mut tenants: Vec<_> = status.tenants.iter().collect();
+    tenants.sort_by_key(|it| {
+        Reverse((it.escalations, it.unknown_intents, it.oldest_unsettled_cancel_since.is_some()))
+    });
+    let refreshes = visit.query.text("refresh") == "on";
+    let title = match needs.len() {
+        0 => "Nothing needs a person".into(),
+        count => counted(count as u64, "thing needs a person", "things need a person"),
+    };
+
+    let content = html! {
+        section.notice.heading.(if needs.is_empty() { "good" } else { "warn" }) {
+            div {
+                h1 { (title) }
+                @if needs.is_empty() {
+                    p { "No escalation, incident, approval or halt is open, and no link is down." }
+                } @else {
+                    ul { @for need in &needs { li { (need) } } }
+                }
+            }
+            a href=(visit.link(&[("refresh", if refreshes { "" } else { "on" })])) {
+                @if refreshes { "Stop refreshing" } @else { "Keep refreshing" }
+            }
+        }
+        div.tiles {
+            div.card { "UNKNOWN now" strong { (grouped(unknown)) } }
+            div.card { "Oldest UNKNOWN" strong { (or_dash(unknown_since.map(|since| age(visit, since)))) } }
+            @for (name, path, count) in tiles { a.card href=(path) { (name) strong.warn[count > 0] { (grouped(count)) } } }
+        }
+        (plot::render(visit).await?)
+        @if oldest.total > 0 {
+            section.card {
+                header { h2 { "Oldest escalations" } a href="/escalations" { "All " (grouped(oldest.total)) } }
+                (escalations::rows(visit, &oldest.escalations))
+            }
+        }
+        div.columns {
+            section.card {
+                header {
+                    h2 { "Tenants" }
+                    @if tenants.len() > TENANTS_SHOWN { span.dim { "The " (TENANTS_SHOWN) " most in doubt, of " (tenants.len()) } }
+                }
+                (table(
+                    &["Tenant", ">UNKNOWN", ">Escalated", ">Held in doubt", ">Oldest unsettled cancel"],
+                    tenants.iter().take(TENANTS_SHOWN).map(|tenant| tenant_row(visit, tenant)).collect(),
+                    "No tenants yet.",
+                ))
+            }
+            section.card {
+                header { h2 { "Venues" } }
+                (table(&["Venue", "Link", "Orders", "Can"], venues.iter().map(|venue| venue_row(visit, venue)).collect(), "No venues yet."))
+            }
+        }
+    };
+    Ok(Shown::Page(title, content))
+}
+
+/// The gravest first.
+fn needs(visit: &Visit, escalations: u64, venues: &[VenueStatus], halts: &[Halt]) -> Vec<Markup> {
+    let status = &visit.status;
+    let mut needs = Vec::new();
+    if status.recovering {
+        needs.push(
+            html! { "History was lost. Orders are paused until the venues' feeds have been replayed." },
+        );
+    }
+    for venue in venues.iter().filter(|venue| venue.link_up_since.is_none()) {
+        needs.push(html! { "The link to " strong { (venue.venue) } " is down. Nothing is sent to it." });
+    }
+    let queues = [
+        (escalations, "/escalations", "escalation", "escalations", "still UNKNOWN, with money held"),
+        (
+            status.open_incidents.values().sum(),
+            "/incidents",
+            "open incident",
+            "open incidents",
+            "to look into",
+        ),
+        (status.pending_proposals, "/approvals", "proposal", "proposals", "awaiting a second operator"),
+        (halts.len() as u64, "/halts", "halt", "halts", "in force until someone resumes"),
+    ];
+    for (count, path, one, many, what) in queues.into_iter().filter(|(count, ..)| *count > 0) {
+        needs.push(html! { a href=(path) { (counted(count, one, many)) } " " (what) "." });
+    }
+    let cancels =
+        status.tenants.iter().filter_map(|it| Some((it.oldest_unsettled_cancel_since?, &it.tenant)));
+    if let Some((since, tenant)) =
+        cancels.min().filter(|(since, _)| (status.at - *since).num_seconds() >= SLOW_CANCEL_SECONDS)
+    {
+        needs.push(html! { "A cancel of " strong { (tenant) } " has had no verdict for " (age(visit, since)) ". Its order may still trade." });
+    }
+    needs
+}
+
+fn tenant_row(visit: &Visit, tenant: &TenantStatus) -> Markup {
+    let held: Vec<_> = tenant.held_in_doubt.iter().filter(|(_, amount)| !amount.is_zero()).collect();
+    html! {
+        td { a href=(parts::url("/escalations", [("tenant", tenant.tenant.as_str())])) { (tenant.tenant) } }
+        td.number { (grouped(tenant.unknown_intents)) }
+        td.number { (grouped(tenant.escalations)) }
+        td.number {
+            @for (asset, amount) in &held { div { (grouped(amount)) " " (asset) } }
+            @if held.is_empty() { (or_dash(None::<&str>)) }
+        }
+        td.number { (or_dash(tenant.oldest_unsettled_cancel_since.map(|since| age(visit, since)))) }
+    }
+}
+
+fn venue_row(visit: &Visit, venue: &VenueStatus) -> Markup {
+    let abilities = [venue.can_query.then_some("query"), venue.can_fence.then_some("fence")];
+    let abilities = abilities.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    html! {
+        td title=[venue.journal_id.as_ref().map(|id| format!("Journal {id}"))] { (venue.venue) }
+        td {
+            @if let Some(since) = venue.link_up_since { (badge("good", "up")) " " span.dim { (age(visit, since)) } }
+            @else { (badge("bad", "down")) }
+        }
+        td {
+            @if venue.halted { (badge("bad", "halted")) }
+            @else if !venue.in_sync { (badge("warn", "resyncing")) }
+            @else if venue.link_up_since.is_none() { (badge("warn", "waiting")) }
+            @else { (badge("good", "flowing")) }
+        }
+        td { (or_dash(Some(abilities).filter(|it| !it.is_empty()))) }
+    }
+}
