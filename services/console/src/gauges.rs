@@ -76,11 +76,7 @@ async fn read(store: &Store) -> Acted<Gauges> {
         .with_one("ledger_outbox_oldest_age_seconds", "How long the oldest has waited.", age(outbox_since))
         .with("ledger_venue_link_up", "Whether the venue answered its last link check.", links)
         .with("ledger_halted", "Halts in force.", halted)
-        .with_one(
-            "ledger_recovering",
-            "Whether work is paused for lost history.",
-            u8::from(status.recovering),
-        )
+        .with_one("ledger_recovering", "Whether orders wait for a resync.", u8::from(status.recovering))
         .with(
             "ledger_incidents_open",
             "Incidents that nobody has resolved.",

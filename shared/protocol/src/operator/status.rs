@@ -11,7 +11,7 @@ pub struct Status {
     /// By the database's clock.
     #[schema(value_type = String, format = DateTime)]
     pub at: Timestamp,
-    /// History was lost, and work is paused until it has been replayed.
+    /// Postgres restarted or either side lost history, and orders wait until a venue's feed is read out.
     pub recovering: bool,
     pub tenants: Vec<TenantStatus>,
     /// By kind.

@@ -37,14 +37,16 @@ impl Store {
 
     /// The last `spans` spans, each a multiple of [`SAMPLE_EVERY`]. It has the links of all venues.
     pub async fn plot(&self, sight: &Sight, span: Duration, spans: usize) -> Result<Plot> {
+        // It ends a moment ago, because the sample of this very interval may not be taken yet.
         const SQL: &str = "
-            SELECT floor(extract(epoch FROM greatest(now() - at, '0')) / extract(epoch FROM $2))::int,
+            SELECT floor(extract(epoch FROM greatest(now() - $4 - at, '0')) / extract(epoch FROM $2))::int,
                    CASE WHEN series = 'link' THEN name END, min(value), max(value)
-            FROM sample WHERE at > now() - $2 * $3
+            FROM sample WHERE at > now() - $4 - $2 * $3
               AND (series = 'link' OR name IN (SELECT name FROM tenant WHERE id = ANY ($1)))
             GROUP BY 1, 2";
         let mut plot = Plot { unknown_age: vec![None; spans], links: BTreeMap::new() };
-        for row in &sight.query(SQL).bind(span).bind(spans as f64).fetch_all(&self.pool).await? {
+        let select = sight.query(SQL).bind(span).bind(spans as f64).bind(SAMPLE_EVERY / 2);
+        for row in &select.fetch_all(&self.pool).await? {
             let mut row = Columns::of(row);
             let Some(index) = spans.checked_sub(row.count()? as usize + 1) else { continue };
             let (venue, least, greatest): (Option<String>, f64, f64) = (row.get()?, row.get()?, row.get()?);

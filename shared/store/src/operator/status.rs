@@ -72,13 +72,13 @@ impl Store {
             let mut row = Columns::of(row);
             open_incidents.insert(row.get()?, row.total()?);
         }
-        let is_in_sight = |venue: &str| {
-            sight.venue_wide
-                || sight.tenants.iter().filter_map(|id| catalog.tenant(*id)).any(|it| it.trades_at(venue))
+        let is_in_use = |venue: &str| {
+            sight.tenants.iter().filter_map(|id| catalog.tenant(*id)).any(|it| it.trades_at(venue))
         };
+        let mut unsynced = catalog.venues().filter(|venue| venue.synced_boot != Some(condition.boot));
         Ok(Status {
             at: condition.now,
-            recovering: !condition.intact || catalog.venues().any(|it| it.replaying && is_in_sight(&it.name)),
+            recovering: !condition.intact || unsynced.any(|venue| is_in_use(&venue.name)),
             tenants: tenants.into_values().collect(),
             open_incidents,
             pending_proposals: Columns::of(&sight.query(PROPOSALS).fetch_one(&mut *db).await?).total()?,

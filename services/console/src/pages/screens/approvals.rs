@@ -70,7 +70,8 @@ fn change(change: &Proposed) -> Markup {
     html! {
         @match change {
             Proposed::Fence => {
-                strong { "Fence. " } "The intent becomes NOT_ACCEPTED_FENCED, and what it holds is released."
+                strong { "Fence. " } "The intent becomes NOT_ACCEPTED_FENCED. An order's hold is released; "
+                "a cancel or amend leaves its order as it was."
             }
             Proposed::Record { record } => {
                 p { strong { "Record. " } "The intent becomes " (record.status.state()) ", and its money follows these figures." }

@@ -7,14 +7,14 @@ use crate::pages::parts::{self, age, badge, code, facts, grouped, intent_link, t
 use crate::pages::visit::Visit;
 use domain::{Acknowledgment, State};
 use maud::{Markup, html};
-use protocol::operator::{IntentDetail, ProposalStatus};
+use protocol::operator::{IntentDetail, Proposal, ProposalStatus};
 
 pub async fn render(visit: &Visit) -> Rendered {
     let (desk, tenant) = (&visit.desk, visit.segments.text("tenant"));
     let detail = desk.intent(tenant, visit.segments.value("ref")?).await?;
     let intent = &detail.summary;
     let colleagues = desk.colleagues(tenant).await?;
-    let is_pending = |proposal: &&protocol::operator::Proposal| proposal.status == ProposalStatus::Pending;
+    let is_pending = |proposal: &&Proposal| proposal.status == ProposalStatus::Pending;
 
     let content = html! {
         div {
@@ -32,22 +32,22 @@ pub async fn render(visit: &Visit) -> Rendered {
             div.stack {
                 @for proposal in detail.proposals.iter().filter(is_pending) { (approvals::card(visit, proposal)) }
                 section.card { header { h2 { "Timeline" } } (timeline::render(&detail)) }
-                @if !detail.incidents.is_empty() {
-                    section.card { header { h2 { "Incidents" } } (incidents::rows(visit, &detail.incidents)) }
-                }
-                @if desk.may_act() {
-                    section.card { header { h2 { "Act" } } div.padded { (acts(visit, &detail, colleagues)) } }
-                }
-                @for proposal in detail.proposals.iter().filter(|it| !is_pending(it)) { (approvals::card(visit, proposal)) }
-            }
-            div.stack {
-                section.card { header { h2 { "Intent" } } div.padded { (about(visit, &detail)) } }
                 section.card {
                     header { h2 { "Venue acknowledgment" } }
                     @match &detail.venue_acknowledgment {
                         Some(stated) => div.padded { (acknowledgment(stated)) },
                         None => p.empty { "The ledger has no record from the venue." },
                     }
+                }
+                @if !detail.incidents.is_empty() {
+                    section.card { header { h2 { "Incidents" } } (incidents::rows(visit, &detail.incidents)) }
+                }
+                @for proposal in detail.proposals.iter().filter(|it| !is_pending(it)) { (approvals::card(visit, proposal)) }
+            }
+            div.stack {
+                section.card { header { h2 { "Intent" } } div.padded { (about(visit, &detail)) } }
+                @if desk.may_act() {
+                    section.card { header { h2 { "Act" } } div.padded { (acts(visit, &detail, colleagues)) } }
                 }
             }
         }

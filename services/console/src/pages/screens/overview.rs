@@ -11,7 +11,8 @@ use std::cmp::Reverse;
 const OLDEST_SHOWN: u32 = 5;
 const TENANTS_SHOWN: usize = 20;
 /// A cancel with no verdict leaves its order trading, so it needs a person even if it was never sent.
-const SLOW_CANCEL_SECONDS: i64 = 60;
+const SLOW_CANCEL_SECONDS: i64 = 30;
+const SLOW_OUTBOX_SECONDS: i64 = 10;
 
 pub async fn render(visit: &Visit) -> Rendered {
     let (desk, status) = (&visit.desk, &visit.status);
@@ -19,7 +20,14 @@ pub async fn render(visit: &Visit) -> Rendered {
     let oldest =
         desk.escalations(&EscalationFilter { limit: Some(OLDEST_SHOWN), ..Default::default() }).await?;
     let incidents: u64 = status.open_incidents.values().sum();
-    let needs = needs(visit, oldest.total, &venues, &halts);
+    let mut needs = needs(visit, oldest.total, &venues, &halts);
+    // The outbox has every tenant's messages.
+    if desk.is_unlimited()
+        && let (_, Some(since)) = desk.store.outbox_backlog().await?
+        && (status.at - since).num_seconds() >= SLOW_OUTBOX_SECONDS
+    {
+        needs.insert(0, html! { "Messages have waited " (age(visit, since)) " in the outbox. Check the relay and Kafka." });
+    }
     let unknown: u64 = status.tenants.iter().map(|it| it.unknown_intents).sum();
     let unknown_since = status.tenants.iter().filter_map(|it| it.oldest_unknown_since).min();
     let tiles = [
@@ -91,7 +99,7 @@ fn needs(visit: &Visit, escalations: u64, venues: &[VenueStatus], halts: &[Halt]
     let mut needs = Vec::new();
     if status.recovering {
         needs.push(
-            html! { "History was lost. Orders are paused until the venues' feeds have been replayed." },
+            html! { "The database restarted or lost history. Orders wait until each venue's feed has been read out." },
         );
     }
     for venue in venues.iter().filter(|venue| venue.link_up_since.is_none()) {
