@@ -11,12 +11,10 @@ use anyhow::{Result, bail, ensure};
 use client::faults::VenueControl;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use hyper::StatusCode;
-use protocol::operator::Operator;
 use rig::{LedgerPlan, Postgres, ReferenceVenue, Service};
 use serde_json::json;
 use sqlx::{PgPool, query_scalar};
 use std::time::Duration;
-use store::Store;
 use tempfile::TempDir;
 use uuid::Uuid;
 
@@ -79,11 +77,10 @@ impl Ledger {
             let key = services.create_key(tenant).await?;
             Http::new(&services.replica(Service::Intake, 0).url(), Some(&key)).map(Trader::new)
         };
-        let store = Store::new(&store::Settings { database_url: postgres.url() })?;
         let ledger = Self {
             trader: trader(TENANT).await?,
             limited_trader: trader(LIMITED_TENANT).await?,
-            operator_token: store.create_operator(&Operator::unlimited("bench"), None).await?,
+            operator_token: services.create_operator("bench").await?,
             database: PgPool::connect(&postgres.url()).await?,
             kafka: Part::of(&bench.kafka.broker),
             services,
