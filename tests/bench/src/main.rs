@@ -12,7 +12,7 @@ mod systems;
 mod trader;
 mod usage;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use bench::Bench;
 use clap::Parser;
 use options::Options;
@@ -39,9 +39,13 @@ async fn run(options: Options) -> Result<()> {
     }
     let shutdown = runtime::shutdown_on_signals();
     runtime::raise_open_file_limit();
-    // Dropping the run stops every process that it started.
-    tokio::select! {
-        outcome = async { measures::run(&Bench::start(options).await?).await } => outcome,
-        () = shutdown.cancelled() => bail!("interrupted"),
+    // Dropping either future stops every process that it started.
+    let bench = shutdown.run_until_cancelled(Bench::start(options)).await.context("interrupted")??;
+    let outcome = shutdown.run_until_cancelled(measures::run(&bench)).await;
+    bench.report.print_findings();
+    let ratios = outcome.context("interrupted")??;
+    if bench.options.json {
+        println!("{}", serde_json::to_string(&ratios)?);
     }
+    Ok(())
 }

@@ -23,7 +23,7 @@ use futures_util::future::LocalBoxFuture;
 const CLIENTS: [usize; 3] = [64, 256, 1024];
 
 /// A measure that fails does not cost the others their figures.
-pub async fn run(bench: &Bench) -> Result<()> {
+pub async fn run(bench: &Bench) -> Result<head_to_head::Ratios> {
     let mut ratios = head_to_head::Ratios::new();
     let groups: [(&[Measure], LocalBoxFuture<Result<()>>); _] = [
         (&[Single, Batch, LoneP50, P99At1000], head_to_head::four(bench, &mut ratios).boxed_local()),
@@ -50,12 +50,8 @@ pub async fn run(bench: &Bench) -> Result<()> {
             failed = true;
         }
     }
-    bench.report.print_findings();
     ensure!(!failed, "a measure failed");
-    if bench.options.json {
-        println!("{}", serde_json::to_string(&ratios)?);
-    }
-    Ok(())
+    Ok(ratios)
 }
 
 /// The ledger's own `single`, which other workloads are compared with.
@@ -73,7 +69,7 @@ impl Baseline {
         for clients in bench.best_clients.get().map_or(CLIENTS.to_vec(), |clients| vec![clients]) {
             let pace = Pace::Clients(clients);
             let rate = bench.time(&ledger, bench.trial("baseline", pace)).await?.rate();
-            if rate > best.rate {
+            if rate >= best.rate {
                 best = Self { pace, rate };
                 bench.best_clients.set(Some(clients));
             }
