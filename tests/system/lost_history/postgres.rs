@@ -89,7 +89,7 @@ impl LostTrading {
         Self { eager: vec![cancel, canceled, unsent, partly, filled], late, delayed, stalled }
     }
 
-    async fn is_made_good(self, world: World) {
+    async fn gets_made_good(self, world: World) {
         let Self { eager, late, delayed, stalled } = self;
         world.venue.speak_again().await;
         let plan = LedgerPlan { dir: world.dir.path().join("spares"), ..world.ledger.plan().clone() };
@@ -146,7 +146,7 @@ async fn a_standby_that_was_cut_off_is_promoted() {
     standby.promote().await.unwrap();
     switch_to(&mut world, standby).await;
 
-    lost.is_made_good(world).await;
+    lost.gets_made_good(world).await;
 }
 
 #[tokio::test]
@@ -158,7 +158,7 @@ async fn a_backup_is_restored_and_recovered() {
     recover(&world, &backup.url()).await;
     switch_to(&mut world, backup).await;
 
-    lost.is_made_good(world).await;
+    lost.gets_made_good(world).await;
 }
 
 #[tokio::test]
@@ -169,7 +169,7 @@ async fn a_backup_is_restored_and_nobody_runs_recover() {
 
     switch_to(&mut world, backup).await;
 
-    lost.is_made_good(world).await;
+    lost.gets_made_good(world).await;
 }
 
 #[tokio::test]
