@@ -4,9 +4,9 @@ mod attesting;
 mod running;
 mod strangers;
 
-use crate::world::{Submitted, Tenant, World, until};
+use crate::world::{Submitted, Tenant, World, seconds_from_now, until};
 use client::operator::{Attestation, EscalationFilter, OperatorClient};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Its venue cannot fence, so a command that is held back stays UNKNOWN.
 pub async fn world_without_fences() -> World {
@@ -14,7 +14,11 @@ pub async fn world_without_fences() -> World {
 }
 
 /// Submits an intent that the venue holds back, and waits for its escalation.
-pub async fn escalate(world: &World, tenant: &Tenant, body: Value) -> Submitted {
+pub async fn escalate(world: &World, tenant: &Tenant, mut body: Value) -> Submitted {
+    if body["kind"] != "cancel" {
+        // Or the venue would reject it as expired when a slow test releases it.
+        body["not_after"] = json!(seconds_from_now(3_600));
+    }
     world.venue.inject(|faults| faults.hold_commands = 1).await;
     let intent = tenant.place(body).await;
     let alice = alice(world);

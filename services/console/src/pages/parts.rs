@@ -62,8 +62,8 @@ pub fn duration(seconds: i64) -> String {
     };
     match seconds.max(0) {
         seconds @ ..60 => format!("{seconds} s"),
-        ..3_600 => both(seconds / 60, "min", seconds % 60, "s"),
-        ..86_400 => both(seconds / 3_600, "h", seconds / 60 % 60, "min"),
+        60..3_600 => both(seconds / 60, "min", seconds % 60, "s"),
+        3_600..86_400 => both(seconds / 3_600, "h", seconds / 60 % 60, "min"),
         _ => both(seconds / 86_400, "d", seconds / 3_600 % 24, "h"),
     }
 }
