@@ -6,6 +6,7 @@ mod dev;
 mod door;
 mod escalation;
 mod fund;
+mod gate;
 mod incident;
 mod migrate;
 mod operator;
@@ -41,6 +42,8 @@ enum Command {
     Recover(recover::Recover),
     /// Set up venues, tenants, markets and API keys
     Tenant(tenant::Tenant),
+    /// Drill the 13 go/no-go controls against a venue's test address
+    Gate(Box<Remote<gate::Args>>),
     /// Place, change and read orders
     Order(Box<order::Args>),
     /// Add operators, and issue and revoke their tokens
@@ -59,7 +62,7 @@ enum Command {
     Halt(Remote<venue::halt::Args>),
     /// Lift a halt
     Resume(Remote<venue::halt::Args>),
-    /// Show, halt and resume venues
+    /// Check, show, halt and resume venues
     #[command(subcommand)]
     Venue(venue::Venue),
     /// Show the record of what operators did
@@ -76,6 +79,7 @@ impl Command {
             Self::Migrate(migrate) => migrate.run().await,
             Self::Recover(recover) => recover.run().await,
             Self::Tenant(tenant) => tenant.run().await,
+            Self::Gate(remote) => return gate::run(*remote).await,
             Self::Order(args) => return order::run(*args).await,
             Self::Operator(args) => operator::run(args).await,
             Self::Console(remote) => remote.run(sign_in::run).await,

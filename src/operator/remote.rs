@@ -16,7 +16,14 @@ const PATIENCE: Duration = Duration::from_secs(10);
 #[group(skip)]
 pub struct Remote<T: clap::Args> {
     #[command(flatten)]
-    own: T,
+    pub own: T,
+    #[command(flatten)]
+    pub access: Access,
+}
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Access {
     /// The console's URL [default: the running `dev`]
     #[arg(
         long,
@@ -31,7 +38,7 @@ pub struct Remote<T: clap::Args> {
     token: Option<String>,
     /// Print JSON
     #[arg(long, global = true)]
-    json: bool,
+    pub json: bool,
 }
 
 pub struct Console {
@@ -42,18 +49,25 @@ pub struct Console {
 
 impl<T: clap::Args> Remote<T> {
     pub async fn run(self, command: impl AsyncFnOnce(T, &Console) -> Result<()>) -> Result<()> {
-        let (url, token) = match self.console_url {
-            Some(url) => {
-                (url, self.token.context("--console-url needs --token or INTENT_LEDGER_OPERATOR_TOKEN")?)
-            }
+        command(self.own, &self.access.console()?).await
+    }
+}
+
+impl Access {
+    pub fn console(&self) -> Result<Console> {
+        let (url, token) = match self.console_url.clone() {
+            Some(url) => (
+                url,
+                self.token.clone().context("--console-url needs --token or INTENT_LEDGER_OPERATOR_TOKEN")?,
+            ),
             None => {
                 let dev =
                     DevInfo::find().map_err(|why| anyhow!("{why:#}; or give --console-url and --token"))?;
-                (dev.console_url, self.token.unwrap_or(dev.operator_token))
+                (dev.console_url, self.token.clone().unwrap_or(dev.operator_token))
             }
         };
         let api = OperatorClient::new(&url, &token)?.deadline(PATIENCE);
-        command(self.own, &Console { url, api, out: Printer { json: self.json } }).await
+        Ok(Console { url, api, out: Printer { json: self.json } })
     }
 }
 

@@ -1,5 +1,6 @@
-//! `venue`: the venues' links, and halts.
+//! `venue`: the venues' conformance, links and halts.
 
+mod check;
 pub mod halt;
 
 use crate::operator::remote::{Console, Remote, or_blank, time};
@@ -9,6 +10,8 @@ use client::operator::VenueStatus;
 
 #[derive(clap::Subcommand)]
 pub enum Venue {
+    /// Test whether a venue keeps to the venue protocol
+    Check(Box<check::Check>),
     /// Show each venue's link, and the halts in force
     Status(Remote<Status>),
     /// Stop new orders and amends at a venue. Cancels go on
@@ -23,6 +26,7 @@ pub struct Status {}
 impl Venue {
     pub async fn run(self) -> Result<()> {
         match self {
+            Self::Check(check) => check.run().await,
             Self::Status(remote) => remote.run(status).await,
             Self::Halt(remote) => remote.run(halt::halt).await,
             Self::Resume(remote) => remote.run(halt::resume).await,

@@ -12,25 +12,25 @@ use std::process::{Command, Output};
 use tempfile::TempDir;
 
 /// A home folder that only its owner can enter, and which PostgreSQL's user therefore cannot.
-struct Home(TempDir);
+pub struct Home(TempDir);
 
 impl Home {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self(tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir().unwrap())
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    fn command(&self) -> Command {
+    pub fn command(&self) -> Command {
         let mut command = Command::new(BINARY);
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.0.path());
         command.current_dir(self.0.path());
         command
     }
 
-    fn dev(&self, more: &[&str]) -> Process {
+    pub fn dev(&self, more: &[&str]) -> Process {
         let mut command = self.command();
         command.args(["dev", "--listen", "127.0.0.1:0", "--console-listen", "127.0.0.1:0"]).args(more);
         command.env("RUST_LOG", "trace");
@@ -38,7 +38,7 @@ impl Home {
     }
 
     /// Returns `dev.json` once this run has printed its banner.
-    async fn start(&self, dev: &Process) -> Value {
+    pub async fn start(&self, dev: &Process) -> Value {
         let banners = || dev.log().matches("Ctrl-C stops").count();
         let earlier = banners();
         dev.spawn().unwrap();
@@ -54,7 +54,7 @@ impl Home {
         self.command().current_dir(folder).args(line.split(' ')).output().unwrap()
     }
 
-    fn run(&self, line: &str) -> String {
+    pub fn run(&self, line: &str) -> String {
         let output = self.run_in(self.0.path(), line);
         assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()

@@ -10,6 +10,7 @@ mod dev;
 mod escalation;
 mod failure_patterns;
 mod field;
+mod gate;
 mod harness;
 mod lost_history;
 mod money;

@@ -127,6 +127,14 @@ impl Cluster {
         }
         Ok(())
     }
+
+    pub async fn delete(&self, topics: &[String]) -> Result<(), Error> {
+        let admin = Detached::<AdminClient<_>>::new(self.config(&[]).create_with_context(Logging)?);
+        let options = AdminOptions::new().request_timeout(Some(CREATE_TIMEOUT));
+        let topics = Vec::from_iter(topics.iter().map(String::as_str));
+        let refusal = admin.delete_topics(&topics, &options).await?.into_iter().find_map(Result::err);
+        refusal.map_or(Ok(()), |(_, code)| Err(KafkaError::AdminOp(code).into()))
+    }
 }
 
 /// At least one. Blocks.

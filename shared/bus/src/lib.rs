@@ -51,6 +51,11 @@ impl Bus {
         Ok(Self(Arc::new(Cluster::new(settings, Some(broker))?)))
     }
 
+    /// As `--kafka` takes them.
+    pub fn brokers(&self) -> &str {
+        &self.0.settings.kafka
+    }
+
     /// Creates those that are missing.
     pub async fn ensure_topics(&self, topics: &[Topic]) -> Result<(), Error> {
         let names = topics.iter().map(|topic| self.0.name_of(topic)).collect();
@@ -59,13 +64,17 @@ impl Bus {
         if missing.is_empty() { Ok(()) } else { self.0.create(&missing).await }
     }
 
+    pub async fn delete_topics(&self, topics: &[Topic]) -> Result<(), Error> {
+        self.0.delete(&Vec::from_iter(topics.iter().map(|topic| self.0.name_of(topic)))).await
+    }
+
     pub fn producer(&self) -> Producer {
         Producer::new(self.0.clone())
     }
 
     /// Shares the topic with the other members of `group`, and resumes where the group left off.
     pub fn consumer<T: DeserializeOwned>(&self, topic: Topic, group: &str) -> Consumer<T> {
-        let role = if self.0.in_process.is_some() {
+        let role = if self.0.in_process.is_some() || self.0.settings.kafka_is_mock {
             consumer::Role::Sole
         } else {
             // A group for each topic, so that one topic's rebalance does not hold up another's.

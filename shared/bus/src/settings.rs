@@ -21,6 +21,10 @@ pub struct Settings {
     /// Replicas of each topic that is created [default: the broker's]
     #[arg(long, env = "INTENT_LEDGER_REPLICATION_FACTOR", value_name = "N")]
     pub replication_factor: Option<u8>,
+    /// The broker is another process's [`crate::Bus::in_process`]. Its groups take seconds to rebalance,
+    /// so there are none: every consumer reads everything, from the beginning.
+    #[arg(long, env = "INTENT_LEDGER_KAFKA_IS_MOCK", hide = true)]
+    pub kafka_is_mock: bool,
     /// Connect to Kafka by TLS; any of the files below implies it
     #[arg(long, env = "INTENT_LEDGER_KAFKA_TLS", value_parser = clap::builder::BoolishValueParser::new())]
     pub kafka_tls: bool,
@@ -75,6 +79,7 @@ impl Settings {
             topic_prefix: String::new(),
             partitions: DEFAULT_PARTITIONS,
             replication_factor: None,
+            kafka_is_mock: false,
             kafka_tls: false,
             kafka_ca_file: None,
             kafka_cert_file: None,

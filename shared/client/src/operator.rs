@@ -3,6 +3,7 @@
 use crate::transport::segment;
 use crate::{Client, Error};
 use domain::Ref;
+use protocol::gate::{GateRun, Gates, MarketGate, RiskAcceptance};
 use reqwest::Method;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -136,6 +137,28 @@ impl OperatorClient {
         post(&self.0, &format!("{}/resume", scope_path(scope)?), &why(reason)).await
     }
 
+    pub async fn gates(&self) -> Result<Gates, Error> {
+        self.get("gates", &()).await
+    }
+
+    pub async fn record_gate(
+        &self,
+        tenant: &str,
+        instrument: &str,
+        run: &GateRun,
+    ) -> Result<MarketGate, Error> {
+        self.act(&format!("{}/gate", market_path(tenant, instrument)?), run).await
+    }
+
+    pub async fn accept_risk(
+        &self,
+        tenant: &str,
+        instrument: &str,
+        risk: &RiskAcceptance,
+    ) -> Result<MarketGate, Error> {
+        self.act(&format!("{}/accepted-risks", market_path(tenant, instrument)?), risk).await
+    }
+
     async fn get<T: DeserializeOwned>(
         &self,
         path: &str,
@@ -169,8 +192,10 @@ fn scope_path(scope: &Scope) -> Result<String, Error> {
     Ok(match scope {
         Scope::Venue { venue } => format!("venues/{}", segment(venue)?),
         Scope::Tenant { tenant } => format!("tenants/{}", segment(tenant)?),
-        Scope::Market { tenant, instrument } => {
-            format!("tenants/{}/markets/{}", segment(tenant)?, segment(instrument)?)
-        }
+        Scope::Market { tenant, instrument } => market_path(tenant, instrument)?,
     })
+}
+
+fn market_path(tenant: &str, instrument: &str) -> Result<String, Error> {
+    Ok(format!("tenants/{}/markets/{}", segment(tenant)?, segment(instrument)?))
 }

@@ -2,6 +2,7 @@
 
 pub mod client;
 pub mod faults;
+pub mod gate;
 pub mod operator;
 pub mod problem;
 pub mod topics;

@@ -6,8 +6,8 @@ use crate::{Result, Store};
 use chrono::TimeDelta;
 use domain::{Catalog, Keep, Market, Owners, Retention, Salt, Tenant, TenantId, Timestamp, Venue};
 use sha2::{Digest, Sha256};
-use sqlx::{PgConnection, query};
-use std::collections::{BTreeMap, HashMap};
+use sqlx::{PgConnection, query, query_as};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, PoisonError};
 use uuid::Uuid;
 
@@ -71,7 +71,7 @@ impl Store {
             return Ok(cached.catalog.clone());
         }
         // Venues come last, so that every market's venue is there.
-        let (keys, tenants) = (keys(db).await?, tenants(db).await?);
+        let (keys, tenants) = (keys(db).await?, gated_tenants(db).await?);
         let catalog = Arc::new(Catalog::new(tenants, venues(db).await?));
         let fresh = Arc::new(Cached { version, catalog: catalog.clone(), keys });
         *self.cache.write().unwrap_or_else(PoisonError::into_inner) = fresh;
@@ -92,6 +92,20 @@ async fn keys(db: &mut PgConnection) -> Result<HashMap<[u8; 32], ApiKey>> {
     rows.iter().map(Columns::of).map(key).collect()
 }
 
+/// Outside the sandbox, a market is enabled only once it has passed the gate.
+async fn gated_tenants(db: &mut PgConnection) -> Result<Vec<Tenant>> {
+    let cleared = query_as("SELECT tenant_id, instrument FROM cleared_market").fetch_all(&mut *db).await?;
+    let cleared = HashSet::<(i32, String)>::from_iter(cleared);
+    let mut tenants = tenants(db).await?;
+    for tenant in tenants.iter_mut().filter(|tenant| !tenant.sandbox) {
+        for (instrument, market) in &mut tenant.markets {
+            market.enabled &= cleared.contains(&(tenant.id.0, instrument.clone()));
+        }
+    }
+    Ok(tenants)
+}
+
+/// As the tenant file declares them.
 pub(crate) async fn tenants(db: &mut PgConnection) -> Result<Vec<Tenant>> {
     const MARKETS: &str = "
         SELECT tenant_id, instrument, venue, tick::text, lot::text, fee_allowance::text, enabled,

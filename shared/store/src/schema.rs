@@ -8,6 +8,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("catalog", include_str!("../migrations/1_catalog.sql")),
     ("intents", include_str!("../migrations/2_intents.sql")),
     ("operators", include_str!("../migrations/3_operators.sql")),
+    ("gate", include_str!("../migrations/4_gate.sql")),
 ];
 
 impl Store {

@@ -36,6 +36,8 @@ impl Names<'_> {
             "adjustments" => {
                 json!({"account": "demo", "instrument": "BTC-USD", "quantity": 1, "evidence": "x"})
             }
+            "gate" => json!({"url": "x", "test_url": "x", "controls": []}),
+            "accepted-risks" => json!({"control": 9, "reason": "x"}),
             _ => json!({"reason": "x"}),
         }
     }
@@ -93,7 +95,7 @@ async fn another_tenants_operator_learns_nothing_and_changes_nothing() {
     assert_eq!((status.open_incidents.values().sum::<u64>(), status.pending_proposals), (0, 0));
 
     let visitor = Visitor::sign_in(&gil.url, &gil.secret).await;
-    for page in ["/", "/escalations", "/incidents?status=all", "/approvals", "/halts", "/actions"] {
+    for page in ["/", "/escalations", "/incidents?status=all", "/approvals", "/halts", "/gate", "/actions"] {
         is_silent(&visitor.get(page).await.expect(200));
     }
     assert!(visitor.get("/").await.text.contains("the greatest age was 0 s"));

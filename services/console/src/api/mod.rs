@@ -1,6 +1,7 @@
 //! The operator API: each handler is its documentation and one call to the desk.
 
 pub mod extract;
+mod gate;
 mod halts;
 mod intents;
 mod ledger;
@@ -41,6 +42,9 @@ pub fn routes() -> Router<Store> {
         .route("/v1/proposals/{id}/decline", post(reviews::decline))
         .route("/v1/tenants/{tenant}/fundings", post(money::fund))
         .route("/v1/tenants/{tenant}/adjustments", post(money::adjust))
+        .route("/v1/gates", get(gate::gates))
+        .route("/v1/tenants/{tenant}/markets/{instrument}/gate", post(gate::record_gate))
+        .route("/v1/tenants/{tenant}/markets/{instrument}/accepted-risks", post(gate::accept_risk))
         .route("/v1/venues", get(halts::venues))
         .route("/v1/halts", get(halts::halts))
         .route("/v1/venues/{venue}/halt", post(halts::halt_venue))
@@ -81,6 +85,9 @@ pub fn routes() -> Router<Store> {
         reviews::decline,
         money::fund,
         money::adjust,
+        gate::gates,
+        gate::record_gate,
+        gate::accept_risk,
         halts::venues,
         halts::halts,
         halts::halt_venue,

@@ -5,6 +5,7 @@ use crate::api::extract::read_json;
 use crate::desk::Desk;
 use crate::failure::Failure;
 use domain::{Decimal, assets_of};
+use protocol::gate::RiskAcceptance;
 use protocol::operator::{Adjustment, Attestation, MAX_AMOUNT_DIGITS};
 use protocol::problem::Problem;
 use serde::{Deserialize, Serialize};
@@ -23,6 +24,7 @@ pub enum Act {
     Resolve,
     Halt,
     Resume,
+    AcceptRisk,
 }
 domain::wire_names!(Act);
 
@@ -40,6 +42,7 @@ impl Act {
             Self::Resolve => "The incident is resolved.",
             Self::Halt => "Halted. Cancels still go through.",
             Self::Resume => "That halt is lifted.",
+            Self::AcceptRisk => "The risk is accepted in your name. The verdict stays No-Go.",
         }
     }
 }
@@ -68,6 +71,10 @@ pub async fn perform(desk: &Desk, form: &Fields) -> Result<Act, Failure> {
         Act::Approve => drop(desk.approve(form.value("id")?, reason).await?),
         Act::Decline => drop(desk.decline(form.value("id")?, reason).await?),
         Act::Resolve => drop(desk.resolve(form.value("id")?, reason).await?),
+        Act::AcceptRisk => {
+            let risk = RiskAcceptance { control: form.value("control")?, reason: reason.into() };
+            desk.accept_risk(tenant, form.text("instrument"), &risk).await?;
+        }
         Act::Halt | Act::Resume => {
             let scope = read_json(form.text("scope").as_bytes());
             let scope =

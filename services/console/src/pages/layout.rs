@@ -25,6 +25,7 @@ pub fn signed_in(visit: &Visit, screen: Screen, title: &str, content: Markup) ->
         (Screen::Incidents, "/incidents", "Incidents", status.open_incidents.values().sum()),
         (Screen::Approvals, "/approvals", "Approvals", status.pending_proposals),
         (Screen::Halts, "/halts", "Halts", 0),
+        (Screen::Gate, "/gate", "Gate", 0),
         (Screen::Actions, "/actions", "Actions", 0),
     ];
     let tenants = operator.tenants.as_ref().map_or("every tenant".into(), |tenants| tenants.join(", "));

@@ -96,6 +96,9 @@ impl Session {
         config.set("enable.auto.commit", in_group.to_string());
         if cluster.in_process.is_some() {
             config.set("fetch.wait.max.ms", "1");
+        } else if cluster.settings.kafka_is_mock {
+            // No producer can wake it from another process, so it keeps asking.
+            config.set("fetch.wait.max.ms", "40");
         }
         let client: StreamConsumer<_> = config.create_with_context(Logging)?;
         if in_group {

@@ -69,9 +69,7 @@ impl Book {
     ) -> Result<&Market, Reason> {
         let market = market_of(&self.catalog, intent.key, &intent.route);
         let market = market.ok_or_else(|| Refusal::UnknownInstrument.because(self.no_such_market(intent)))?;
-        require(market.enabled, Refusal::MarketNotEnabled, || {
-            "This market is not enabled for orders.".into()
-        })?;
+        require(market.enabled, Refusal::MarketNotEnabled, || self.how_to_enable(intent))?;
         require(!self.is_halted(intent.key, &intent.route), Refusal::Halted, || "Trading is halted.".into())?;
         require(price.is_none_or(|price| price.is_multiple_of(&market.tick)), Refusal::OffTick, || {
             format!("`price` must be a multiple of {}.", market.tick)
@@ -102,6 +100,19 @@ impl Book {
         require(!needed.is_positive() || needed <= available, Refusal::InsufficientFunds, || {
             format!("It needs {needed} {asset}, and {available} {asset} is available.", asset = balance.of)
         })
+    }
+
+    fn how_to_enable(&self, intent: &Intent) -> String {
+        let (tenant, market) =
+            (self.tenant(intent.key), intent.route.instrument.as_deref().unwrap_or_default());
+        let advice = "This market is not enabled for orders. An operator must enable it in the tenant file";
+        if tenant.sandbox {
+            return format!("{advice}.");
+        }
+        format!(
+            "{advice}, and get a Go from `intent-ledger gate --tenant {} --market {market}`.",
+            tenant.name
+        )
     }
 
     fn no_such_market(&self, intent: &Intent) -> String {

@@ -47,6 +47,8 @@ pub enum Verb {
     Resolve,
     Halt,
     Resume,
+    RecordGate,
+    AcceptRisk,
 }
 domain::wire_names!(Role, Verb);
 

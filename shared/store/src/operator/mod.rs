@@ -20,6 +20,7 @@ mod actions;
 mod attest;
 mod escalations;
 mod fundings;
+mod gate;
 mod halts;
 mod incidents;
 mod passes;

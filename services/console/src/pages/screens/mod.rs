@@ -3,6 +3,7 @@
 mod actions;
 mod approvals;
 mod escalations;
+mod gate;
 mod halts;
 mod incidents;
 mod intent;
@@ -23,6 +24,7 @@ pub enum Screen {
     Incident,
     Approvals,
     Halts,
+    Gate,
     Actions,
 }
 
@@ -35,7 +37,7 @@ pub enum Shown {
 type Rendered = Result<Shown, Failure>;
 
 impl Screen {
-    pub const ROUTES: [(&str, Self); 9] = [
+    pub const ROUTES: [(&str, Self); 10] = [
         ("/", Self::Overview),
         ("/escalations", Self::Escalations),
         ("/search", Self::Search),
@@ -44,6 +46,7 @@ impl Screen {
         ("/incidents/{id}", Self::Incident),
         ("/approvals", Self::Approvals),
         ("/halts", Self::Halts),
+        ("/gate", Self::Gate),
         ("/actions", Self::Actions),
     ];
 
@@ -57,6 +60,7 @@ impl Screen {
             Self::Incident => incidents::one(visit).await,
             Self::Approvals => approvals::render(visit).await,
             Self::Halts => halts::render(visit).await,
+            Self::Gate => gate::render(visit).await,
             Self::Actions => actions::render(visit).await,
         }
     }

@@ -1,0 +1,47 @@
+//! The gate's results.
+
+use super::Reply;
+use super::extract::{Body, Segments};
+use crate::desk::Desk;
+use axum::Json;
+use protocol::gate::{GateRun, Gates, MarketGate, RiskAcceptance};
+
+/// List markets with their gate results
+#[utoipa::path(get, path = "/v1/gates", responses((status = 200, description = "Done", body = Gates)))]
+pub async fn gates(desk: Desk) -> Reply<Gates> {
+    Ok(Json(desk.gates().await?))
+}
+
+/// Record a run of the gate
+///
+/// It replaces the market's last result, so a No-Go stops new orders.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/markets/{instrument}/gate",
+    params(("tenant" = String, Path), ("instrument" = String, Path)),
+    request_body = GateRun,
+    responses((status = 200, description = "Done", body = MarketGate)),
+)]
+pub async fn record_gate(
+    desk: Desk,
+    Segments((tenant, instrument)): Segments<(String, String)>,
+    Body(run): Body<GateRun>,
+) -> Reply<MarketGate> {
+    Ok(Json(desk.record_gate(&tenant, &instrument, &run).await?))
+}
+
+/// Accept the risk of a failed control, in your own name
+///
+/// The market takes orders once every failed control is accepted. Its verdict stays No-Go.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/markets/{instrument}/accepted-risks",
+    params(("tenant" = String, Path), ("instrument" = String, Path)),
+    request_body = RiskAcceptance,
+    responses((status = 200, description = "Done", body = MarketGate)),
+)]
+pub async fn accept_risk(
+    desk: Desk,
+    Segments((tenant, instrument)): Segments<(String, String)>,
+    Body(risk): Body<RiskAcceptance>,
+) -> Reply<MarketGate> {
+    Ok(Json(desk.accept_risk(&tenant, &instrument, &risk).await?))
+}

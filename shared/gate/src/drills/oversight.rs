@@ -1,0 +1,110 @@
+//! Controls 12 and 13: who may see an order, and who is told when one is in doubt.
+
+use super::Drill;
+use crate::scratch::Scratch;
+use crate::wait::eventually;
+use anyhow::{Context, Result, ensure};
+use domain::Keep;
+use serde_json::{Value, json};
+
+const UNKNOWN_AGE: &str = "ledger_unknown_oldest_age_seconds";
+const INCIDENTS: &str = "ledger_incidents_open";
+
+impl Drill<'_> {
+    pub(super) async fn planted_ids(&mut self) -> Result<String> {
+        let scratch @ Scratch { client, proxy, broker, marker, .. } = self.scratch;
+        // Refusals and doubts are what gets logged.
+        let order = self.stranded_order().await?;
+        for (side, status) in [("sell", 409), (marker, 400)] {
+            let mut request = order.request.clone();
+            request["side"] = json!(side);
+            client.post(&request).await?.read::<Value>(&[status])?;
+        }
+        let logs = || String::from_iter(scratch.crew().map(|replica| replica.log()));
+        let sample = eventually(async || {
+            let line =
+                logs().lines().find(|line| line.contains(&order.reference.to_string())).map(str::to_owned);
+            line.context("No log mentions the UNKNOWN order, so a search would prove nothing.")
+        });
+        self.quote("A log names an order by its ref alone.", &sample.await?);
+
+        let mut metrics = String::new();
+        for replica in scratch.crew() {
+            metrics += &replica.metrics().await?;
+        }
+        let messages = broker.messages().into_iter().map(|(_, envelope)| json!(envelope).to_string());
+        let places = [
+            ("log lines, at the most detailed level", logs()),
+            (
+                "lines of PostgreSQL's log",
+                std::fs::read_to_string(scratch.dir.path().join("postgres/server.log"))?,
+            ),
+            ("lines of metrics", metrics),
+            ("Kafka messages", Vec::from_iter(messages).join("\n")),
+            ("requests to the venue", proxy.traffic().requests.join("\n")),
+        ];
+        for (place, text) in places {
+            ensure!(!text.is_empty(), "There are no {place}, so a search would prove nothing.");
+            ensure!(!text.contains(marker), "A client id appears among the {place}.");
+            ensure!(!text.contains(client.0.token()), "An API key appears among the {place}.");
+            self.note(format!("Neither `{marker}` nor the API key is in {} {place}.", text.lines().count()));
+        }
+
+        let (owners, retention) = (&self.tenant.owners, self.tenant.retention);
+        let [owner, audit, personal] = stated([
+            ("data_owner", owners.data.clone()),
+            ("retention.audit_detail", retention.audit_detail.map(spell)),
+            ("retention.personal_data", retention.personal_data.map(spell)),
+        ])?;
+        self.note(format!("Audit detail is kept {audit}, and personal data {personal}."));
+        Ok(format!("No planted id reached a log, metric, Kafka or the venue. Data owner: {owner}."))
+    }
+
+    pub(super) async fn signals_rise(&mut self) -> Result<String> {
+        let Scratch { ledger, proxy, venue, .. } = self.scratch;
+        let rises = async |name: &str, labels: &[(&str, &str)], from: f64| {
+            eventually(async || {
+                let now = ledger.metric(name, labels).await?;
+                ensure!(now > from, "`{name}` did not rise above {from}.");
+                Ok(now)
+            })
+            .await
+        };
+        self.stranded_order().await?;
+        let young = rises(UNKNOWN_AGE, &[], 0.).await?;
+        let older = rises(UNKNOWN_AGE, &[], young + 0.5).await?;
+        self.note(format!("While an order was UNKNOWN, `{UNKNOWN_AGE}` rose from {young:.1} to {older:.1}."));
+
+        // This fails at once, and with the reason, on a venue that cannot be audited.
+        venue.snapshot_page("").await?;
+        let kind = [("kind", "position_mismatch")];
+        let before = ledger.metric(INCIDENTS, &kind).await?;
+        proxy.inject(|faults| faults.misstate_position = true);
+        let after = rises(INCIDENTS, &kind, before).await?;
+        self.note(format!(
+            "When a snapshot misstated a position, `{INCIDENTS}` rose from {before} to {after}."
+        ));
+
+        let owners = &self.tenant.owners;
+        let [on_call, order_state] = stated([
+            ("on_call_owner", owners.on_call.clone()),
+            ("order_state_owner", owners.order_state.clone()),
+        ])?;
+        self.note(format!("The owner of order state from end to end is {order_state}."));
+        Ok(format!("The unknown-age and disagreement signals rose. On call: {on_call}."))
+    }
+}
+
+fn stated<const N: usize>(settings: [(&str, Option<String>); N]) -> Result<[String; N]> {
+    let missing = settings.iter().filter(|(_, value)| value.is_none()).map(|(key, _)| format!("`{key}`"));
+    let missing = Vec::from_iter(missing).join(" and ");
+    ensure!(missing.is_empty(), "The tenant file does not state {missing} for this tenant.");
+    Ok(settings.map(|(_, value)| value.unwrap_or_default()))
+}
+
+fn spell(keep: Keep) -> String {
+    match keep {
+        Keep::For(time) => format!("for {}", humantime::format_duration(time.to_std().unwrap_or_default())),
+        Keep::Forever => "for ever".into(),
+    }
+}

@@ -1,0 +1,135 @@
+//! The go/no-go gate's results.
+
+use domain::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// Control 1 comes first.
+pub const CONTROLS: [&str; 13] = [
+    "Identity is durable and scoped by tenant",
+    "An id is bound to its payload's hash",
+    "A crash loses and repeats no order",
+    "One worker claims each dispatch",
+    "The venue enforces uniqueness itself",
+    "A receipt is not an acknowledgment",
+    "Each terminal failure is defined",
+    "UNKNOWN is queried, never resent",
+    "Only a fence turns \"not found\" into no",
+    "Cancels and amends have ids and preconditions",
+    "An identical order under a new id goes through",
+    "Client ids are private, owned and kept as stated",
+    "Doubt and disagreement alert a named owner",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+#[schema(as = GateVerdict)]
+pub enum Verdict {
+    Go,
+    NoGo,
+}
+
+impl Verdict {
+    /// There is no score: one failed control is No-Go.
+    pub fn of(controls: &[Control]) -> Self {
+        if controls.iter().all(|control| control.verdict == Self::Go) { Self::Go } else { Self::NoGo }
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Go => "Go",
+            Self::NoGo => "No-Go",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Control {
+    /// 1 to 13.
+    pub number: u8,
+    pub verdict: Verdict,
+    /// What the drill saw.
+    pub evidence: String,
+}
+
+impl Control {
+    pub fn title(&self) -> &'static str {
+        CONTROLS.get(usize::from(self.number).wrapping_sub(1)).copied().unwrap_or_default()
+    }
+}
+
+/// A run of the gate, to be recorded for a market.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GateRun {
+    /// The venue's addresses when the run began. If either has changed since, the run is refused.
+    pub url: String,
+    pub test_url: String,
+    /// All 13, in order.
+    pub controls: Vec<Control>,
+}
+
+/// The caller takes on the risk of one failed control.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RiskAcceptance {
+    pub control: u8,
+    /// What can go wrong, and why that is acceptable.
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Gates {
+    pub markets: Vec<MarketGate>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct MarketGate {
+    pub tenant: String,
+    pub instrument: String,
+    /// A sandbox tenant's markets need no result.
+    pub sandbox: bool,
+    /// The tenant file enables it, and the gate does not stand in the way. A halt may still.
+    pub takes_orders: bool,
+    /// Of the latest run. Null before the first, and once the venue or one of its addresses has changed.
+    pub result: Option<GateResult>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct GateResult {
+    /// Accepting a risk does not change it.
+    pub verdict: Verdict,
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Timestamp,
+    pub operator: String,
+    pub controls: Vec<Control>,
+    pub accepted_risks: Vec<AcceptedRisk>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct AcceptedRisk {
+    pub control: u8,
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Timestamp,
+    pub operator: String,
+    pub reason: String,
+}
+
+impl GateResult {
+    /// Each failed control, and who has accepted its risk.
+    pub fn failures(&self) -> impl Iterator<Item = (&Control, Option<&AcceptedRisk>)> {
+        let failed = self.controls.iter().filter(|control| control.verdict == Verdict::NoGo);
+        failed
+            .map(|control| (control, self.accepted_risks.iter().find(|risk| risk.control == control.number)))
+    }
+}
+
+impl MarketGate {
+    pub fn standing(&self) -> &'static str {
+        match &self.result {
+            Some(result) => result.verdict.label(),
+            None if self.sandbox => "Sandbox",
+            None => "No result",
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! `venue check`: whether a venue keeps to the venue protocol.
+
+use crate::gate::settings::{self, TestSettings};
+use crate::tenant::values;
+use anyhow::{Context, Result, ensure};
+use domain::Decimal;
+
+#[derive(clap::Args)]
+pub struct Check {
+    /// The venue's test address. The check places orders there, and cancels them
+    url: String,
+    /// The tenant that places the test orders
+    #[arg(long, default_value = "acme", value_parser = settings::tenant_name)]
+    tenant: String,
+    /// Their market
+    #[arg(long, default_value = "BTC-USD", value_parser = values::instrument)]
+    market: String,
+    /// The market's price step
+    #[arg(long, default_value = "0.01", value_parser = values::step)]
+    tick: Decimal,
+    /// The market's quantity step
+    #[arg(long, default_value = "0.00000001", value_parser = values::step)]
+    lot: Decimal,
+    #[command(flatten)]
+    test: TestSettings,
+}
+
+impl Check {
+    pub async fn run(self) -> Result<()> {
+        let url = settings::url("the venue's address", &self.url)?;
+        let venue = self.test.venue(&url, &self.tenant, &self.market, &self.tick, &self.lot)?;
+        let (mut checks, mut failures) = (0, 0);
+        let tell = |rule: &str, outcome: Result<()>| {
+            checks += 1;
+            println!("{:<6}{rule}", if outcome.is_ok() { "ok" } else { "FAIL" });
+            if let Err(error) = outcome {
+                failures += 1;
+                for cause in error.chain() {
+                    cause.to_string().lines().for_each(|line| println!("{:8}{line}", ""));
+                }
+            }
+        };
+        let stop = runtime::shutdown_on_signals();
+        let checked = stop.run_until_cancelled(gate::conformance::check(&venue, tell)).await;
+        if let Err(error) = venue.cancel_leftovers().await {
+            eprintln!("warning: Some test orders may still be open: {error:#}");
+        }
+        let abilities = checked.context("interrupted")??;
+        ensure!(failures == 0, "{failures} of {checks} checks failed");
+        println!("\nAll {checks} checks passed.");
+        if !abilities.can_fence {
+            println!("The venue cannot fence. The protocol allows that, and the gate's control 9 does not.");
+        }
+        Ok(())
+    }
+}
