@@ -2,7 +2,7 @@
 
 use crate::gate::settings::{self, TestSettings};
 use crate::tenant::values;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use domain::Decimal;
 
 #[derive(clap::Args)]
@@ -35,9 +35,7 @@ impl Check {
             println!("{:<6}{rule}", if outcome.is_ok() { "ok" } else { "FAIL" });
             if let Err(error) = outcome {
                 failures += 1;
-                for cause in error.chain() {
-                    cause.to_string().lines().for_each(|line| println!("{:8}{line}", ""));
-                }
+                explained(&error).lines().for_each(|line| println!("{:8}{line}", ""));
             }
         };
         let stop = runtime::shutdown_on_signals();
@@ -45,7 +43,7 @@ impl Check {
         if let Err(error) = venue.cancel_leftovers().await {
             eprintln!("warning: Some test orders may still be open: {error:#}");
         }
-        let abilities = checked.context("interrupted")??;
+        let abilities = checked.context("interrupted")?.map_err(|error| anyhow!(explained(&error)))?;
         ensure!(failures == 0, "{failures} of {checks} checks failed");
         println!("\nAll {checks} checks passed.");
         if !abilities.can_fence {
@@ -53,4 +51,9 @@ impl Check {
         }
         Ok(())
     }
+}
+
+/// A cause on each line, so that what was expected, sent and returned line up.
+fn explained(error: &anyhow::Error) -> String {
+    Vec::from_iter(error.chain().map(ToString::to_string)).join("\n")
 }

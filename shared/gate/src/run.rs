@@ -5,6 +5,7 @@ use crate::report::{Finding, Report};
 use crate::scratch::Scratch;
 use crate::venue::TestVenue;
 use anyhow::{Result, anyhow};
+use futures_util::FutureExt;
 use protocol::gate::CONTROLS;
 use runtime::Shutdown;
 use std::path::PathBuf;
@@ -50,8 +51,10 @@ pub async fn run(plan: &Plan, stop: &Shutdown, progress: impl Fn(&str)) -> Repor
                 Ok(()) => {
                     progress(&format!("Control {number}: {}", CONTROLS[usize::from(number) - 1]));
                     let mut drill = Drill::new(scratch, &plan.tenant);
-                    let outcome = limit.on(drills::perform(number, &mut drill)).await;
-                    Finding::of(number, drill.notes, outcome)
+                    match limit.on(drills::perform(number, &mut drill).map(Ok)).await {
+                        Ok(outcome) => Finding::of(number, drill.notes, outcome),
+                        Err(cut_short) => Finding::not_run(number, &cut_short),
+                    }
                 }
             },
         };

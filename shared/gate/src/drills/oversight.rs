@@ -104,7 +104,8 @@ fn stated<const N: usize>(settings: [(&str, Option<String>); N]) -> Result<[Stri
 
 fn spell(keep: Keep) -> String {
     match keep {
-        Keep::For(time) => format!("for {}", humantime::format_duration(time.to_std().unwrap_or_default())),
+        Keep::For(time) if time.num_days() > 1 => format!("for {} days", time.num_days()),
+        Keep::For(time) => format!("for {} s", time.num_seconds()),
         Keep::Forever => "for ever".into(),
     }
 }
