@@ -1,5 +1,6 @@
 //! The whole ledger as processes, on real PostgreSQL and Kafka. Each test has a [`world::World`] of its own.
 
+mod alerts;
 mod amending;
 mod audit;
 mod canceling;
@@ -24,5 +25,6 @@ mod second_thoughts;
 mod serve;
 mod storm;
 mod tenant_file;
+mod traces;
 mod unknown_cap;
 mod world;

@@ -9,6 +9,7 @@ const BATCH: usize = 1_000;
 
 pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<()> {
     let mut consumer = bus.consumer::<Announcement>(Topic::Intents, "dispatcher");
+    runtime::telemetry::mark_running("dispatcher");
     let mut session = store.session();
     let mut backoff = Backoff::new("claim intents");
     let (won, lost) =

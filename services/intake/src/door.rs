@@ -1,7 +1,7 @@
 //! Rate limits and overload. Both refuse at the door, before an order can expire in a queue, and both
 //! shed new orders first: cancels have an allowance of their own (invariant 10).
 
-use crate::lock;
+use crate::{counters, lock};
 use domain::{Decided, Kind, Ref, Request, Tenant, TenantId, Want};
 use protocol::client::MAX_BATCH;
 use protocol::problem::{Problem, ProblemCode};
@@ -90,8 +90,7 @@ impl Door {
             } else {
                 continue;
             };
-            metrics::counter!("ledger_requests_shed_total", "tenant" => tenant.name.clone(), "code" => refusal.code.to_string())
-                .increment(1);
+            counters::shed(tenant, refusal.code).increment(1);
             *item = Err(refusal);
         }
     }

@@ -3,6 +3,7 @@
 
 mod admission;
 mod api;
+mod counters;
 mod door;
 mod openapi;
 mod streams;
@@ -54,6 +55,7 @@ pub async fn run(store: Store, bus: Bus, listener: TcpListener, shutdown: Shutdo
     tasks.spawn(hear_events(intake.clone(), bus));
     tasks.spawn(follow_catalog(intake.clone()));
 
+    runtime::telemetry::mark_running("intake");
     let probed = intake.clone();
     let health = http::health(move || std::future::ready(probed.has_database.load(Ordering::Relaxed)));
     tokio::select! {
@@ -79,8 +81,9 @@ async fn follow_catalog(intake: Arc<Intake>) {
         let refreshed = intake.store.refresh_catalog().await;
         intake.has_database.store(refreshed.is_ok(), Ordering::Relaxed);
         match refreshed {
-            Ok(_) => {
+            Ok(now) => {
                 backoff.succeeded();
+                now.catalog.tenants().for_each(counters::start_at_zero);
                 tokio::time::sleep(CATALOG_POLL).await;
             }
             Err(error) => backoff.failed(&error).await,

@@ -13,6 +13,7 @@ use store::Store;
 const SWEEP_POLL: Duration = Duration::from_millis(100);
 
 pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<()> {
+    runtime::telemetry::mark_running("reconciler");
     tokio::join!(
         recorder::run(&store, &bus, &shutdown),
         shutdown.run_until_cancelled(sweep(&store)),

@@ -21,6 +21,9 @@ pub struct Latencies([Histogram; 3]);
 
 impl Latencies {
     pub fn new() -> Self {
+        for state in domain::State::ALL.into_iter().filter(|state| !state.is_in_transit()) {
+            metrics::counter!("ledger_steps_total", "state" => state.to_string()).increment(0);
+        }
         Self(["claim", "permit", "venue"].map(|stage| histogram!("ledger_stage_seconds", "stage" => stage)))
     }
 

@@ -27,6 +27,7 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
         retire_at: None,
         dead_rows: 0,
     };
+    runtime::telemetry::mark_running("relay");
     let hints = Notify::new();
     let mut backoff = Backoff::new("relay the outbox");
     while !shutdown.is_cancelled() {

@@ -11,6 +11,7 @@ mod wire;
 use bus::Bus;
 use domain::Venue;
 use link::Link;
+use protocol::topics::Call;
 use runtime::Shutdown;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -27,6 +28,7 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
         || shutdown.run_until_cancelled(runtime::retry("read the catalog", || store.refresh_catalog()));
     let Some(first) = refresh().await else { return Ok(()) };
     let condition = watch::Sender::<Condition>::new(first);
+    runtime::telemetry::mark_running("venue-adapter");
     let producer = bus.producer();
     let mut running: HashMap<String, (Address, Shutdown)> = HashMap::new();
     let mut tasks = JoinSet::new();
@@ -56,6 +58,9 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
 }
 
 async fn serve(link: Arc<Link<impl Wire>>, bus: Bus, stop: Shutdown) {
+    // An alert on an increase would miss the first count of a counter that appears with it.
+    let counters = [Call::Command, Call::Query, Call::Fence].map(|call| link.calls(call));
+    counters.into_iter().chain([link.audits("failed")]).for_each(|counter| counter.increment(0));
     tokio::join!(
         stop.run_until_cancelled(link.keep_checking()),
         sender::run(&link, &bus, &stop),

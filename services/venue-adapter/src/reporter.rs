@@ -12,6 +12,14 @@ pub const MAX_RECORD_BYTES: usize = 256 << 10;
 const KAFKA_PATIENCE: Duration = Duration::from_secs(5);
 
 impl<W: Wire> Link<W> {
+    pub fn calls(&self, call: Call) -> metrics::Counter {
+        metrics::counter!("ledger_venue_calls_total", "venue" => self.name.clone(), "call" => call.to_string())
+    }
+
+    pub fn audits(&self, result: &'static str) -> metrics::Counter {
+        metrics::counter!("ledger_audits_total", "venue" => self.name.clone(), "result" => result)
+    }
+
     /// One report for each intent that the call was about.
     pub async fn reports_of(
         &self,
@@ -19,8 +27,7 @@ impl<W: Wire> Link<W> {
         asked: Vec<Envelope<IntentKey>>,
         reply: Result<RawAnswers, InDoubt>,
     ) -> Vec<Envelope<Report>> {
-        metrics::counter!("ledger_venue_calls_total", "venue" => self.name.clone(), "call" => call.to_string())
-            .increment(asked.len() as u64);
+        self.calls(call).increment(asked.len() as u64);
         let mut reply = match reply {
             Ok(reply) if reply.answers.len() != asked.len() => {
                 Err("the reply has the wrong number of answers".into())

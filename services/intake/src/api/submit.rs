@@ -3,7 +3,7 @@
 use super::caller::{Caller, intent_id_in_path};
 use super::{erased, headers, unavailable};
 use crate::waiters::Waiter;
-use crate::{Intake, view};
+use crate::{Intake, counters, view};
 use axum::extract::{self, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -207,7 +207,7 @@ fn join_trace(tenant: &Tenant, headers: &HeaderMap, hop: &Hop, requests: &mut [R
 }
 
 fn conflict(tenant: &Tenant, fields: Vec<String>) -> Problem {
-    metrics::counter!("ledger_payload_conflicts_total", "tenant" => tenant.name.clone()).increment(1);
+    counters::conflicts(tenant).increment(1);
     let detail = "This id was used for other content, and that intent stands. A new intent needs a new id.";
     Problem { fields: Some(fields), ..Problem::new(ProblemCode::PayloadConflict, detail) }
 }

@@ -50,8 +50,7 @@ async fn audit_tenants(link: &Link<impl Wire>, last_gaps: &mut LastGaps) -> stor
                 "failed"
             }
         };
-        metrics::counter!("ledger_audits_total", "venue" => link.name.clone(), "result" => result)
-            .increment(1);
+        link.audits(result).increment(1);
     }
     match gap.filter(|_| !has_failed) {
         Some(gap) => link.store.close_gap(&link.name, journal, gap).await,

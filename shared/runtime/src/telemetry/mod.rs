@@ -6,7 +6,7 @@ mod prometheus;
 
 pub(crate) use export::{Export, export, with_ids};
 pub use logs::LogFormat;
-pub use prometheus::render_metrics;
+pub use prometheus::{mark_running, render_metrics};
 
 use opentelemetry_sdk::trace::SdkTracerProvider;
 use tracing_subscriber::layer::SubscriberExt;

@@ -30,3 +30,8 @@ pub(super) fn install() -> anyhow::Result<()> {
 pub fn render_metrics() -> String {
     RECORDER.get().map(PrometheusHandle::render).unwrap_or_default()
 }
+
+/// Alerts fire on its absence.
+pub fn mark_running(component: &'static str) {
+    metrics::gauge!("ledger_running", "component" => component).set(1);
+}
