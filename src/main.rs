@@ -5,6 +5,7 @@ mod database;
 mod dev;
 mod door;
 mod escalation;
+mod erase;
 mod fund;
 mod gate;
 mod incident;
@@ -52,6 +53,8 @@ enum Command {
     Console(Remote<sign_in::Args>),
     /// Deposit to an account, or withdraw from it
     Fund(Remote<fund::Args>),
+    /// Erase a client's id, or an account's name and ids
+    Erase(Remote<erase::Args>),
     /// Work on intents that have stayed UNKNOWN
     Escalation(Remote<escalation::Args>),
     /// Work on disagreements with a venue, and on lost data
@@ -83,6 +86,7 @@ impl Command {
             Self::Order(args) => return order::run(*args).await,
             Self::Operator(args) => operator::run(args).await,
             Self::Console(remote) => remote.run(sign_in::run).await,
+            Self::Erase(remote) => remote.run(erase::run).await,
             Self::Fund(remote) => remote.run(fund::run).await,
             Self::Escalation(remote) => remote.run(escalation::run).await,
             Self::Incident(remote) => remote.run(incident::run).await,

@@ -24,6 +24,8 @@ mod sdk;
 mod second_thoughts;
 mod serve;
 mod storm;
+mod privacy;
+mod tenancy;
 mod tenant_file;
 mod traces;
 mod unknown_cap;

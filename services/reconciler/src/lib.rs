@@ -3,6 +3,7 @@
 mod recorder;
 mod recovery;
 mod reports;
+mod retention;
 mod telemetry;
 
 use bus::Bus;
@@ -18,6 +19,7 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
         recorder::run(&store, &bus, &shutdown),
         shutdown.run_until_cancelled(sweep(&store)),
         shutdown.run_until_cancelled(recovery::run(&store)),
+        shutdown.run_until_cancelled(retention::run(&store)),
     );
     Ok(())
 }

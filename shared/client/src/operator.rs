@@ -47,6 +47,10 @@ impl OperatorClient {
         post(&self.0, &format!("tenants/{}/fundings", segment(tenant)?), funding).await
     }
 
+    pub async fn erase(&self, tenant: &str, erasure: &Erasure) -> Result<Erased, Error> {
+        post(&self.0, &format!("tenants/{}/erasures", segment(tenant)?), erasure).await
+    }
+
     pub async fn escalations(&self, filter: &EscalationFilter) -> Result<Escalations, Error> {
         self.get("escalations", filter).await
     }

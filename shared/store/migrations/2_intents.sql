@@ -187,3 +187,15 @@ BEGIN
   capped := CASE WHEN tenants = '{}' THEN tenants ELSE capped_tenants(tenants) END;
   catalog_version := (SELECT ledger.catalog_version FROM ledger);
 END $$;
+
+-- How far through a tenant's events each retention clock has come.
+CREATE TABLE expiry (
+  tenant_id integer NOT NULL,
+  of_audit_detail boolean NOT NULL,
+  seq bigint NOT NULL DEFAULT 0,
+  PRIMARY KEY (tenant_id, of_audit_detail)
+);
+
+-- A payload or a venue's record, less its account's name and the ids that a client chose.
+CREATE FUNCTION without_names(document text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN regexp_replace(document, '"(account|target|replaces)"\s*:\s*"(\\.|[^"\\])*"', '"\1":"erased"', 'g');

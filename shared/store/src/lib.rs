@@ -17,6 +17,7 @@ mod outbox;
 mod permit;
 mod read;
 mod recovery;
+mod retention;
 mod rows;
 mod schema;
 pub mod tenants;
@@ -31,6 +32,7 @@ pub use lease::Lease;
 pub use outbox::{Listener, OutboxEntry};
 pub use permit::SendPermit;
 pub use read::{EventCursor, EventPage, EventRow, ListFilter};
+pub use retention::Clock;
 pub use session::Session;
 
 use sqlx::PgPool;

@@ -2,6 +2,7 @@
 
 pub mod extract;
 mod gate;
+mod erasure;
 mod halts;
 mod intents;
 mod ledger;
@@ -45,6 +46,7 @@ pub fn routes() -> Router<Store> {
         .route("/v1/gates", get(gate::gates))
         .route("/v1/tenants/{tenant}/markets/{instrument}/gate", post(gate::record_gate))
         .route("/v1/tenants/{tenant}/markets/{instrument}/accepted-risks", post(gate::accept_risk))
+        .route("/v1/tenants/{tenant}/erasures", post(erasure::erase))
         .route("/v1/venues", get(halts::venues))
         .route("/v1/halts", get(halts::halts))
         .route("/v1/venues/{venue}/halt", post(halts::halt_venue))
@@ -88,6 +90,7 @@ pub fn routes() -> Router<Store> {
         gate::gates,
         gate::record_gate,
         gate::accept_risk,
+        erasure::erase,
         halts::venues,
         halts::halts,
         halts::halt_venue,

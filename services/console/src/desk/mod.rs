@@ -2,6 +2,7 @@
 //! role, a tenant or an input is written once.
 
 mod gate;
+mod erasure;
 mod halts;
 mod input;
 mod intents;

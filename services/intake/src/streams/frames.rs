@@ -18,6 +18,10 @@ impl Position {
     pub fn after(row: EventCursor) -> Self {
         Self { row, index: u16::MAX }
     }
+
+    pub fn is_at_end(self) -> bool {
+        self == Self::after(self.row)
+    }
 }
 
 impl fmt::Display for Position {

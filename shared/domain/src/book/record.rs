@@ -173,7 +173,8 @@ impl Book {
         let ours = &intent.route;
         let side = record.side.or(ours.side);
         let agrees = (intent.kind, ours.side) == (record.kind, side)
-            && (intent.erased || ours.account.as_ref() == Some(&record.account))
+            // An erased name comes back only while a busted trade has the order open again.
+            && (intent.erased && !record.status.state().is_open() || ours.account.as_ref() == Some(&record.account))
             && ours.instrument.as_ref() == Some(&record.instrument)
             && ours.venue.is_some();
         if !agrees {

@@ -1,5 +1,6 @@
 //! The operator API's requests and replies.
 
+mod erasure;
 mod incidents;
 mod intents;
 mod money;
@@ -7,6 +8,7 @@ mod people;
 mod proposals;
 mod status;
 
+pub use erasure::*;
 pub use incidents::*;
 pub use intents::*;
 pub use money::*;

@@ -49,6 +49,7 @@ pub enum Verb {
     Resume,
     RecordGate,
     AcceptRisk,
+    Erase,
 }
 domain::wire_names!(Role, Verb);
 

@@ -18,6 +18,7 @@ macro_rules! decide {
 
 mod actions;
 mod attest;
+mod erasure;
 mod escalations;
 mod fundings;
 mod gate;
@@ -29,6 +30,7 @@ mod proposals;
 mod samples;
 mod status;
 
+pub use erasure::Subject;
 pub use passes::Pass;
 pub use people::{Member, Token};
 pub use samples::{Plot, SAMPLE_EVERY};

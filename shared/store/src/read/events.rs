@@ -1,6 +1,6 @@
 //! The numbered events that client streams follow.
 
-use crate::rows::Columns;
+use crate::rows::{Columns, column};
 use crate::{Error, Result, Store};
 use domain::{Change, TenantId, Timestamp};
 use protocol::topics::Envelope;
@@ -26,11 +26,11 @@ pub enum EventPage {
     Lost,
 }
 
-/// The cursor's own row comes first, to show that it is still there. Bodies stop at about 2 MB.
+/// The cursor's own row comes first, to show that it is still there. Bodies stop at about 500 kB.
 macro_rules! page {
     ($scope:literal) => {
         concat!(
-            "SELECT seq, at, tenant_id, CASE WHEN is_wanted THEN body END FROM (
+            "SELECT seq, at, tenant_id, octet_length(body) = length('[]'), CASE WHEN is_wanted THEN body END FROM (
                 SELECT *, sum(CASE WHEN is_wanted THEN octet_length(body) ELSE 0 END)
                     OVER (ORDER BY seq ROWS BETWEEN UNBOUNDED PRECEDING AND 2 PRECEDING) AS bytes_before
                 FROM (SELECT seq, at, tenant_id, body,
@@ -38,7 +38,7 @@ macro_rules! page {
                       FROM event WHERE seq >= $1 AND ",
             $scope,
             " ORDER BY seq LIMIT 1000) e) e
-             WHERE coalesce(bytes_before, 0) < 2000000 ORDER BY seq"
+             WHERE coalesce(bytes_before, 0) < 500000 ORDER BY seq"
         )
     };
 }
@@ -57,18 +57,14 @@ impl Store {
     }
 
     /// One tenant's rows, beginning with the row at `from`, with the changes in `lane` if one is given.
-    pub async fn events_of(
-        &self,
-        tenant: TenantId,
-        lane: Option<u32>,
-        from: EventCursor,
-    ) -> Result<EventPage> {
-        self.event_page(page!("tenant_id = ($2)[1]"), from, &[tenant], lane, from.seq).await
+    /// If `is_read`, that row's own changes are left out.
+    pub async fn events_of(&self, tenant: TenantId, lane: Option<u32>, from: EventCursor, is_read: bool) -> Result<EventPage> {
+        self.event_page(page!("tenant_id = ($2)[1]"), from, &[tenant], lane, is_read).await
     }
 
     /// Every row after `after`, with the changes of `tenants`.
     pub async fn events_after(&self, tenants: &[TenantId], after: EventCursor) -> Result<EventPage> {
-        let mut page = self.event_page(page!("true"), after, tenants, None, after.seq + 1).await?;
+        let mut page = self.event_page(page!("true"), after, tenants, None, true).await?;
         if let EventPage::Rows(rows) = &mut page {
             rows.retain(|row| row.cursor != after);
         }
@@ -81,30 +77,29 @@ impl Store {
         from: EventCursor,
         tenants: &[TenantId],
         lane: Option<u32>,
-        wanted_from: i64,
+        is_read: bool,
     ) -> Result<EventPage> {
-        let tenants: Vec<_> = tenants.iter().map(|tenant| tenant.0).collect();
+        let tenants = column(tenants, |tenant| tenant.0);
+        let wanted_from = from.seq.saturating_add(is_read.into());
         let page = query(sql).bind(from.seq).bind(tenants).bind(lane.map(i64::from)).bind(wanted_from);
-        let event_row = |mut row: Columns| {
+        let mut rows = Vec::new();
+        for row in &page.fetch_all(&self.pool).await? {
+            let mut row = Columns::of(row);
             let cursor = EventCursor { seq: row.get()?, stamp: row.get::<Timestamp>()?.timestamp_micros() };
-            let tenant = TenantId(row.get()?);
-            let envelopes: Vec<Envelope<Change>> =
-                serde_json::from_str(row.get::<Option<&str>>()?.unwrap_or("[]"))
-                    .map_err(|_| Error::Link("a stored event is unreadable".into()))?;
-            Ok(EventRow {
-                cursor,
-                tenant,
-                changes: envelopes.into_iter().map(|envelope| envelope.message).collect(),
-            })
-        };
-        let rows: Vec<_> = page
-            .fetch_all(&self.pool)
-            .await?
-            .iter()
-            .map(Columns::of)
-            .map(event_row)
-            .collect::<Result<_>>()?;
+            let (tenant, has_expired) = (TenantId(row.get()?), row.get::<bool>()?);
+            if has_expired && cursor.seq >= wanted_from {
+                return Ok(EventPage::Lost);
+            }
+            let changes = row.get::<Option<&str>>()?.map(changes_in).transpose()?.unwrap_or_default();
+            rows.push(EventRow { cursor, tenant, changes });
+        }
         let is_there = from == EventCursor::default() || rows.first().is_some_and(|row| row.cursor == from);
         Ok(if is_there { EventPage::Rows(rows) } else { EventPage::Lost })
     }
+}
+
+pub(crate) fn changes_in(body: &str) -> Result<Vec<Change>> {
+    let envelopes: Vec<Envelope<Change>> =
+        serde_json::from_str(body).map_err(|_| Error::Link("a stored event is unreadable".into()))?;
+    Ok(envelopes.into_iter().map(|envelope| envelope.message).collect())
 }

@@ -4,5 +4,6 @@ mod accounts;
 mod events;
 mod intents;
 
+pub(crate) use events::changes_in;
 pub use events::{EventCursor, EventPage, EventRow};
 pub use intents::ListFilter;

@@ -1,0 +1,39 @@
+//! Runs the retention clocks of the tenants that have set any.
+
+use domain::Keep;
+use std::time::Duration;
+use store::{Clock, Session, Store};
+use tokio::time::{Instant, sleep};
+
+const CHECK: Duration = Duration::from_secs(2);
+
+pub async fn run(store: &Store) {
+    let mut session = store.session();
+    let mut backoff = runtime::Backoff::new("expire old details");
+    loop {
+        let started = Instant::now();
+        match expire_some(store, &mut session).await {
+            // Resting as long as it worked leaves room for orders.
+            Ok(true) => sleep(started.elapsed()).await,
+            Ok(false) => {
+                backoff.succeeded();
+                sleep(CHECK.max(50 * started.elapsed())).await;
+            }
+            Err(error) => backoff.failed(&error).await,
+        }
+    }
+}
+
+/// One batch for each clock. True if there may be more.
+async fn expire_some(store: &Store, session: &mut Session) -> store::Result<bool> {
+    let mut has_more = false;
+    for tenant in store.catalog().tenants() {
+        let kept = tenant.retention;
+        for (clock, keep) in [(Clock::PersonalData, kept.personal_data), (Clock::AuditDetail, kept.audit_detail)] {
+            if let Some(Keep::For(age)) = keep {
+                has_more |= session.expire(tenant.id, clock, age).await?;
+            }
+        }
+    }
+    Ok(has_more)
+}

@@ -1,0 +1,23 @@
+//! Erasure of personal data on request.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// Give `intent_id` or `account`.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Erasure {
+    /// This intent, and those that name it.
+    pub intent_id: Option<String>,
+    /// Every intent of this account.
+    pub account: Option<String>,
+    /// It goes into the record of actions, which is never erased.
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Erased {
+    pub erased: u64,
+    /// Intents that are still unsettled or open.
+    pub kept: u64,
+}
