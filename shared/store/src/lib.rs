@@ -60,7 +60,7 @@ impl Store {
         let options: PgConnectOptions = settings.database_url.parse().map_err(|_| Error::BadUrl)?;
         let pool = PgPoolOptions::new()
             .max_connections(8)
-            .acquire_timeout(Duration::from_secs(2))
+            .acquire_timeout(Duration::from_secs(5))
             .idle_timeout(Duration::from_secs(60))
             .after_connect(|db, _| Box::pin(session::prepare_pooled(db)))
             .connect_lazy_with(sqlx::ConnectOptions::disable_statement_logging(
