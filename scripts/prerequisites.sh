@@ -37,6 +37,8 @@ find_missing() {
         have chromium || have chromium-browser || lacks Chromium 'chromium chromium-browser'
         have chromedriver || lacks ChromeDriver 'chromium-driver chromium-chromedriver'
         ;;
+      faketime) compgen -G '/usr/lib/*/faketime/libfaketimeMT.so.1' >/dev/null || [[ -d /usr/lib/faketime ]] ||
+        lacks libfaketime libfaketime ;;
       prometheus)
         have prometheus || lacks Prometheus prometheus
         have promtool || lacks promtool 'promtool prometheus'

@@ -4,6 +4,7 @@ mod alerts;
 mod amending;
 mod audit;
 mod canceling;
+mod chaos;
 mod client_api;
 mod client_guide;
 mod console;

@@ -1,0 +1,163 @@
+//! Compares what clients were told, and can now read, with what the venue has. It uses the public APIs
+//! and its own arithmetic, and nothing of the ledger's.
+
+use crate::Report;
+use crate::clients::{Intent, Told};
+use crate::stage::{ACCOUNTS, FEE_RATE, FUNDING, Stage, TENANTS};
+use anyhow::Result;
+use bigdecimal::BigDecimal;
+use rig::Service;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+const UNSETTLED: [&str; 3] = ["RECEIVED", "DISPATCHING", "UNKNOWN"];
+const NEVER_AN_ORDER: [&str; 3] = ["REJECTED_PRE_DISPATCH", "NOT_ACCEPTED_FENCED", "VENUE_REJECTED"];
+const SETTLING: Duration = Duration::from_secs(120);
+
+#[derive(Deserialize)]
+struct VenueOrder {
+    tenant: String,
+    #[serde(rename = "ref")]
+    reference: String,
+    account: String,
+    status: String,
+    side: Option<String>,
+    quantity: Option<String>,
+    price: Option<String>,
+    filled_quantity: Option<String>,
+    filled_notional: Option<String>,
+    #[serde(default)]
+    fees: HashMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Listing {
+    intents: Vec<Intent>,
+    next_cursor: Option<String>,
+}
+
+pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
+    let (mut report, deadline) = (Report::default(), Instant::now() + SETTLING);
+    while !is_settled(stage).await && Instant::now() < deadline {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+    }
+    let mut orders = venue_orders(stage).await?;
+    // The last fills of resting orders may still be in the feed.
+    while !wrong_balances(stage, &orders).await?.is_empty() && Instant::now() < deadline {
+        tokio::time::sleep(Duration::from_secs(2)).await;
+        orders = venue_orders(stage).await?;
+    }
+    report.violations = wrong_balances(stage, &orders).await?;
+
+    let mut arrivals = HashMap::new();
+    for arrival in stage.control.arrivals().await? {
+        let (reference, count) = (arrival.reference.to_string(), arrival.counts.commands + arrival.counts.voided);
+        report.violations.extend((count > 1).then(|| format!("{reference} arrived {count} times")));
+        arrivals.insert(reference, count);
+    }
+    let at_venue: HashMap<_, _> = orders.iter().map(|order| (order.reference.as_str(), order.status.as_str())).collect();
+    let mut listed = HashMap::new();
+    for tenant in 0..TENANTS.len() {
+        for intent in list(stage, tenant).await? {
+            let Intent { reference, state, .. } = &intent;
+            let is_order = intent.kind == "place";
+            let agrees = match at_venue.get(reference.as_str()) {
+                _ if UNSETTLED.contains(&state.as_str()) => false,
+                _ if state == "REJECTED_PRE_DISPATCH" => arrivals.get(reference).is_none_or(|count| *count == 0),
+                Some(&"rejected") => state == "VENUE_REJECTED",
+                Some(status) => *state == format!("VENUE_CONFIRMED_{}", status.to_uppercase()),
+                None => !is_order || NEVER_AN_ORDER.contains(&state.as_str()),
+            };
+            let complaint = || format!("{reference} is {state}, and the venue has {:?}", at_venue.get(reference.as_str()));
+            report.violations.extend((!agrees).then(complaint));
+            *if is_order { report.orders.entry(state.clone()).or_default() } else { &mut report.other_intents } += 1;
+            listed.insert(intent.reference, (tenant, intent.intent_id, intent.state));
+        }
+    }
+
+    let unlisted = at_venue.keys().filter(|reference| !listed.contains_key(**reference));
+    report.violations.extend(unlisted.map(|reference| format!("only the venue has {reference}")));
+    for Told { tenant, intent: Intent { intent_id, reference, state: said, .. } } in told {
+        let is_final = !UNSETTLED.contains(&said.as_str()) && !said.ends_with("LIVE") && !said.ends_with("PARTIAL");
+        match listed.get(&reference).filter(|(owner, id, _)| (*owner, id) == (tenant, &intent_id)) {
+            None => report.violations.push(format!("the receipt of {reference} is lost")),
+            Some((.., state)) if is_final && *state != said => {
+                report.violations.push(format!("a client was told that {reference} is {said}, and it is {state}"));
+            }
+            Some(_) => {}
+        }
+    }
+    let console = format!("{}/v1/incidents", stage.url_of(Service::Console, 0));
+    let incidents: Value = get(stage, &console, &stage.operator).await?;
+    let incidents = incidents["incidents"].as_array().into_iter().flatten();
+    report.violations.extend(incidents.map(|it| format!("incident {} about {}: {}", it["kind"], it["ref"], it["detail"])));
+    Ok(report)
+}
+
+async fn get<T: DeserializeOwned>(stage: &Stage, url: &str, secret: &str) -> Result<T> {
+    Ok(stage.http.get(url).bearer_auth(secret).send().await?.error_for_status()?.json().await?)
+}
+
+async fn read<T: DeserializeOwned>(stage: &Stage, tenant: usize, path: &str) -> Result<T> {
+    get(stage, &format!("{}/v1/{path}", stage.url_of(Service::Intake, 0)), &stage.keys[tenant]).await
+}
+
+async fn is_settled(stage: &Stage) -> bool {
+    for (tenant, state) in (0..TENANTS.len()).flat_map(|tenant| UNSETTLED.map(|state| (tenant, state))) {
+        let page = read::<Listing>(stage, tenant, &format!("intents?state={state}&limit=1")).await;
+        if !page.is_ok_and(|page| page.intents.is_empty()) {
+            return false;
+        }
+    }
+    true
+}
+
+async fn list(stage: &Stage, tenant: usize) -> Result<Vec<Intent>> {
+    let (mut all, mut cursor) = (Vec::new(), Some(String::new()));
+    while let Some(after) = cursor {
+        let page: Listing = read(stage, tenant, &format!("intents?limit=1000&cursor={after}")).await?;
+        all.extend(page.intents);
+        cursor = page.next_cursor;
+    }
+    Ok(all)
+}
+
+async fn venue_orders(stage: &Stage) -> Result<Vec<VenueOrder>> {
+    #[derive(Deserialize)]
+    struct Orders {
+        orders: Vec<VenueOrder>,
+    }
+    let orders = stage.http.get(format!("{}/control/orders", stage.venue.url())).timeout(SETTLING).send();
+    Ok(orders.await?.error_for_status()?.json::<Orders>().await?.orders)
+}
+
+async fn wrong_balances(stage: &Stage, orders: &[VenueOrder]) -> Result<Vec<String>> {
+    let number = |text: Option<&str>| text.unwrap_or("0").parse::<BigDecimal>();
+    let mut wrong = Vec::new();
+    for (tenant, account) in (0..TENANTS.len()).flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))) {
+        let (mut usd, mut btc) = (number(Some(FUNDING))?, number(Some(FUNDING))?);
+        let (mut usd_held, mut btc_held) = (number(None)?, number(None)?);
+        for order in orders.iter().filter(|order| order.tenant == TENANTS[tenant] && order.account == account) {
+            let (filled, notional) = (number(order.filled_quantity.as_deref())?, number(order.filled_notional.as_deref())?);
+            let is_open = order.status == "live" || order.status == "partial";
+            let unfilled = if is_open { number(order.quantity.as_deref())? - &filled } else { number(None)? };
+            usd -= number(order.fees.get("USD").map(String::as_str))?;
+            if order.side.as_deref() == Some("buy") {
+                usd_held += unfilled * number(order.price.as_deref())? * (number(Some(FEE_RATE))? + 1);
+                (usd, btc) = (usd - notional, btc + filled);
+            } else {
+                btc_held += unfilled;
+                (usd, btc) = (usd + notional, btc - filled);
+            }
+        }
+        let shown: Value = read(stage, tenant, &format!("accounts/{account}/balances")).await?;
+        for (asset, part, due) in [("USD", "total", usd), ("USD", "held", usd_held), ("BTC", "total", btc), ("BTC", "held", btc_held)] {
+            let shown = number(shown["balances"][asset][part].as_str())?;
+            wrong.extend((shown != due).then(|| format!("{asset} {part} of {}/{account} is {shown}, not {due}", TENANTS[tenant])));
+        }
+    }
+    Ok(wrong)
+}

@@ -1,0 +1,134 @@
+//! Clients that repeat a request under its ids, at either intake, until each intent has an answer.
+
+use crate::Options;
+use crate::stage::{ACCOUNTS, Stage};
+use anyhow::{Result, bail, ensure};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use rig::Service;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use tokio::time::{Instant, sleep, sleep_until};
+
+/// Faults never keep a request from its answer for this long.
+const GIVE_UP: Duration = Duration::from_secs(180);
+
+/// As much of an intent as the checker needs.
+#[derive(Deserialize)]
+pub struct Intent {
+    pub intent_id: Option<String>,
+    #[serde(rename = "ref")]
+    pub reference: String,
+    pub kind: String,
+    pub state: String,
+}
+
+/// What one reply said about one intent.
+pub struct Told {
+    pub tenant: usize,
+    pub intent: Intent,
+}
+
+pub async fn trade(stage: &Stage, options: &Options, is_over: &AtomicBool) -> Result<Vec<Told>> {
+    let traders = (0..stage.keys.len()).flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))).zip(1..);
+    let traders = traders.map(|((tenant, account), number)| {
+        let rng = StdRng::seed_from_u64(options.seed ^ (number << 32));
+        Trader { stage, tenant, account, rng, made: 0, resting: Vec::new(), told: Vec::new() }
+    });
+    let each = Duration::from_secs((stage.keys.len() * ACCOUNTS.len()) as u64) / options.rate;
+    let told = futures_util::future::try_join_all(traders.map(|trader| trader.run(each, is_over))).await?;
+    Ok(told.into_iter().flatten().collect())
+}
+
+struct Trader<'a> {
+    stage: &'a Stage,
+    tenant: usize,
+    account: &'static str,
+    rng: StdRng,
+    made: u32,
+    resting: Vec<String>,
+    told: Vec<Told>,
+}
+
+impl Trader<'_> {
+    async fn run(mut self, each: Duration, is_over: &AtomicBool) -> Result<Vec<Told>> {
+        let started = Instant::now();
+        while !is_over.load(Ordering::Relaxed) {
+            // One that a fault has held up catches up with larger batches.
+            let overdue = (started.elapsed().as_secs_f64() / each.as_secs_f64()) as u32;
+            let size = self.rng.random_range(1..20) + overdue.saturating_sub(self.made).min(100);
+            let intents: Vec<_> = (0..size).map(|_| self.next_intent()).collect();
+            self.submit(intents.clone()).await?;
+            if self.rng.random_ratio(1, 10) {
+                // As if the reply had been lost.
+                self.submit(intents).await?;
+            }
+            sleep_until(started + each * self.made).await;
+        }
+        Ok(self.told)
+    }
+
+    /// Both tenants use the same ids, so a ledger that mixed them up would show it.
+    fn next_intent(&mut self) -> Value {
+        self.made += 1;
+        let (id, account, rng) = (format!("{}-{}", self.account, self.made), self.account, &mut self.rng);
+        let (side, quantity) = (if rng.random() { "buy" } else { "sell" }, format!("0.00{}", rng.random_range(10..99)));
+        let near_the_touch = format!("{}.{:02}", rng.random_range(63_988..64_002), rng.random_range(0..100));
+        match (rng.random_range(0..1_000), self.resting.last().cloned()) {
+            (0, _) => json!({"intent_id": id, "kind": "cancel_all", "account": account}),
+            (1..60, Some(target)) => {
+                self.resting.pop();
+                json!({"intent_id": id, "kind": "cancel", "target": target})
+            }
+            (60..100, Some(target)) => {
+                json!({"intent_id": id, "kind": "amend", "target": target, "expected_version": 1, "price": near_the_touch})
+            }
+            (draw, _) => {
+                let time_in_force = if draw < 400 { "gtc" } else { "ioc" };
+                self.resting.extend((draw < 200).then(|| id.clone()));
+                json!({"intent_id": id, "account": account, "instrument": "BTC-USD", "side": side, "order_type": "limit",
+                       "quantity": quantity, "price": near_the_touch, "time_in_force": time_in_force})
+            }
+        }
+    }
+
+    async fn submit(&mut self, mut unanswered: Vec<Value>) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Results {
+            results: Vec<Item>,
+        }
+        #[derive(Deserialize)]
+        struct Item {
+            status: u16,
+            body: Box<serde_json::value::RawValue>,
+        }
+
+        let started = Instant::now();
+        while !unanswered.is_empty() {
+            ensure!(started.elapsed() < GIVE_UP, "a client got no answer in {GIVE_UP:?}");
+            let url = format!("{}/v1/intents/batch", self.stage.url_of(Service::Intake, self.rng.random_range(0..2)));
+            let request = self.stage.http.post(url).bearer_auth(&self.stage.keys[self.tenant]);
+            let request = if self.rng.random_ratio(1, 5) { request.header("prefer", "wait=1") } else { request };
+            let reply = async { request.timeout(Duration::from_secs(3)).json(&json!({"intents": unanswered})).send().await?.error_for_status()?.json().await };
+            match reply.await {
+                Ok(Results { results }) => {
+                    for (intent, item) in std::mem::take(&mut unanswered).into_iter().zip(results) {
+                        match item.status {
+                            200 | 202 | 422 => self.told.push(Told { tenant: self.tenant, intent: serde_json::from_str(item.body.get())? }),
+                            429 | 503 => unanswered.push(intent),
+                            status => bail!("{intent} got {status}: {}", item.body),
+                        }
+                    }
+                }
+                Err(error) if error.status().is_some_and(|status| status.is_client_error() && status != 429) => bail!(error),
+                Err(_) => {}
+            }
+            if !unanswered.is_empty() {
+                sleep(Duration::from_millis(100)).await;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,116 @@
+//! The ledger under test, its venue, and the proxy before its database.
+
+use crate::Options;
+use crate::kafka::Kafka;
+use anyhow::Result;
+use client::faults::VenueControl;
+use rig::{Ledger, LedgerPlan, Postgres, Proxy, ReferenceVenue, Service};
+use serde_json::json;
+use sqlx::{Connection, PgConnection};
+use std::time::Duration;
+use tempfile::TempDir;
+use tokio::sync::Mutex;
+
+pub const TENANTS: [&str; 2] = ["acme", "globex"];
+pub const ACCOUNTS: [&str; 4] = ["a", "b", "c", "d"];
+pub const FUNDING: &str = "1000000000";
+pub const FEE_RATE: &str = "0.001";
+
+/// The fields are in the order in which they stop.
+pub struct Stage {
+    pub ledger: Ledger,
+    pub venue: ReferenceVenue,
+    pub control: VenueControl,
+    pub kafka: Kafka,
+    pub http: reqwest::Client,
+    /// One for each of [`TENANTS`].
+    pub keys: Vec<String>,
+    pub operator: String,
+    pub database_link: Proxy,
+    database_url: String,
+    postgres: Mutex<Option<Postgres>>,
+    dir: TempDir,
+}
+
+impl Stage {
+    pub async fn set(options: &Options) -> Result<Self> {
+        let dir = TempDir::with_prefix("intent-ledger-chaos.")?;
+        let postgres = Postgres::start(&dir.path().join("postgres")).await?;
+        let flags = ["--house", "--control", "--fee-rate", FEE_RATE];
+        let venue = ReferenceVenue::launch(&options.binary, dir.path(), &flags).await?;
+        let control = VenueControl::new(&venue.url(), None);
+        control.inject(|faults| faults.no_dedup = true).await?;
+
+        let direct = format!("127.0.0.1:{}", postgres.port());
+        let (database_link, kafka) = (Proxy::before(&direct).await?, Kafka::new(&options.kafka));
+        let market = format!("{{ venue = 'sandbox', tick = '0.01', lot = '0.0001', fee_allowance = '{FEE_RATE}' }}");
+        let tenants = TENANTS.map(|name| format!("[tenants.{name}]\nsandbox = true\nmarkets.BTC-USD = {market}\n"));
+        let ledger = Ledger::prepare(LedgerPlan {
+            binary: options.binary.clone(),
+            dir: dir.path().into(),
+            database_url: postgres.url().replace(&direct, &database_link.address().to_string()),
+            kafka: options.kafka.clone(),
+            topic_prefix: kafka.prefix.clone(),
+            tenant_file: format!("[venues.sandbox]\nurl = '{}'\n{}", venue.url(), tenants.concat()),
+            replicas: 2,
+            env: Vec::new(),
+        })
+        .await?;
+        let stage = Self {
+            keys: vec![ledger.create_key(TENANTS[0]).await?, ledger.create_key(TENANTS[1]).await?],
+            operator: ledger.create_operator("chaos").await?,
+            http: reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(60)).build()?,
+            database_url: postgres.url(),
+            postgres: Mutex::new(Some(postgres)),
+            ledger,
+            venue,
+            control,
+            kafka,
+            database_link,
+            dir,
+        };
+        stage.ledger.start().await?;
+        stage.fund().await?;
+        Ok(stage)
+    }
+
+    async fn fund(&self) -> Result<()> {
+        for (tenant, account) in TENANTS.into_iter().flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))) {
+            for asset in ["USD", "BTC"] {
+                let id = format!("{account} {asset}");
+                let funding = json!({"funding_id": id, "account": account, "asset": asset, "amount": FUNDING});
+                let url = format!("{}/v1/tenants/{tenant}/fundings", self.url_of(Service::Console, 0));
+                self.http.post(url).bearer_auth(&self.operator).json(&funding).send().await?.error_for_status()?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn url_of(&self, service: Service, replica: usize) -> String {
+        self.ledger.replica(service, replica).url()
+    }
+
+    /// Around the proxy.
+    pub async fn connect(&self) -> Result<PgConnection> {
+        Ok(PgConnection::connect(&self.database_url).await?)
+    }
+
+    pub async fn crash_postgres(&self) -> Result<()> {
+        let mut postgres = self.postgres.lock().await;
+        if let Some(running) = postgres.take() {
+            running.crash().await?;
+        }
+        *postgres = Some(Postgres::start(&self.dir.path().join("postgres")).await?);
+        Ok(())
+    }
+
+    /// A run that failed leaves its logs and its data.
+    pub async fn strike(mut self, has_passed: bool) {
+        self.ledger.replicas().iter().for_each(|replica| replica.kill());
+        self.kafka.delete_topics().await.ok();
+        if !has_passed {
+            self.dir.disable_cleanup(true);
+            eprintln!("The logs are in {}", self.dir.path().display());
+        }
+    }
+}

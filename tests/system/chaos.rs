@@ -1,0 +1,14 @@
+//! A short run of `scripts/chaos`, in which each kind of fault fires once.
+
+use crate::world::BINARY;
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn every_fault_once_breaks_no_promise() {
+    let kafka = std::env::var("TEST_KAFKA").expect("TEST_KAFKA names a broker; scripts/test starts one");
+    let options = chaos::Options { minutes: 0, seed: 1, rate: 40, binary: BINARY.into(), kafka };
+
+    let report = chaos::run(&options).await.unwrap();
+
+    assert!(report.violations.is_empty(), "{report}");
+    assert!(report.orders.get("VENUE_CONFIRMED_FILLED").is_some_and(|filled| *filled > 0), "{report}");
+}
