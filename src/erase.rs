@@ -20,10 +20,16 @@ pub struct Args {
     reason: String,
 }
 
-pub async fn run(Args { tenant, intent_id, account, reason }: Args, Console { api, out, .. }: &Console) -> Result<()> {
+pub async fn run(
+    Args { tenant, intent_id, account, reason }: Args,
+    Console { api, out, .. }: &Console,
+) -> Result<()> {
     let done = api.erase(&tenant, &Erasure { intent_id, account, reason }).await?;
     out.show(&done, || {
         let kept = format!("Kept while unsettled or open: {}. Ask again once they have closed.", done.kept);
-        [format!("Intents erased: {}.", done.erased)].into_iter().chain((done.kept > 0).then_some(kept)).collect()
+        [format!("Intents erased: {}.", done.erased)]
+            .into_iter()
+            .chain((done.kept > 0).then_some(kept))
+            .collect()
     })
 }

@@ -24,10 +24,11 @@ fn marked(number: u32) -> serde_json::Value {
 /// Every key, header and value on every topic.
 fn all_of_kafka(world: &World) -> String {
     let mut config = world.kafka.config();
-    let consumer: BaseConsumer = config.set("group.id", "reader").set("enable.partition.eof", "true").create().unwrap();
+    let consumer: BaseConsumer =
+        config.set("group.id", "reader").set("enable.partition.eof", "true").create().unwrap();
     let mut partitions = TopicPartitionList::new();
     for topic in Topic::all(["sandbox"]) {
-        let name = world.kafka.name_of(&topic);
+        let name = format!("{}{topic}", world.kafka.prefix);
         let metadata = consumer.fetch_metadata(Some(&name), Duration::from_secs(30)).unwrap();
         for partition in metadata.topics()[0].partitions() {
             partitions.add_partition_offset(&name, partition.id(), Offset::Beginning).unwrap();
@@ -40,7 +41,8 @@ fn all_of_kafka(world: &World) -> String {
             Err(KafkaError::PartitionEOF(_)) => unread -= 1,
             record => {
                 let record = record.unwrap();
-                let headers = record.headers().into_iter().flat_map(|all| all.iter().map(|header| header.value));
+                let headers =
+                    record.headers().into_iter().flat_map(|all| all.iter().map(|header| header.value));
                 bytes.extend([record.key(), record.payload()].into_iter().chain(headers).flatten().flatten());
             }
         }
@@ -49,8 +51,8 @@ fn all_of_kafka(world: &World) -> String {
 }
 
 async fn database_mentions(world: &World, text: &str) -> bool {
-    let dump = world.postgres.as_ref().unwrap().run("pg_dump", &["--data-only", &world.ledger.plan().database_url]);
-    dump.await.unwrap().contains(text)
+    let arguments = ["--data-only", &world.ledger.plan().database_url];
+    world.postgres.as_ref().unwrap().run("pg_dump", &arguments).await.unwrap().contains(text)
 }
 
 async fn has_expired(intent: &Submitted) -> bool {
@@ -74,7 +76,9 @@ async fn a_marker_in_client_ids_reaches_no_log_trace_metric_topic_or_venue() {
     amend.reaches(State::VenueConfirmedApplied).await;
     acme.submit(with(buy("2", "60000"), marked(1))).await.expect(409);
     acme.submit(with(buy("1", "60000.001"), marked(3))).await.expect(422);
-    acme.submit(with(buy("1", "60000"), json!({MARKER: 1, "intent_id": format!("{MARKER} 4")}))).await.expect(400);
+    acme.submit(with(buy("1", "60000"), json!({MARKER: 1, "intent_id": format!("{MARKER} 4")})))
+        .await
+        .expect(400);
     acme.get(&format!("{MARKER}-5")).await.expect(404);
     acme.abandon(&format!("{MARKER}-5")).await;
     world.operator.post("/v1/search", json!({"id": order.id})).await.expect(200);
@@ -107,7 +111,8 @@ async fn a_marker_in_client_ids_reaches_no_log_trace_metric_topic_or_venue() {
 
 #[tokio::test]
 async fn personal_data_expires_once_closed_and_a_replay_then_places_nothing() {
-    let world = World::with(|setup| setup.file.tenant_lines = r#"retention = { personal_data = "1s" }"#.into()).await;
+    let world =
+        World::with(|setup| setup.file.tenant_lines = r#"retention = { personal_data = "1s" }"#.into()).await;
     let open = world.acme.rest(buy("1", "60000")).await;
     let filled = world.acme.place(with(buy("0.5", "64000"), marked(1))).await;
 
@@ -117,7 +122,11 @@ async fn personal_data_expires_once_closed_and_a_replay_then_places_nothing() {
     assert_eq!(problem["state"], "VENUE_CONFIRMED_FILLED");
     assert_eq!(world.venue.arrivals_of(&filled).await.commands, 1);
     assert!(!database_mentions(&world, MARKER).await);
-    assert_eq!(world.count("SELECT count(*) FROM step WHERE fill_id IS NOT NULL").await, 1, "audit detail stays");
+    assert_eq!(
+        world.count("SELECT count(*) FROM step WHERE fill_id IS NOT NULL").await,
+        1,
+        "audit detail stays"
+    );
     assert_eq!(open.now().await.intent_id.as_ref(), Some(&open.id), "an older order stays while it is open");
 
     open.cancel().await;
@@ -127,15 +136,18 @@ async fn personal_data_expires_once_closed_and_a_replay_then_places_nothing() {
 
 #[tokio::test]
 async fn audit_detail_expires_and_a_stream_from_before_it_is_reset() {
-    let world = World::with(|setup| setup.file.tenant_lines = r#"retention = { audit_detail = "1s" }"#.into()).await;
+    let world =
+        World::with(|setup| setup.file.tenant_lines = r#"retention = { audit_detail = "1s" }"#.into()).await;
     let before: Listing = world.acme.api.get("/v1/intents").await.read();
     let filled = world.acme.place(buy("0.5", "64000")).await;
 
     until("the order has expired", async || has_expired(&filled).await).await;
 
-    let details = "SELECT (SELECT count(*) FROM step) + (SELECT count(*) FROM intent WHERE payload IS NOT NULL)";
+    let details =
+        "SELECT (SELECT count(*) FROM step) + (SELECT count(*) FROM intent WHERE payload IS NOT NULL)";
     assert_eq!(world.count(details).await, 0);
-    let resume = world.acme.api.request(Method::GET, "/v1/events").header("last-event-id", before.event_cursor);
+    let resume =
+        world.acme.api.request(Method::GET, "/v1/events").header("last-event-id", before.event_cursor);
     let mut chunks = resume.send().await.unwrap().bytes_stream();
     let mut text = String::new();
     while !text.contains("data:") {
@@ -150,13 +162,15 @@ async fn audit_detail_expires_and_a_stream_from_before_it_is_reset() {
 async fn erasure_takes_what_is_closed_and_counts_what_it_must_keep() {
     let world = World::start().await;
     let erase = async |what| {
-        let done = world.operator.post("/v1/tenants/acme/erasures", with(what, json!({"reason": "request 7"})));
+        let done =
+            world.operator.post("/v1/tenants/acme/erasures", with(what, json!({"reason": "request 7"})));
         let Erased { erased, kept } = done.await.expect(200).read();
         (erased, kept)
     };
     let person = world.acme.for_account("jane \"doe\"");
     world.fund(&person, "USD", "200000").await;
-    let (canceled, open) = (person.rest(with(buy("1", "60000"), marked(1))).await, person.rest(buy("1", "60000")).await);
+    let (canceled, open) =
+        (person.rest(with(buy("1", "60000"), marked(1))).await, person.rest(buy("1", "60000")).await);
     canceled.cancel().await.reaches(State::VenueConfirmedApplied).await;
     let namesake = world.globex.place(with(buy("0.1", "64000"), marked(2))).await;
 
@@ -169,7 +183,8 @@ async fn erasure_takes_what_is_closed_and_counts_what_it_must_keep() {
     assert_eq!(erase(json!({"account": person.account})).await, (0, 1));
     open.cancel().await.reaches(State::VenueConfirmedApplied).await;
     let console = ["--console-url", &world.operator.url, "--token", &world.operator.secret];
-    let command = [&["erase", "acme", "--account", &person.account, "--reason", "request 7"], &console[..]].concat();
+    let command =
+        [&["erase", "acme", "--account", &person.account, "--reason", "request 7"], &console[..]].concat();
     assert_eq!(world.ledger.run(&command).await.unwrap(), "Intents erased: 2.");
     assert!(!database_mentions(&world, "jane").await);
     assert_eq!(world.count("SELECT count(*) FROM action WHERE verb = 'erase'").await, 4);

@@ -25,11 +25,14 @@ async fn every_client_route_tells_another_tenant_nothing() {
         walked.insert(route);
     }
     for query in ["", "?account=vault", "?state=open", &format!("?cursor=0.{acmes_cursor}")] {
-        assert!(api.get(&format!("/v1/intents{query}")).await.expect(200).read::<Listing>().intents.is_empty());
+        assert!(
+            api.get(&format!("/v1/intents{query}")).await.expect(200).read::<Listing>().intents.is_empty()
+        );
     }
     assert!(api.get("/v1/accounts/vault/balances").await.read::<Balances>().balances.is_empty());
     assert!(api.get("/v1/accounts/vault/exposure").await.read::<Exposure>().exposure.is_empty());
-    let amend = json!({"intent_id": "a", "kind": "amend", "target": "secret", "expected_version": 1, "price": "1"});
+    let amend =
+        json!({"intent_id": "a", "kind": "amend", "target": "secret", "expected_version": 1, "price": "1"});
     api.post("/v1/intents", amend).await.expect_refusal("target_not_found");
     let cancels = json!({"intents": [
         {"intent_id": "b", "kind": "cancel", "target": "secret"},
@@ -96,6 +99,9 @@ async fn a_rate_limit_records_nothing_and_spares_cancels_and_other_tenants() {
     order.cancel().await.reaches(State::VenueConfirmedApplied).await;
     world.globex.rest(buy("1", "60000")).await;
     world.acme.get(last["intent_id"].as_str().unwrap()).await.expect(404);
-    until("the same id is taken later", async || world.acme.api.post("/v1/intents", &last).await.status == 202).await;
+    until("the same id is taken later", async || {
+        world.acme.api.post("/v1/intents", &last).await.status == 202
+    })
+    .await;
     world.finish().await;
 }

@@ -29,7 +29,9 @@ async fn expire_some(store: &Store, session: &mut Session) -> store::Result<bool
     let mut has_more = false;
     for tenant in store.catalog().tenants() {
         let kept = tenant.retention;
-        for (clock, keep) in [(Clock::PersonalData, kept.personal_data), (Clock::AuditDetail, kept.audit_detail)] {
+        for (clock, keep) in
+            [(Clock::PersonalData, kept.personal_data), (Clock::AuditDetail, kept.audit_detail)]
+        {
             if let Some(Keep::For(age)) = keep {
                 has_more |= session.expire(tenant.id, clock, age).await?;
             }

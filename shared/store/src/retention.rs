@@ -17,9 +17,14 @@ pub enum Clock {
 }
 
 /// Erases those that are closed and, where a revision is given, still at it. Returns how many.
-pub(crate) async fn erase(db: &mut PgConnection, intents: &[(IntentKey, Option<i32>)], clock: Clock) -> Result<u64> {
+pub(crate) async fn erase(
+    db: &mut PgConnection,
+    intents: &[(IntentKey, Option<i32>)],
+    clock: Clock,
+) -> Result<u64> {
     let statement = by_keys(include_str!("sql/erase_intents.sql"), intents, |(key, _)| *key);
-    let statement = statement.bind(column(intents, |(_, revision)| *revision)).bind(clock == Clock::AuditDetail);
+    let statement =
+        statement.bind(column(intents, |(_, revision)| *revision)).bind(clock == Clock::AuditDetail);
     Ok(statement.fetch_one(db).await?.try_get::<i64, _>(0)?.unsigned_abs())
 }
 
@@ -31,7 +36,8 @@ impl Session {
 }
 
 async fn expire(db: &mut PgConnection, tenant: TenantId, clock: Clock, seconds: f64) -> Result<bool> {
-    const START: &str = "INSERT INTO expiry (tenant_id, of_audit_detail) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+    const START: &str =
+        "INSERT INTO expiry (tenant_id, of_audit_detail) VALUES ($1, $2) ON CONFLICT DO NOTHING";
     // The lock on the mark lets one replica at a time do this.
     const NEXT: &str = "
         SELECT seq, extract(epoch FROM now() - at) > $3, body FROM event
@@ -55,13 +61,16 @@ async fn expire(db: &mut PgConnection, tenant: TenantId, clock: Clock, seconds: 
     query(START).bind(tenant.0).bind(is_audit).execute(&mut *db).await?;
     let mut tx = db.begin().await?;
     let next = query_as::<_, (i64, bool, String)>(NEXT).bind(tenant.0).bind(is_audit).bind(seconds);
-    let expired: Vec<_> = next.fetch_all(&mut *tx).await?.into_iter().take_while(|(_, is_old, _)| *is_old).collect();
+    let expired: Vec<_> =
+        next.fetch_all(&mut *tx).await?.into_iter().take_while(|(_, is_old, _)| *is_old).collect();
 
     if let Some((last, ..)) = expired.last() {
         let mut closed = Vec::new();
         for (.., body) in &expired {
             let closing = changes_in(body)?.into_iter().filter(|change| !change.state.is_active());
-            closed.extend(closing.map(|it| (IntentKey { tenant, reference: it.reference }, Some(it.revision as i32))));
+            closed.extend(
+                closing.map(|it| (IntentKey { tenant, reference: it.reference }, Some(it.revision as i32))),
+            );
         }
         closed.sort_unstable();
         erase(&mut tx, &closed, clock).await?;

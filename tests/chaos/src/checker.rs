@@ -54,11 +54,13 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
 
     let mut arrivals = HashMap::new();
     for arrival in stage.control.arrivals().await? {
-        let (reference, count) = (arrival.reference.to_string(), arrival.counts.commands + arrival.counts.voided);
+        let (reference, count) =
+            (arrival.reference.to_string(), arrival.counts.commands + arrival.counts.voided);
         report.violations.extend((count > 1).then(|| format!("{reference} arrived {count} times")));
         arrivals.insert(reference, count);
     }
-    let at_venue: HashMap<_, _> = orders.iter().map(|order| (order.reference.as_str(), order.status.as_str())).collect();
+    let at_venue: HashMap<_, _> =
+        orders.iter().map(|order| (order.reference.as_str(), order.status.as_str())).collect();
     let mut listed = HashMap::new();
     for tenant in 0..TENANTS.len() {
         for intent in list(stage, tenant).await? {
@@ -66,14 +68,22 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
             let is_order = intent.kind == "place";
             let agrees = match at_venue.get(reference.as_str()) {
                 _ if UNSETTLED.contains(&state.as_str()) => false,
-                _ if state == "REJECTED_PRE_DISPATCH" => arrivals.get(reference).is_none_or(|count| *count == 0),
+                _ if state == "REJECTED_PRE_DISPATCH" => {
+                    arrivals.get(reference).is_none_or(|count| *count == 0)
+                }
                 Some(&"rejected") => state == "VENUE_REJECTED",
                 Some(status) => *state == format!("VENUE_CONFIRMED_{}", status.to_uppercase()),
                 None => !is_order || NEVER_AN_ORDER.contains(&state.as_str()),
             };
-            let complaint = || format!("{reference} is {state}, and the venue has {:?}", at_venue.get(reference.as_str()));
+            let complaint = || {
+                format!("{reference} is {state}, and the venue has {:?}", at_venue.get(reference.as_str()))
+            };
             report.violations.extend((!agrees).then(complaint));
-            *if is_order { report.orders.entry(state.clone()).or_default() } else { &mut report.other_intents } += 1;
+            *if is_order {
+                report.orders.entry(state.clone()).or_default()
+            } else {
+                &mut report.other_intents
+            } += 1;
             listed.insert(intent.reference, (tenant, intent.intent_id, intent.state));
         }
     }
@@ -81,11 +91,14 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
     let unlisted = at_venue.keys().filter(|reference| !listed.contains_key(**reference));
     report.violations.extend(unlisted.map(|reference| format!("only the venue has {reference}")));
     for Told { tenant, intent: Intent { intent_id, reference, state: said, .. } } in told {
-        let is_final = !UNSETTLED.contains(&said.as_str()) && !said.ends_with("LIVE") && !said.ends_with("PARTIAL");
+        let is_final =
+            !UNSETTLED.contains(&said.as_str()) && !said.ends_with("LIVE") && !said.ends_with("PARTIAL");
         match listed.get(&reference).filter(|(owner, id, _)| (*owner, id) == (tenant, &intent_id)) {
             None => report.violations.push(format!("the receipt of {reference} is lost")),
             Some((.., state)) if is_final && *state != said => {
-                report.violations.push(format!("a client was told that {reference} is {said}, and it is {state}"));
+                report
+                    .violations
+                    .push(format!("a client was told that {reference} is {said}, and it is {state}"));
             }
             Some(_) => {}
         }
@@ -93,7 +106,9 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
     let console = format!("{}/v1/incidents", stage.url_of(Service::Console, 0));
     let incidents: Value = get(stage, &console, &stage.operator).await?;
     let incidents = incidents["incidents"].as_array().into_iter().flatten();
-    report.violations.extend(incidents.map(|it| format!("incident {} about {}: {}", it["kind"], it["ref"], it["detail"])));
+    report
+        .violations
+        .extend(incidents.map(|it| format!("incident {} about {}: {}", it["kind"], it["ref"], it["detail"])));
     Ok(report)
 }
 
@@ -140,8 +155,10 @@ async fn wrong_balances(stage: &Stage, orders: &[VenueOrder]) -> Result<Vec<Stri
     for (tenant, account) in (0..TENANTS.len()).flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))) {
         let (mut usd, mut btc) = (number(Some(FUNDING))?, number(Some(FUNDING))?);
         let (mut usd_held, mut btc_held) = (number(None)?, number(None)?);
-        for order in orders.iter().filter(|order| order.tenant == TENANTS[tenant] && order.account == account) {
-            let (filled, notional) = (number(order.filled_quantity.as_deref())?, number(order.filled_notional.as_deref())?);
+        for order in orders.iter().filter(|order| order.tenant == TENANTS[tenant] && order.account == account)
+        {
+            let (filled, notional) =
+                (number(order.filled_quantity.as_deref())?, number(order.filled_notional.as_deref())?);
             let is_open = order.status == "live" || order.status == "partial";
             let unfilled = if is_open { number(order.quantity.as_deref())? - &filled } else { number(None)? };
             usd -= number(order.fees.get("USD").map(String::as_str))?;
@@ -154,9 +171,18 @@ async fn wrong_balances(stage: &Stage, orders: &[VenueOrder]) -> Result<Vec<Stri
             }
         }
         let shown: Value = read(stage, tenant, &format!("accounts/{account}/balances")).await?;
-        for (asset, part, due) in [("USD", "total", usd), ("USD", "held", usd_held), ("BTC", "total", btc), ("BTC", "held", btc_held)] {
+        for (asset, part, due) in [
+            ("USD", "total", usd),
+            ("USD", "held", usd_held),
+            ("BTC", "total", btc),
+            ("BTC", "held", btc_held),
+        ] {
             let shown = number(shown["balances"][asset][part].as_str())?;
-            wrong.extend((shown != due).then(|| format!("{asset} {part} of {}/{account} is {shown}, not {due}", TENANTS[tenant])));
+            wrong.extend(
+                (shown != due).then(|| {
+                    format!("{asset} {part} of {}/{account} is {shown}, not {due}", TENANTS[tenant])
+                }),
+            );
         }
     }
     Ok(wrong)

@@ -74,7 +74,8 @@ impl Trader<'_> {
     fn next_intent(&mut self) -> Value {
         self.made += 1;
         let (id, account, rng) = (format!("{}-{}", self.account, self.made), self.account, &mut self.rng);
-        let (side, quantity) = (if rng.random() { "buy" } else { "sell" }, format!("0.00{}", rng.random_range(10..99)));
+        let (side, quantity) =
+            (if rng.random() { "buy" } else { "sell" }, format!("0.00{}", rng.random_range(10..99)));
         let near_the_touch = format!("{}.{:02}", rng.random_range(63_988..64_002), rng.random_range(0..100));
         match (rng.random_range(0..1_000), self.resting.last().cloned()) {
             (0, _) => json!({"intent_id": id, "kind": "cancel_all", "account": account}),
@@ -108,21 +109,41 @@ impl Trader<'_> {
         let started = Instant::now();
         while !unanswered.is_empty() {
             ensure!(started.elapsed() < GIVE_UP, "a client got no answer in {GIVE_UP:?}");
-            let url = format!("{}/v1/intents/batch", self.stage.url_of(Service::Intake, self.rng.random_range(0..2)));
+            let url = format!(
+                "{}/v1/intents/batch",
+                self.stage.url_of(Service::Intake, self.rng.random_range(0..2))
+            );
             let request = self.stage.http.post(url).bearer_auth(&self.stage.keys[self.tenant]);
-            let request = if self.rng.random_ratio(1, 5) { request.header("prefer", "wait=1") } else { request };
-            let reply = async { request.timeout(Duration::from_secs(3)).json(&json!({"intents": unanswered})).send().await?.error_for_status()?.json().await };
+            let request =
+                if self.rng.random_ratio(1, 5) { request.header("prefer", "wait=1") } else { request };
+            let reply = async {
+                request
+                    .timeout(Duration::from_secs(3))
+                    .json(&json!({"intents": unanswered}))
+                    .send()
+                    .await?
+                    .error_for_status()?
+                    .json()
+                    .await
+            };
             match reply.await {
                 Ok(Results { results }) => {
                     for (intent, item) in std::mem::take(&mut unanswered).into_iter().zip(results) {
                         match item.status {
-                            200 | 202 | 422 => self.told.push(Told { tenant: self.tenant, intent: serde_json::from_str(item.body.get())? }),
+                            200 | 202 | 422 => self.told.push(Told {
+                                tenant: self.tenant,
+                                intent: serde_json::from_str(item.body.get())?,
+                            }),
                             429 | 503 => unanswered.push(intent),
                             status => bail!("{intent} got {status}: {}", item.body),
                         }
                     }
                 }
-                Err(error) if error.status().is_some_and(|status| status.is_client_error() && status != 429) => bail!(error),
+                Err(error)
+                    if error.status().is_some_and(|status| status.is_client_error() && status != 429) =>
+                {
+                    bail!(error)
+                }
                 Err(_) => {}
             }
             if !unanswered.is_empty() {

@@ -116,7 +116,9 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
         LoseCommitReply => return Ok(lose_reply(stage, b"COMMIT").await),
         // The permit is the one statement whose last parameter is the venue's name and that comes often.
         LosePermitReply => return Ok(lose_reply(stage, b"\0\0\0\x07sandbox\0\x01\0\x01").await),
-        LateCommit => drop(raw_sql("SELECT setval('commits_since_armed', 0)").execute(&mut stage.connect().await?).await?),
+        LateCommit => {
+            raw_sql("SELECT setval('commits_since_armed', 0)").execute(&mut stage.connect().await?).await?;
+        }
         CrashPostgres => stage.crash_postgres().await?,
         OldSnapshot => {
             let mut db = stage.connect().await?;
@@ -135,7 +137,10 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
                 (Service::Reconciler, "reconciler.reports"),
             ];
             let (service, group) = *groups.choose(rng).context("there are groups")?;
-            futures_util::future::try_join_all(ledger.replicas_of(service).map(|replica| replica.terminate())).await?;
+            futures_util::future::try_join_all(
+                ledger.replicas_of(service).map(|replica| replica.terminate()),
+            )
+            .await?;
             let is_rewound = kafka.rewind(group).await?;
             ledger.start().await?;
             return Ok(is_rewound);
@@ -144,17 +149,27 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
         DeleteTopics => return kafka.delete_topics().await,
         VenueDropsAnswers => {
             let silence = if rng.random() { Silence::Close } else { Silence::Hang };
-            let drop = |it: &mut Faults| (it.drop_answers, it.silence, it.withhold_feed, it.deny_queries) = (2, silence, true, 20);
+            let drop = |it: &mut Faults| {
+                (it.drop_answers, it.silence, it.withhold_feed, it.deny_queries) = (2, silence, true, 20)
+            };
             return misbehave(stage, drop, |it| it.drop_answers < 2, a_while).await;
         }
         VenueHoldsCommands => {
-            let was_held = misbehave(stage, |it| it.hold_commands = 20, |it| it.hold_commands < 20, a_while).await?;
+            let was_held =
+                misbehave(stage, |it| it.hold_commands = 20, |it| it.hold_commands < 20, a_while).await?;
             control.release().await?;
             return Ok(was_held);
         }
         VenueGarbles => {
-            let garble = [Garble::NoVersion, Garble::TooFew, Garble::Html, Garble::ServerError].choose(rng).copied();
-            return misbehave(stage, |it| (it.garble, it.delay_ms) = (garble, 300), |it| it.garble.is_none(), PAUSE).await;
+            let garble =
+                [Garble::NoVersion, Garble::TooFew, Garble::Html, Garble::ServerError].choose(rng).copied();
+            return misbehave(
+                stage,
+                |it| (it.garble, it.delay_ms) = (garble, 300),
+                |it| it.garble.is_none(),
+                PAUSE,
+            )
+            .await;
         }
         VenueDown => return misbehave(stage, |it| it.link_down = true, |_| true, a_while).await,
         SkewClock => {
@@ -187,7 +202,8 @@ async fn misbehave(
     longer: Duration,
 ) -> Result<bool> {
     stage.control.inject(fault).await?;
-    let has_fired = happens(async || stage.control.faults().await.is_ok_and(|faults| has_fired(&faults))).await;
+    let has_fired =
+        happens(async || stage.control.faults().await.is_ok_and(|faults| has_fired(&faults))).await;
     sleep(longer).await;
     stage.control.inject(|faults| *faults = faults.lasting()).await?;
     Ok(has_fired)
@@ -205,7 +221,8 @@ async fn happens(has_happened: impl AsyncFn() -> bool) -> bool {
 }
 
 fn libfaketime() -> Result<PathBuf> {
-    let folders = std::fs::read_dir("/usr/lib")?.flatten().map(|entry| entry.path()).chain(["/usr/lib".into()]);
+    let folders =
+        std::fs::read_dir("/usr/lib")?.flatten().map(|entry| entry.path()).chain(["/usr/lib".into()]);
     let mut candidates = folders.map(|folder| folder.join("faketime/libfaketimeMT.so.1"));
     candidates.find(|path| path.exists()).context("libfaketime is not installed")
 }

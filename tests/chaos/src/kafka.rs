@@ -32,7 +32,8 @@ impl Kafka {
     /// False if there were none.
     pub async fn delete_topics(&self) -> Result<bool> {
         let (admin, topics): (AdminClient<_>, _) = (self.config.create()?, self.topics());
-        let deleted = admin.delete_topics(&topics.each_ref().map(String::as_str), &AdminOptions::new()).await?;
+        let deleted =
+            admin.delete_topics(&topics.each_ref().map(String::as_str), &AdminOptions::new()).await?;
         Ok(deleted.iter().any(Result::is_ok))
     }
 
@@ -52,7 +53,8 @@ impl Kafka {
         for (index, record) in records.iter().enumerate() {
             let whole = record.payload().unwrap_or_default();
             for value in [whole].into_iter().chain((index % 10 == 0).then(|| &whole[..whole.len() / 2])) {
-                let copy = FutureRecord::<(), _>::to(record.topic()).partition(index as i32 % 2).payload(value);
+                let copy =
+                    FutureRecord::<(), _>::to(record.topic()).partition(index as i32 % 2).payload(value);
                 let copy = FutureRecord { headers: record.headers().cloned(), ..copy };
                 deliveries.push(producer.send_result(copy).map_err(|(error, _)| error)?);
             }
@@ -65,7 +67,9 @@ impl Kafka {
         let consumer: StreamConsumer = self.config.clone().set("group.id", &self.prefix).create()?;
         let mut tails = TopicPartitionList::new();
         for topic in self.topics() {
-            (0..2).try_for_each(|partition| tails.add_partition_offset(&topic, partition, Offset::OffsetTail(20)))?;
+            (0..2).try_for_each(|partition| {
+                tails.add_partition_offset(&topic, partition, Offset::OffsetTail(20))
+            })?;
         }
         consumer.assign(&tails).context("cannot read the topics")?;
         let mut records = Vec::new();

@@ -45,7 +45,8 @@ pub struct Report {
 
 pub async fn run(options: &Options) -> Result<Report> {
     let stage = stage::Stage::set(options).await?;
-    let (is_over, until) = (AtomicBool::new(false), Instant::now() + Duration::from_mins(options.minutes.into()));
+    let (is_over, until) =
+        (AtomicBool::new(false), Instant::now() + Duration::from_mins(options.minutes.into()));
     let faults = async {
         let fired = faults::fire_until(&stage, until, &mut StdRng::seed_from_u64(options.seed)).await;
         is_over.store(true, Ordering::Relaxed);
@@ -59,7 +60,12 @@ pub async fn run(options: &Options) -> Result<Report> {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{} orders, and {} cancels and amends", self.orders.values().sum::<u64>(), self.other_intents)?;
+        writeln!(
+            f,
+            "{} orders, and {} cancels and amends",
+            self.orders.values().sum::<u64>(),
+            self.other_intents
+        )?;
         self.orders.iter().try_for_each(|(state, count)| writeln!(f, "{count:>10}  {state}"))?;
         writeln!(f, "{} faults", self.faults.values().sum::<u32>())?;
         self.faults.iter().try_for_each(|(kind, count)| writeln!(f, "{count:>10}  {kind}"))?;

@@ -43,8 +43,10 @@ impl Stage {
 
         let direct = format!("127.0.0.1:{}", postgres.port());
         let (database_link, kafka) = (Proxy::before(&direct).await?, Kafka::new(&options.kafka));
-        let market = format!("{{ venue = 'sandbox', tick = '0.01', lot = '0.0001', fee_allowance = '{FEE_RATE}' }}");
-        let tenants = TENANTS.map(|name| format!("[tenants.{name}]\nsandbox = true\nmarkets.BTC-USD = {market}\n"));
+        let market =
+            format!("{{ venue = 'sandbox', tick = '0.01', lot = '0.0001', fee_allowance = '{FEE_RATE}' }}");
+        let tenants =
+            TENANTS.map(|name| format!("[tenants.{name}]\nsandbox = true\nmarkets.BTC-USD = {market}\n"));
         let ledger = Ledger::prepare(LedgerPlan {
             binary: options.binary.clone(),
             dir: dir.path().into(),
@@ -75,12 +77,21 @@ impl Stage {
     }
 
     async fn fund(&self) -> Result<()> {
-        for (tenant, account) in TENANTS.into_iter().flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))) {
+        for (tenant, account) in
+            TENANTS.into_iter().flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account)))
+        {
             for asset in ["USD", "BTC"] {
                 let id = format!("{account} {asset}");
-                let funding = json!({"funding_id": id, "account": account, "asset": asset, "amount": FUNDING});
+                let funding =
+                    json!({"funding_id": id, "account": account, "asset": asset, "amount": FUNDING});
                 let url = format!("{}/v1/tenants/{tenant}/fundings", self.url_of(Service::Console, 0));
-                self.http.post(url).bearer_auth(&self.operator).json(&funding).send().await?.error_for_status()?;
+                self.http
+                    .post(url)
+                    .bearer_auth(&self.operator)
+                    .json(&funding)
+                    .send()
+                    .await?
+                    .error_for_status()?;
             }
         }
         Ok(())

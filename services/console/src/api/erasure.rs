@@ -13,6 +13,10 @@ use protocol::operator::{Erased, Erasure};
     request_body = Erasure,
     responses((status = 200, description = "Done", body = Erased)),
 )]
-pub async fn erase(desk: Desk, Segments(tenant): Segments<String>, Body(erasure): Body<Erasure>) -> Reply<Erased> {
+pub async fn erase(
+    desk: Desk,
+    Segments(tenant): Segments<String>,
+    Body(erasure): Body<Erasure>,
+) -> Reply<Erased> {
     Ok(Json(desk.erase(&tenant, erasure).await?))
 }

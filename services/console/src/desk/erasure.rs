@@ -6,10 +6,17 @@ use protocol::problem::Problem;
 use store::operator::{Acted, Subject};
 
 impl Desk {
-    pub async fn erase(&self, tenant: &str, Erasure { intent_id, account, reason }: Erasure) -> Acted<Erased> {
+    pub async fn erase(
+        &self,
+        tenant: &str,
+        Erasure { intent_id, account, reason }: Erasure,
+    ) -> Acted<Erased> {
         let (by, tenant) = (self.actor()?, self.tenant(tenant)?);
         input::optional_name("account", &account)?;
-        let id = intent_id.map(|id| id.parse()).transpose().map_err(|error| Problem::invalid("intent_id", error))?;
+        let id = intent_id
+            .map(|id| id.parse())
+            .transpose()
+            .map_err(|error| Problem::invalid("intent_id", error))?;
         let subject = match (&id, &account) {
             (Some(id), None) => Subject::Intent(id),
             (None, Some(name)) => Subject::Account(name),

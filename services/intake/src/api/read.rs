@@ -87,7 +87,7 @@ pub async fn list(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -
     let (after_seq, events) = match given(&asked.cursor) {
         Some(cursor) => read_cursor(cursor)
             .ok_or_else(|| Problem::invalid("cursor", "must be a listing's `next_cursor`"))?,
-        None => (-1, Position::after(stored(intake.store.last_event(Some(tenant))).await?)),
+        None => (i64::MIN, Position::after(stored(intake.store.last_event(Some(tenant))).await?)),
     };
 
     let filter = ListFilter { tenant, account, states, kind, after_seq };

@@ -80,8 +80,9 @@ impl Stream {
         let Intake { store, streams, .. } = &*self.intake;
         let _turn = streams.catching_up.acquire().await;
         let Scope { tenant, account } = self.scope;
-        let EventPage::Rows(rows) =
-            store.events_of(tenant, account.map(AccountKey::lane), self.position.row, self.position.is_at_end()).await?
+        let EventPage::Rows(rows) = store
+            .events_of(tenant, account.map(AccountKey::lane), self.position.row, self.position.is_at_end())
+            .await?
         else {
             // What is waiting in the live channel may be from the lost history too.
             (self.position, self.live) = (Position::after(store.last_event(Some(tenant)).await?), None);

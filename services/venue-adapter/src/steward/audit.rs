@@ -222,7 +222,7 @@ impl<W: Wire> Audit<'_, W> {
         unknown: bool,
         wanted: impl Fn(&BookedOrder) -> bool,
     ) -> anyhow::Result<Vec<BookedOrder>> {
-        let (mut all, mut after_seq) = (Vec::new(), -1);
+        let (mut all, mut after_seq) = (Vec::new(), i64::MIN);
         let can_query = self.link.info().is_some_and(|info| info.can_query);
         loop {
             let started = Instant::now();

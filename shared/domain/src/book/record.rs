@@ -80,6 +80,10 @@ impl Book {
         if is_adopted {
             let target = record.target.as_ref().map(|target| target.reference);
             self.insert(Intent { hash: record.payload_hash, target, ..self.blank(key, record.kind) });
+            if record.payload_hash.is_some() {
+                // The ledger sent it in a past that it has lost, so any `cancel_all` at work now covers it.
+                self.change(key, |intent| intent.seq += i64::MIN / 2);
+            }
             if record.kind == Kind::Place {
                 self.open_incident(incident(
                     IncidentKind::OrderAdopted,

@@ -16,7 +16,13 @@ pub enum Subject<'a> {
 
 impl Store {
     /// What is unsettled or open is kept. Asking again is safe, and finishes an erasure that was cut short.
-    pub async fn erase(&self, by: &str, tenant: &Tenant, subject: Subject<'_>, reason: &str) -> Result<Erased> {
+    pub async fn erase(
+        &self,
+        by: &str,
+        tenant: &Tenant,
+        subject: Subject<'_>,
+        reason: &str,
+    ) -> Result<Erased> {
         const NAMING: &str = r#"
             SELECT tenant_id, ref FROM intent WHERE tenant_id = $1 AND NOT erased
               AND (ref = $2 OR strpos(payload, '"target":' || $3) > 0 OR strpos(payload, '"replaces":' || $3) > 0)"#;
@@ -36,7 +42,8 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         // Nothing indexes the ids inside payloads, so this can read all of the tenant's intents.
         raw_sql("SET LOCAL statement_timeout = '10min'").execute(&mut *tx).await?;
-        let find = query(sql).bind(tenant.id.0).bind(uuid(key)).bind(serde_json::Value::from(name).to_string());
+        let find =
+            query(sql).bind(tenant.id.0).bind(uuid(key)).bind(serde_json::Value::from(name).to_string());
         let found = find.fetch_all(&mut *tx).await?;
         let line = Line::new(by, Verb::Erase, format!("{what} {}", uuid(key).simple())).because(reason);
         Line { tenant: Some(tenant.id), ..line }.write(&mut tx).await?;
@@ -44,7 +51,8 @@ impl Store {
 
         let mut erased = 0;
         for rows in found.chunks(1_000) {
-            let intents = rows.iter().map(|row| Ok((Columns::of(row).key()?, None))).collect::<Result<Vec<_>>>()?;
+            let intents =
+                rows.iter().map(|row| Ok((Columns::of(row).key()?, None))).collect::<Result<Vec<_>>>()?;
             erased += erase(&mut *self.pool.acquire().await?, &intents, Clock::PersonalData).await?;
         }
         Ok(Erased { erased, kept: found.len() as u64 - erased })

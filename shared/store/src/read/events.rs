@@ -58,7 +58,13 @@ impl Store {
 
     /// One tenant's rows, beginning with the row at `from`, with the changes in `lane` if one is given.
     /// If `is_read`, that row's own changes are left out.
-    pub async fn events_of(&self, tenant: TenantId, lane: Option<u32>, from: EventCursor, is_read: bool) -> Result<EventPage> {
+    pub async fn events_of(
+        &self,
+        tenant: TenantId,
+        lane: Option<u32>,
+        from: EventCursor,
+        is_read: bool,
+    ) -> Result<EventPage> {
         self.event_page(page!("tenant_id = ($2)[1]"), from, &[tenant], lane, is_read).await
     }
 
