@@ -52,10 +52,13 @@ pub async fn run(options: &Options) -> Result<Report> {
         is_over.store(true, Ordering::Relaxed);
         fired
     };
-    let (faults, told) = tokio::try_join!(faults, clients::trade(&stage, options, &is_over))?;
-    let report = Report { faults, ..checker::check(&stage, told).await? };
-    stage.strike(report.violations.is_empty()).await;
-    Ok(report)
+    let report = async {
+        let (faults, told) = tokio::try_join!(faults, clients::trade(&stage, options, &is_over))?;
+        anyhow::Ok(Report { faults, ..checker::check(&stage, told).await? })
+    };
+    let report = report.await;
+    stage.strike(report.as_ref().is_ok_and(|report| report.violations.is_empty())).await?;
+    report
 }
 
 impl fmt::Display for Report {

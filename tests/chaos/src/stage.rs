@@ -4,11 +4,10 @@ use crate::Options;
 use crate::kafka::Kafka;
 use anyhow::Result;
 use client::faults::VenueControl;
-use rig::{Ledger, LedgerPlan, Postgres, Proxy, ReferenceVenue, Service};
+use rig::{Ledger, LedgerPlan, Postgres, Proxy, ReferenceVenue, ScratchDir, Service};
 use serde_json::json;
 use sqlx::{Connection, PgConnection};
 use std::time::Duration;
-use tempfile::TempDir;
 use tokio::sync::Mutex;
 
 pub const TENANTS: [&str; 2] = ["acme", "globex"];
@@ -29,12 +28,12 @@ pub struct Stage {
     pub database_link: Proxy,
     database_url: String,
     postgres: Mutex<Option<Postgres>>,
-    dir: TempDir,
+    dir: ScratchDir,
 }
 
 impl Stage {
     pub async fn set(options: &Options) -> Result<Self> {
-        let dir = TempDir::with_prefix("intent-ledger-chaos.")?;
+        let dir = ScratchDir::new("chaos")?;
         let postgres = Postgres::start(&dir.path().join("postgres")).await?;
         let flags = ["--house", "--control", "--fee-rate", FEE_RATE];
         let venue = ReferenceVenue::launch(&options.binary, dir.path(), &flags).await?;
@@ -115,13 +114,17 @@ impl Stage {
         Ok(())
     }
 
-    /// A run that failed leaves its logs and its data.
-    pub async fn strike(mut self, has_passed: bool) {
+    /// A run that failed leaves its logs.
+    pub async fn strike(self, has_passed: bool) -> Result<()> {
         self.ledger.replicas().iter().for_each(|replica| replica.kill());
-        self.kafka.delete_topics().await.ok();
         if !has_passed {
-            self.dir.disable_cleanup(true);
-            eprintln!("The logs are in {}", self.dir.path().display());
+            let logs = self.dir.path().with_added_extension("logs");
+            std::fs::create_dir(&logs)?;
+            for replica in self.ledger.replicas() {
+                std::fs::copy(replica.log_path(), logs.join(replica.name()))?;
+            }
+            eprintln!("The logs are in {}", logs.display());
         }
+        self.kafka.delete_topics().await.map(drop)
     }
 }
