@@ -82,7 +82,7 @@ async fn a_marker_in_client_ids_reaches_no_log_trace_metric_topic_or_venue() {
     acme.get(&format!("{MARKER}-5")).await.expect(404);
     acme.abandon(&format!("{MARKER}-5")).await;
     world.operator.post("/v1/search", json!({"id": order.id})).await.expect(200);
-    world.venue.hold_next_command().await;
+    world.venue.inject(|faults| faults.hold_commands = 1).await;
     let replacement = with(with(buy("1", "60000"), marked(6)), json!({"replaces": format!("{MARKER}-3")}));
     acme.place(replacement).await.reaches(State::NotAcceptedFenced).await;
     acme.place(with(json!({"kind": "cancel_all", "account": "demo"}), marked(7))).await;

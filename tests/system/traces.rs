@@ -154,7 +154,7 @@ async fn an_order_that_shares_its_batches_has_one_connected_trace() {
 async fn an_unsampled_order_that_is_fenced_gets_one_connected_trace() {
     let collector = Collector::start().await;
     let world = collector.world().await;
-    world.venue.hold_next_command().await;
+    world.venue.inject(|faults| faults.hold_commands = 1).await;
 
     let order = world.acme.place(buy("0.01", "60000")).await;
     order.reaches(State::NotAcceptedFenced).await;

@@ -29,7 +29,7 @@ pub struct Faults {
     pub withhold_feed: bool,
     /// Leave the next N records out of the feed for good.
     pub omit_records: u32,
-    /// Queries and requests for a fence have no effect and get no answer.
+    /// Queries and requests for a fence have no effect and get no answer, and snapshots get a 503.
     pub withhold_probes: bool,
     /// Answer the next N items of queries with `not_found`, whatever the truth.
     pub deny_queries: u32,

@@ -174,3 +174,21 @@ async fn an_order_that_a_lost_journal_left_open_is_closed_by_attestation() {
     command(&world, &world.operator.secret, "venue resume sandbox --reason checked").await;
     world.acme.rest(buy("1", "60000")).await;
 }
+
+#[tokio::test]
+async fn an_attested_version_that_is_too_high_does_not_hide_a_later_fill() {
+    let world = world_without_fences().await;
+    let (alice, bob) = (alice(&world), with_token(&world, &token(&world, "create bob").await));
+    let order = escalate(&world, &world.acme, buy("1", "60000")).await;
+    let mistyped = json!({
+        "status": "live", "version": 11, "venue_order_id": "7", "filled_quantity": "0", "filled_notional": "0",
+    });
+    let attestation = record(&alice, order.reference, mistyped).await;
+    bob.approve(alice.attest("acme", order.reference, &attestation).await.unwrap().id, "").await.unwrap();
+
+    world.venue.release().await;
+    world.venue.fill(&order, "0.25").await;
+
+    assert!(!order.reaches(State::VenueConfirmedPartial).await.attested);
+    world.finish_with_incidents(&[domain::IncidentKind::RecordConflict]).await;
+}

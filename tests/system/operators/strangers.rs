@@ -36,6 +36,7 @@ impl Names<'_> {
             "adjustments" => {
                 json!({"account": "demo", "instrument": "BTC-USD", "quantity": 1, "evidence": "x"})
             }
+            "erasures" => json!({"intent_id": self.intent_id, "reason": "x"}),
             "gate" => json!({"url": "x", "test_url": "x", "controls": []}),
             "accepted-risks" => json!({"control": 9, "reason": "x"}),
             _ => json!({"reason": "x"}),

@@ -1,8 +1,8 @@
 //! The operator API: each handler is its documentation and one call to the desk.
 
+mod erasure;
 pub mod extract;
 mod gate;
-mod erasure;
 mod halts;
 mod intents;
 mod ledger;

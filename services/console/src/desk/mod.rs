@@ -1,8 +1,8 @@
 //! All that an operator may see and do. The API and the pages both come through here, so each check of a
 //! role, a tenant or an input is written once.
 
-mod gate;
 mod erasure;
+mod gate;
 mod halts;
 mod input;
 mod intents;

@@ -250,6 +250,12 @@ async fn snapshot(caller: Caller, uri: Uri) -> Reply {
     let SnapshotPage { tenant, cursor } = http::query(&uri)?;
     let cursor = cursor.filter(|cursor| !cursor.is_empty()).map(|cursor| cursor.parse()).transpose();
     let cursor = cursor.map_err(|_| Problem::invalid("cursor", "must be a `next_cursor` of this venue"))?;
-    let (_, page) = caller.call(|state| Ok(state.engine().snapshot(caller.member, &tenant, cursor))).await?;
+    let read = |state: &mut State| {
+        if state.faults.withhold_probes {
+            return Err(Problem::new(ProblemCode::Unavailable, "snapshots are withheld").into());
+        }
+        Ok(state.engine().snapshot(caller.member, &tenant, cursor))
+    };
+    let (_, page) = caller.call(read).await?;
     Ok(json(StatusCode::OK, &page))
 }
