@@ -4,11 +4,19 @@ use crate::{Intake, lock};
 use domain::{Reply, Request, TenantId};
 use runtime::Backoff;
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 use store::Outcome;
 use tokio::sync::{Notify, oneshot};
+use tokio::time::timeout_at;
 
 const BATCH: usize = 1_000;
+/// A batch costs each later stage about what it costs here, however small it is. Under a steady trickle,
+/// committing back to back would fill the cores with tiny batches, and every order would queue behind
+/// them. So orders that wait for the venue anyway gather for a few times as long as the last commit took.
+const GATHERING: u32 = 6;
+const LONGEST_GATHERING: Duration = Duration::from_millis(10);
 
 /// One HTTP request's items. They stay together, and in order (invariant 9).
 struct Job {
@@ -27,6 +35,7 @@ pub struct Queue {
     /// The tenants that have something waiting, in the order of their turns.
     lines: Mutex<VecDeque<Line>>,
     has_work: Notify,
+    is_urgent: AtomicBool,
 }
 
 impl Queue {
@@ -39,6 +48,7 @@ impl Queue {
         &self,
         tenant: TenantId,
         requests: Vec<Request>,
+        can_linger: bool,
     ) -> Option<(Vec<Reply>, Arc<Outcome>)> {
         let (answered, answer) = oneshot::channel();
         {
@@ -48,10 +58,18 @@ impl Queue {
                 lines.len() - 1
             });
             lines[place].items += requests.len();
+            self.is_urgent.fetch_or(!can_linger || lines[place].items >= BATCH / 2, Relaxed);
             lines[place].jobs.push_back(Job { requests, answered });
         }
         self.has_work.notify_one();
         answer.await.ok()
+    }
+
+    /// Returns at `until`, or as soon as a batch is full or something in it should not linger.
+    async fn gather(&self, until: Instant) {
+        while Instant::now() + Duration::from_millis(1) < until && !self.is_urgent.load(Relaxed) {
+            timeout_at(until.into(), self.has_work.notified()).await.ok();
+        }
     }
 
     fn take_batch(&self) -> Vec<Job> {
@@ -69,6 +87,7 @@ impl Queue {
                 lines.push_back(line);
             }
         }
+        self.is_urgent.store(!lines.is_empty(), Relaxed);
         batch
     }
 }
@@ -77,7 +96,9 @@ pub async fn run(intake: Arc<Intake>) {
     let mut session = intake.store.session();
     let mut backoff = Backoff::new("record intents");
     let commit_seconds = metrics::histogram!("ledger_stage_seconds", "stage" => "intake");
+    let mut gather_until = Instant::now();
     loop {
+        intake.queue.gather(gather_until).await;
         let mut jobs = intake.queue.take_batch();
         if jobs.is_empty() {
             intake.queue.has_work.notified().await;
@@ -85,11 +106,12 @@ pub async fn run(intake: Arc<Intake>) {
         }
         let sizes: Vec<_> = jobs.iter().map(|job| job.requests.len()).collect();
         let requests: Vec<_> = jobs.iter_mut().flat_map(|job| job.requests.drain(..)).collect();
-        let started = std::time::Instant::now();
+        let started = Instant::now();
         match session.answer(&requests).await {
             Ok((replies, outcome)) => {
                 backoff.succeeded();
                 commit_seconds.record(started.elapsed());
+                gather_until = Instant::now() + LONGEST_GATHERING.min(GATHERING * started.elapsed());
                 intake.door.note_admitted(&outcome.decided);
                 let (mut replies, outcome) = (replies.into_iter(), Arc::new(outcome));
                 for (job, size) in jobs.into_iter().zip(sizes) {

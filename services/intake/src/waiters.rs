@@ -13,15 +13,16 @@ use tokio::time::{Instant, timeout_at};
 /// Kafka may lose the event, so a reply that is still held reads Postgres this often.
 const REREAD: Duration = Duration::from_secs(1);
 
+/// Changes are boxed because each channel makes room for 32 at once.
 #[derive(Default)]
-pub struct Waiters(Mutex<HashMap<Ref, Vec<UnboundedSender<Change>>>>);
+pub struct Waiters(Mutex<HashMap<Ref, Vec<UnboundedSender<Box<Change>>>>>);
 
 /// Made before the intents are recorded or read, so that no event falls between.
 pub struct Waiter<'a> {
     intake: &'a Intake,
     refs: Vec<Ref>,
-    sender: UnboundedSender<Change>,
-    changes: UnboundedReceiver<Change>,
+    sender: UnboundedSender<Box<Change>>,
+    changes: UnboundedReceiver<Box<Change>>,
     deadline: Instant,
 }
 
@@ -32,8 +33,8 @@ impl Waiters {
             if let Some((last, others)) =
                 waiting.get(&change.reference).and_then(|waiters| waiters.split_last())
             {
-                others.iter().for_each(|waiter| drop(waiter.send(change.clone())));
-                last.send(change).ok();
+                others.iter().for_each(|waiter| drop(waiter.send(Box::new(change.clone()))));
+                last.send(Box::new(change)).ok();
             }
         }
     }
@@ -58,7 +59,7 @@ impl<'a> Waiter<'a> {
         while in_transit > 0 {
             let next = timeout_at(reread_at.min(self.deadline), self.changes.recv()).await;
             let Ok(Some(change)) = next else {
-                self.reread(tenant, &mut intents).await;
+                Box::pin(self.reread(tenant, &mut intents)).await;
                 if Instant::now() >= self.deadline || self.intake.shutdown.is_cancelled() {
                     return;
                 }
@@ -79,7 +80,7 @@ impl<'a> Waiter<'a> {
                     (&change.tenant, change.received_at) == (&tenant.name, intent.intake_receipt.received_at);
                 if is_this_one && change.revision > intent.revision && !change.state.is_in_transit() {
                     in_transit -= usize::from(intent.state.is_in_transit());
-                    view::apply(intent, change.clone());
+                    view::apply(intent, Change::clone(&change));
                 }
             }
         }

@@ -4,7 +4,7 @@ use anyhow::{Context, bail, ensure};
 use rdkafka::ClientConfig;
 use std::fmt;
 
-const DEFAULT_PARTITIONS: u16 = 2;
+const DEFAULT_PARTITIONS: u16 = 1;
 
 #[derive(Clone, Debug, clap::Args)]
 #[group(skip)]
@@ -15,7 +15,7 @@ pub struct Settings {
     /// Put before the name of every topic and consumer group
     #[arg(long, env = "INTENT_LEDGER_TOPIC_PREFIX", default_value = "", value_name = "PREFIX")]
     pub topic_prefix: String,
-    /// Partitions of each topic that is created
+    /// Partitions of each topic that is created. With one, batches are largest and further replicas stand by
     #[arg(long, env = "INTENT_LEDGER_PARTITIONS", default_value_t = DEFAULT_PARTITIONS, value_name = "N")]
     pub partitions: u16,
     /// Replicas of each topic that is created [default: the broker's]

@@ -7,6 +7,7 @@ use chrono::{DateTime, Datelike};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, de};
 use serde_json::value::RawValue;
+use std::borrow::Cow;
 use std::fmt::Display;
 
 /// The most digits of a quantity or price on each side of the point.
@@ -51,7 +52,11 @@ const FIELDS: [&str; 14] = [
 ];
 
 /// An object's members as written: repeats are kept, and numbers have not been through a float.
-struct Members<'a>(Vec<(String, &'a RawValue)>);
+struct Members<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
+
+/// Borrowed unless it has an escape.
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de> Deserialize<'de> for Members<'de> {
     fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
@@ -67,8 +72,8 @@ impl<'de> de::Visitor<'de> for Members<'de> {
     }
 
     fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
+        while let Some((Text(name), value)) = map.next_entry()? {
+            self.0.push((name, value));
         }
         Ok(self)
     }
@@ -81,7 +86,7 @@ impl<'a> Members<'a> {
             message: format!("the intent is not a JSON object: {error}"),
         })?;
         for (index, (name, _)) in members.iter().enumerate() {
-            if !FIELDS.contains(&name.as_str()) {
+            if !FIELDS.contains(&name.as_ref()) {
                 let name: String = name.chars().take(64).collect();
                 return Err(invalid(&name, format_args!("is not a field; they are {}", FIELDS.join(", "))));
             }
@@ -157,8 +162,8 @@ fn order(members: &mut Members) -> Result<Order> {
 /// A field's value, or the rest of a sentence that begins with its name.
 type Field<T> = std::result::Result<T, String>;
 
-fn text(value: &RawValue) -> Field<String> {
-    serde_json::from_str(value.get()).map_err(|_| "must be a string".into())
+fn text(value: &RawValue) -> Field<Cow<'_, str>> {
+    serde_json::from_str(value.get()).map(|Text(text)| text).map_err(|_| "must be a string".into())
 }
 
 fn flag(value: &RawValue) -> Field<bool> {
@@ -166,7 +171,7 @@ fn flag(value: &RawValue) -> Field<bool> {
 }
 
 fn choice<T: DeserializeOwned>(value: &RawValue) -> Field<T> {
-    let word: String = text(value)?.to_ascii_lowercase().chars().take(64).collect();
+    let word: String = text(value)?.chars().take(64).map(|letter| letter.to_ascii_lowercase()).collect();
     T::deserialize(word.into_deserializer()).map_err(|error: value::Error| format!("has an {error}"))
 }
 
@@ -177,13 +182,13 @@ fn intent_id(value: &RawValue) -> Field<IntentId> {
 fn account(value: &RawValue) -> Field<String> {
     let name = text(value)?;
     check_account(&name).map_err(|error| error.to_string())?;
-    Ok(name)
+    Ok(name.into())
 }
 
 fn instrument(value: &RawValue) -> Field<String> {
     let name = text(value)?;
     let plausible = (1..=64).contains(&name.len()) && !name.contains(char::is_control);
-    plausible.then_some(name).ok_or_else(|| "must be a market's name, such as \"BTC-USD\"".into())
+    plausible.then(|| name.into()).ok_or_else(|| "must be a market's name, such as \"BTC-USD\"".into())
 }
 
 fn amount(value: &RawValue) -> Field<Decimal> {

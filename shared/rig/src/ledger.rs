@@ -147,6 +147,8 @@ impl LedgerPlan {
         let mut command = isolated(&self.binary);
         command.env("INTENT_LEDGER_DATABASE_URL", &self.database_url);
         command.env("INTENT_LEDGER_KAFKA", &self.kafka).env("INTENT_LEDGER_TOPIC_PREFIX", &self.topic_prefix);
+        // So that every replica has work.
+        command.env("INTENT_LEDGER_PARTITIONS", self.replicas.to_string());
         command.envs(self.env.iter().cloned());
         command
     }

@@ -7,7 +7,7 @@ use domain::{
 };
 use sqlx::postgres::PgRow;
 use sqlx::{Decode, Postgres, Row, Type};
-use std::{error::Error, str::FromStr};
+use std::{error::Error, fmt::Write, str::FromStr};
 use uuid::Uuid;
 
 /// The columns that [`intent`] reads, from a table called `i`.
@@ -158,4 +158,13 @@ pub(crate) fn by_holdings<T>(
 /// The value of the `shelf` column.
 pub(crate) fn shelf(state: State) -> State {
     if state.is_in_transit() || state.is_open() { State::Received } else { state }
+}
+
+/// A list within a batch, since a Postgres array cannot be ragged. Its items must need no quoting.
+pub(crate) fn array_literal(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let mut literal = String::from("{");
+    for (index, item) in items.into_iter().enumerate() {
+        write!(literal, "{}{item}", if index == 0 { "" } else { "," }).expect("a string grows");
+    }
+    literal + "}"
 }

@@ -163,8 +163,10 @@ async fn answer(
 
     let refs = || requests.iter().map(|request| request.key.reference).collect();
     let waiter = headers::wait(headers).map(|wait| Waiter::new(intake, refs(), wait));
+    let can_linger = waiter.is_some() && !requests.iter().any(Request::is_withdrawal);
     let hops = join_trace(tenant, headers, hop, &mut requests);
-    let (replies, outcome) = intake.queue.answer(tenant.id, requests).await.ok_or_else(unavailable)?;
+    let (replies, outcome) =
+        intake.queue.answer(tenant.id, requests, can_linger).await.ok_or_else(unavailable)?;
     drop(hops);
 
     let mut replies = replies.into_iter();

@@ -27,7 +27,7 @@ fn raw_config() -> ClientConfig {
 async fn bus_at(brokers: &str) -> (Bus, String) {
     let topic_prefix = format!("bus-{:x}.", rand::random::<u64>());
     let name = format!("{topic_prefix}{TOPIC}");
-    let bus = Bus::new(Settings { topic_prefix, ..Settings::new(brokers) }).unwrap();
+    let bus = Bus::new(Settings { topic_prefix, partitions: 2, ..Settings::new(brokers) }).unwrap();
     timeout(PATIENCE, runtime::retry("create the topic", || bus.ensure_topics(&[TOPIC]))).await.unwrap();
     (bus, name)
 }

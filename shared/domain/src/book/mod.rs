@@ -69,7 +69,7 @@ pub struct Notice {
 /// Everything that a transaction must write.
 #[derive(Debug, Default)]
 pub struct Decided {
-    pub intents: HashMap<IntentKey, Entry>,
+    pub intents: HashMap<IntentKey, Box<Entry>>,
     pub postings: Postings,
     /// Lines of history, with their revisions.
     pub steps: Vec<(IntentKey, u32, Step)>,
@@ -119,7 +119,7 @@ impl Book {
     pub fn load_intent(&mut self, intent: Intent) {
         let stored_due_at = intent.due_at;
         let entry = Entry { intent, is_new: false, is_changed: false, is_rebound: false, stored_due_at };
-        self.decided.intents.entry(entry.intent.key).or_insert(entry);
+        self.decided.intents.entry(entry.intent.key).or_insert(Box::new(entry));
     }
 
     pub fn load_available(&mut self, balance: Holding, available: Decimal) {
@@ -221,7 +221,7 @@ impl Book {
         intent.seq = self.next_seq;
         self.next_seq += 1;
         let entry = Entry { intent, is_new: true, is_changed: true, is_rebound: false, stored_due_at: None };
-        self.decided.intents.insert(entry.intent.key, entry);
+        self.decided.intents.insert(entry.intent.key, Box::new(entry));
     }
 
     /// The only way to change an intent, so its hold and its account always follow (invariant 7).

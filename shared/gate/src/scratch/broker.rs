@@ -29,7 +29,7 @@ impl Broker {
         let (settings, host) = match kafka {
             Some(brokers) => {
                 let topic_prefix = format!("gate-{:x}.", rand::random::<u64>());
-                (Settings { topic_prefix, ..Settings::new(brokers) }, None)
+                (Settings { topic_prefix, partitions: 2, ..Settings::new(brokers) }, None)
             }
             None => {
                 let host = Bus::in_process()?;

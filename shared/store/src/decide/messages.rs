@@ -1,29 +1,18 @@
 //! What a decision leaves for later: outbox entries for other services, and timers for the sweep.
 
-use crate::Result;
-use crate::rows::{column, text, uuid};
+use super::statement::Statement;
+use crate::rows::{array_literal, text, uuid};
 use chrono::{DurationRound, TimeDelta};
 use domain::{Catalog, Decided, Intent, IntentKey, TenantId, Timestamp, Want};
 use protocol::topics::{Announcement, Envelope, Probe, Topic, Trace};
 use serde::Serialize;
-use sqlx::{PgConnection, query};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 
 const MESSAGES_PER_ROW: usize = 500;
 /// So many refs fit a row without being moved out of line.
 const REFS_PER_TIMER: usize = 100;
 /// Timers that run out this close together share a row.
 const TIMER_GRAIN: TimeDelta = TimeDelta::milliseconds(20);
-
-/// Nested lists travel as array literals, because a Postgres array cannot be ragged.
-const SQL: &str = "
-    WITH timers AS (
-        INSERT INTO watch (due_at, tenant_id, refs)
-        SELECT due_at, tenant_id, refs::uuid[] FROM unnest($1::timestamptz[], $2::int[], $3::text[]) t (due_at, tenant_id, refs))
-    INSERT INTO outbox (topic, tenant_id, lanes, body)
-    SELECT topic, tenant_id, lanes::bigint[], body
-    FROM unnest($4::text[], $5::int[], $6::text[], $7::text[]) o (topic, tenant_id, lanes, body)";
 
 struct Row {
     topic: Topic,
@@ -33,21 +22,22 @@ struct Row {
 }
 
 /// True if the relay has something to do.
-pub(super) async fn write(db: &mut PgConnection, catalog: &Catalog, decided: &Decided) -> Result<bool> {
-    let (timers, rows) = (timers(decided), outbox_rows(catalog, decided));
-    if !(timers.is_empty() && rows.is_empty()) {
-        query(SQL)
-            .bind(column(&timers, |(due_at, ..)| *due_at))
-            .bind(column(&timers, |(_, tenant, _)| tenant.0))
-            .bind(column(&timers, |(.., refs)| refs.as_str()))
-            .bind(column(&rows, |row| text(&row.topic)))
-            .bind(column(&rows, |row| row.tenant.map(|tenant| tenant.0)))
-            .bind(column(&rows, |row| row.lanes.as_deref()))
-            .bind(column(&rows, |row| row.body.as_str()))
-            .execute(db)
-            .await?;
-    }
-    Ok(!rows.is_empty())
+pub(super) fn add(statement: &mut Statement, catalog: &Catalog, decided: &Decided) -> bool {
+    statement
+        .rows(&timers(decided))
+        .with("due_at", |(due_at, ..)| *due_at)
+        .with("tenant_id", |(_, tenant, _)| tenant.0)
+        .with("refs::uuid[]", |(.., refs)| refs.as_str())
+        .insert("watch", "");
+    let rows = outbox_rows(catalog, decided);
+    statement
+        .rows(&rows)
+        .with("topic", |row| text(&row.topic))
+        .with("tenant_id", |row| row.tenant.map(|tenant| tenant.0))
+        .with("lanes::bigint[]", |row| row.lanes.as_deref())
+        .with("body", |row| row.body.as_str())
+        .insert("outbox", "");
+    !rows.is_empty()
 }
 
 fn timers(decided: &Decided) -> Vec<(Timestamp, TenantId, String)> {
@@ -118,13 +108,4 @@ fn rows_of<T: Serialize>(topic: Topic, tenant: Option<TenantId>, envelopes: &[En
         body: serde_json::to_string(envelopes).expect("messages serialize"),
     };
     envelopes.chunks(MESSAGES_PER_ROW).map(row).collect()
-}
-
-/// For numbers and hex digits, which need no quoting.
-fn array_literal(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    let mut literal = String::from("{");
-    for (index, item) in items.into_iter().enumerate() {
-        write!(literal, "{}{item}", if index == 0 { "" } else { "," }).expect("a string grows");
-    }
-    literal + "}"
 }

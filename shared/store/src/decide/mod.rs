@@ -2,6 +2,7 @@
 
 mod load;
 mod messages;
+mod statement;
 mod write;
 
 pub(crate) use load::Decision;

@@ -1,9 +1,9 @@
-//! Writes what a book decided, and commits. Each statement takes arrays, so the number of round trips
-//! does not grow with the batch.
+//! Writes what a book decided, and commits.
 
+use super::statement::{Rows, Statement};
 use super::{Decision, Outcome, messages};
 use crate::Result;
-use crate::rows::{Query, by_holdings, by_keys, column, shelf, text, uuid};
+use crate::rows::{array_literal, column, shelf, text, uuid};
 use domain::{Decided, Entry, Incident, Intent, IntentId, Payload, Postings, Progress, Timestamp};
 use sqlx::{PgConnection, query_scalar, raw_sql};
 
@@ -13,9 +13,12 @@ impl Decision<'_> {
         let (catalog, now) = (book.catalog().clone(), book.moment().now);
         let decided = book.close();
 
-        write_intents(db, &decided).await?;
-        write_steps(db, &decided).await?;
-        post(db, &decided.postings, now).await?;
+        let mut statement = Statement::default();
+        add_intents(&mut statement, &decided);
+        add_steps(&mut statement, &decided);
+        add_postings(&mut statement, &decided.postings, now);
+        let has_mail = messages::add(&mut statement, &catalog, &decided);
+        statement.execute(db).await?;
         open_incidents(db, &decided.incidents).await?;
         if decided.history_lost {
             crate::recovery::declare_lost(
@@ -24,7 +27,6 @@ impl Decision<'_> {
             )
             .await?;
         }
-        let has_mail = messages::write(db, &catalog, &decided).await?;
         // NOTIFY holds a cluster-wide lock through its commit, so it gets a transaction of its own.
         raw_sql(if has_mail { "COMMIT; NOTIFY outbox" } else { "COMMIT" }).execute(db).await?;
 
@@ -36,124 +38,112 @@ impl Decision<'_> {
     }
 }
 
-async fn write_intents(db: &mut PgConnection, decided: &Decided) -> Result<()> {
+type IntentRows<'s, 'a> = Rows<'s, 'a, &'a Intent>;
+
+fn add_intents(statement: &mut Statement, decided: &Decided) {
     let those = |wanted: fn(&Entry) -> bool| {
         let mut intents: Vec<_> =
             decided.intents.values().filter(|it| wanted(it)).map(|it| &it.intent).collect();
         intents.sort_unstable_by_key(|intent| intent.key);
-        Some(intents).filter(|intents| !intents.is_empty())
+        intents
     };
-    let statement = |sql, intents: &[&Intent]| by_keys(sql, intents, |intent| intent.key);
-
-    if let Some(new) = those(|entry| entry.is_new) {
-        let insert = statement(include_str!("../sql/insert_intents.sql"), &new);
-        bind_binding(bind_progress(insert, &new), &new)
-            .bind(column(&new, |it| it.seq))
-            .bind(column(&new, |it| it.received_at))
-            .bind(column(&new, |it| it.hash.as_ref().map(|hash| hash.0.as_slice())))
-            .bind(column(&new, |it| it.target.map(|target| uuid(target.0))))
-            .bind(column(&new, |it| it.deadline))
-            .bind(column(&new, |it| !it.claims.is_empty()))
-            .execute(&mut *db)
-            .await?;
-    }
-    if let Some(changed) = those(|entry| entry.is_changed && !entry.is_new) {
-        let update = statement(include_str!("../sql/update_intents.sql"), &changed);
-        bind_progress(update, &changed).execute(&mut *db).await?;
-    }
-    if let Some(rebound) = those(|entry| entry.is_rebound && !entry.is_new) {
-        let update = statement(include_str!("../sql/rebind_intents.sql"), &rebound);
-        bind_binding(update, &rebound).execute(&mut *db).await?;
-    }
-    Ok(())
+    // No ON CONFLICT: if another transaction recorded one of these ids first, the whole batch is decided
+    // again, and then finds it.
+    with_binding(progress(statement, &those(|entry| entry.is_new)))
+        .with("seq", |it| it.seq)
+        .with("received_at", |it| it.received_at)
+        .with("payload_hash", |it| it.hash.as_ref().map(|hash| hash.0.as_slice()))
+        .with("target", |it| it.target.map(|target| uuid(target.0)))
+        .with("deadline", |it| it.deadline)
+        .with("claims::timestamptz[]", |it| array_literal(it.claims.iter().map(|at| at.to_rfc3339())))
+        .insert("intent", "");
+    progress(statement, &those(|entry| entry.is_changed && !entry.is_new && !entry.is_rebound))
+        .update("intent");
+    with_binding(progress(statement, &those(|entry| entry.is_rebound && !entry.is_new))).update("intent");
 }
 
-/// The columns that change as an intent moves.
-fn bind_progress<'q>(statement: Query<'q>, intents: &[&Intent]) -> Query<'q> {
+/// The key, and the columns that change as an intent moves.
+fn progress<'s, 'a>(statement: &'s mut Statement, intents: &'a [&'a Intent]) -> IntentRows<'s, 'a> {
     let json = |progress| serde_json::to_string(progress).expect("progress serializes");
     statement
-        .bind(column(intents, |it| text(&it.state)))
-        .bind(column(intents, |it| text(&shelf(it.state))))
-        .bind(column(intents, |it| it.revision as i32))
-        .bind(column(intents, |it| it.permit.map(|permit| permit.at)))
-        .bind(column(intents, |it| it.permit.and_then(|permit| permit.journal)))
-        .bind(column(intents, |it| it.changed_at))
-        .bind(column(intents, |it| it.due_at))
-        .bind(column(intents, |it| it.progress.acknowledgment.as_ref().map(|stated| stated.version as i64)))
-        .bind(column(intents, |it| it.is_doomed()))
-        .bind(column(intents, |it| it.unfiled_basis.as_ref().map(text)))
-        .bind(column(intents, |it| text(&it.hold)))
-        .bind(column(intents, |it| it.traceparent.as_deref()))
-        .bind(column(intents, |it| (it.progress != Progress::default()).then(|| json(&it.progress))))
+        .rows(intents)
+        .with("ref", |it| uuid(it.key.reference.0))
+        .with("tenant_id", |it| it.key.tenant.0)
+        .with("state::intent_state", |it| text(&it.state))
+        .with("shelf::intent_state", |it| text(&shelf(it.state)))
+        .with("revision", |it| it.revision as i32)
+        .with("permit_at", |it| it.permit.map(|permit| permit.at))
+        .with("permit_journal", |it| it.permit.and_then(|permit| permit.journal))
+        .with("changed_at", |it| it.changed_at)
+        .with("due_at", |it| it.due_at)
+        .with("venue_version", |it| it.progress.acknowledgment.as_ref().map(|stated| stated.version as i64))
+        .with("doomed", |it| it.is_doomed())
+        .with("unfiled_basis", |it| it.unfiled_basis.as_ref().map(text))
+        .with("hold::numeric", |it| text(&it.hold))
+        .with("traceparent", |it| it.traceparent.as_deref())
+        .with("progress", |it| (it.progress != Progress::default()).then(|| json(&it.progress)))
 }
 
 /// The columns that say what an intent is and whose.
-fn bind_binding<'q>(statement: Query<'q>, intents: &[&Intent]) -> Query<'q> {
-    statement
-        .bind(column(intents, |it| it.id.as_ref().map(IntentId::expose)))
-        .bind(column(intents, |it| it.payload.as_ref().map(Payload::canonical)))
-        .bind(column(intents, |it| text(&it.kind)))
-        .bind(column(intents, |it| it.route.account_key.map(|key| uuid(key.0))))
-        .bind(column(intents, |it| it.route.account.as_deref()))
-        .bind(column(intents, |it| it.route.instrument.as_deref()))
-        .bind(column(intents, |it| it.route.side.as_ref().map(text)))
-        .bind(column(intents, |it| it.route.venue.as_deref()))
+fn with_binding<'s, 'a>(rows: IntentRows<'s, 'a>) -> IntentRows<'s, 'a> {
+    rows.with("intent_id", |it| it.id.as_ref().map(IntentId::expose))
+        .with("payload", |it| it.payload.as_ref().map(Payload::canonical))
+        .with("kind::intent_kind", |it| text(&it.kind))
+        .with("account_key", |it| it.route.account_key.map(|key| uuid(key.0)))
+        .with("account", |it| it.route.account.as_deref())
+        .with("instrument", |it| it.route.instrument.as_deref())
+        .with("side::order_side", |it| it.route.side.as_ref().map(text))
+        .with("venue", |it| it.route.venue.as_deref())
 }
 
-async fn write_steps(db: &mut PgConnection, Decided { steps, .. }: &Decided) -> Result<()> {
-    const SQL: &str = "
-        INSERT INTO step (tenant_id, ref, revision, at, state, claim_epoch, venue_version, basis,
-                          fill_id, fill_quantity, fill_price)
-        SELECT * FROM unnest($1::int[], $2::uuid[], $3::int[], $4::timestamptz[], $5::text[]::intent_state[],
-            $6::int[], $7::bigint[], $8::text[], $9::text[], $10::text[]::numeric[], $11::text[]::numeric[])";
-    if !steps.is_empty() {
-        by_keys(SQL, steps, |(key, ..)| *key)
-            .bind(column(steps, |(_, revision, _)| *revision as i32))
-            .bind(column(steps, |(.., step)| step.at))
-            .bind(column(steps, |(.., step)| text(&step.state)))
-            .bind(column(steps, |(.., step)| step.claim_epoch as i32))
-            .bind(column(steps, |(.., step)| step.version.map(|version| version as i64)))
-            .bind(column(steps, |(.., step)| text(&step.basis)))
-            .bind(column(steps, |(.., step)| step.fill.as_ref().map(|fill| fill.fill_id.as_str())))
-            .bind(column(steps, |(.., step)| step.fill.as_ref().map(|fill| text(&fill.quantity))))
-            .bind(column(steps, |(.., step)| step.fill.as_ref().map(|fill| text(&fill.price))))
-            .execute(db)
-            .await?;
-    }
-    Ok(())
+fn add_steps(statement: &mut Statement, Decided { steps, .. }: &Decided) {
+    statement
+        .rows(steps)
+        .with("ref", |(key, ..)| uuid(key.reference.0))
+        .with("tenant_id", |(key, ..)| key.tenant.0)
+        .with("revision", |(_, revision, _)| *revision as i32)
+        .with("at", |(.., step)| step.at)
+        .with("state::intent_state", |(.., step)| text(&step.state))
+        .with("claim_epoch", |(.., step)| step.claim_epoch as i32)
+        .with("venue_version", |(.., step)| step.version.map(|version| version as i64))
+        .with("basis", |(.., step)| text(&step.basis))
+        .with("fill_id", |(.., step)| step.fill.as_ref().map(|fill| fill.fill_id.as_str()))
+        .with("fill_quantity::numeric", |(.., step)| step.fill.as_ref().map(|fill| text(&fill.quantity)))
+        .with("fill_price::numeric", |(.., step)| step.fill.as_ref().map(|fill| text(&fill.price)))
+        .insert("step", "");
 }
 
 /// Adds to balances and positions, in lock order.
-pub(crate) async fn post(db: &mut PgConnection, postings: &Postings, now: Timestamp) -> Result<()> {
-    const BALANCES: &str = "
-        INSERT INTO balance AS b (tenant_id, account_key, asset, total, held)
-        SELECT * FROM unnest($1::int[], $2::uuid[], $3::text[], $4::text[]::numeric[], $5::text[]::numeric[])
+fn add_postings(statement: &mut Statement, postings: &Postings, now: Timestamp) {
+    const ADD_TO_BALANCE: &str = "
         ON CONFLICT (account_key, tenant_id, asset)
-        DO UPDATE SET total = b.total + excluded.total, held = b.held + excluded.held";
-    const POSITIONS: &str = "
-        INSERT INTO position AS p (tenant_id, account_key, instrument, net_quantity, changed_at)
-        SELECT *, $5 FROM unnest($1::int[], $2::uuid[], $3::text[], $4::text[]::numeric[])
+        DO UPDATE SET total = balance.total + excluded.total, held = balance.held + excluded.held";
+    const ADD_TO_POSITION: &str = "
         ON CONFLICT (tenant_id, account_key, instrument) DO UPDATE
-        SET net_quantity = p.net_quantity + excluded.net_quantity, changed_at = greatest(p.changed_at, $5)";
+        SET net_quantity = position.net_quantity + excluded.net_quantity,
+            changed_at = greatest(position.changed_at, excluded.changed_at)";
+    statement
+        .rows(&Vec::from_iter(&postings.balances))
+        .with("tenant_id", |(balance, _)| balance.tenant.0)
+        .with("account_key", |(balance, _)| uuid(balance.account.0))
+        .with("asset", |(balance, _)| balance.of.as_str())
+        .with("total::numeric", |(_, movement)| text(&movement.total))
+        .with("held::numeric", |(_, movement)| text(&movement.held))
+        .insert("balance", ADD_TO_BALANCE);
+    statement
+        .rows(&Vec::from_iter(&postings.positions))
+        .with("tenant_id", |(position, _)| position.tenant.0)
+        .with("account_key", |(position, _)| uuid(position.account.0))
+        .with("instrument", |(position, _)| position.of.as_str())
+        .with("net_quantity::numeric", |(_, quantity)| text(quantity))
+        .with("changed_at", |_| now)
+        .insert("position", ADD_TO_POSITION);
+}
 
-    let balances = Vec::from_iter(&postings.balances);
-    if !balances.is_empty() {
-        by_holdings(BALANCES, &balances, |(balance, _)| balance)
-            .bind(column(&balances, |(_, movement)| text(&movement.total)))
-            .bind(column(&balances, |(_, movement)| text(&movement.held)))
-            .execute(&mut *db)
-            .await?;
-    }
-    let positions = Vec::from_iter(&postings.positions);
-    if !positions.is_empty() {
-        let quantities = column(&positions, |(_, quantity)| text(quantity));
-        by_holdings(POSITIONS, &positions, |(position, _)| position)
-            .bind(quantities)
-            .bind(now)
-            .execute(db)
-            .await?;
-    }
-    Ok(())
+pub(crate) async fn post(db: &mut PgConnection, postings: &Postings, now: Timestamp) -> Result<()> {
+    let mut statement = Statement::default();
+    add_postings(&mut statement, postings, now);
+    statement.execute(db).await
 }
 
 /// A cause that already has an incident opens none.

@@ -2,7 +2,7 @@
 -- command, which the caller has already written out, enters the outbox in the order of arrival.
 WITH won AS (
   UPDATE intent i SET state = 'DISPATCHING', claims = i.claims || clock_timestamp(), revision = i.revision + 1
-  FROM unnest($1::int[], $2::uuid[], $3::int[], $4::int[], $5::text[], $6::text[])
+  FROM (SELECT unnest($1), unnest($2), unnest($3), unnest($4), unnest($5), unnest($6))
     AS c (tenant_id, ref, epoch, ordinal, venue, command)
   WHERE (i.ref, i.tenant_id) = (c.ref, c.tenant_id)
     AND i.state IN ('RECEIVED', 'DISPATCHING') AND i.permit_at IS NULL AND i.kind <> 'cancel_all'

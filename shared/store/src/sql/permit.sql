@@ -5,9 +5,11 @@ WITH ready AS MATERIALIZED (
     AND synced_boot = pg_postmaster_start_time() AND history_is_intact()
 ), halts AS MATERIALIZED (
   SELECT * FROM halt
+), tenants AS MATERIALIZED (
+  SELECT id, name FROM tenant WHERE id = ANY ($1)
 )
 UPDATE intent i SET permit_at = clock_timestamp(), permit_journal = (SELECT journal FROM ready)
-FROM unnest($1::int[], $2::uuid[], $3::int[], $4::int[]) AS c (tenant_id, ref, epoch, ordinal)
+FROM (SELECT unnest($1), unnest($2), unnest($3), unnest($4)) AS c (tenant_id, ref, epoch, ordinal)
 WHERE (i.ref, i.tenant_id) = (c.ref, c.tenant_id)
   AND EXISTS (SELECT FROM ready)
   AND i.state = 'DISPATCHING' AND cardinality(i.claims) = c.epoch AND i.permit_at IS NULL AND i.venue = $5
@@ -15,7 +17,7 @@ WHERE (i.ref, i.tenant_id) = (c.ref, c.tenant_id)
   AND (i.kind = 'cancel' OR (
     i.deadline >= clock_timestamp() AND NOT i.doomed
     AND i.tenant_id <> ALL ((SELECT capped_tenants($1))::int[])
-    AND NOT EXISTS (SELECT FROM halts h WHERE h.venue = i.venue
-      OR (h.tenant_id = i.tenant_id AND coalesce(h.instrument, i.instrument) = i.instrument))))
-RETURNING c.ordinal, (SELECT name FROM tenant WHERE id = i.tenant_id), i.payload_hash, i.payload,
+    AND NOT ((SELECT count(*) > 0 FROM halts) AND EXISTS (SELECT FROM halts h WHERE h.venue = i.venue
+      OR (h.tenant_id = i.tenant_id AND coalesce(h.instrument, i.instrument) = i.instrument)))))
+RETURNING c.ordinal, (SELECT array_agg(name) FROM tenants)[array_position((SELECT array_agg(id) FROM tenants), i.tenant_id)], i.payload_hash, i.payload,
   i.account, i.instrument, i.deadline, i.target, (SELECT generation FROM ready)

@@ -225,10 +225,12 @@ fn tenant_file(venue_url: &str, setup: Setup) -> String {
         url = "{venue_url}"
 
         [tenants.{TENANT}]
+        sandbox = true
         {market}
         {max_unknown}
 
         [tenants.{LIMITED_TENANT}]
+        sandbox = true
         {market}
         orders_per_second = 500
         "#
