@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use store::{Condition, Store};
 
 /// For a Kafka or a venue that was given, and may well be down.
-const SHORT_WAIT: Duration = Duration::from_secs(3);
+const SHORT_WAIT: Duration = Duration::from_secs(5);
 /// For a venue that answers, and may have a long feed to read out.
 const LONG_WAIT: Duration = Duration::from_secs(30);
 

@@ -152,7 +152,12 @@ impl Session {
             self.client.pause(&partition)?;
             record.await;
         }
-        if self.paused.swap(false, Relaxed) { self.client.resume(&partition) } else { Ok(()) }
+        if self.paused.swap(false, Relaxed) {
+            self.client.resume(&partition)?;
+            // Resuming leaves librdkafka's broker thread asleep for up to a second. Any request wakes it.
+            self.client.fetch_watermarks(&self.topic, 0, QUESTION_TIMEOUT).ok();
+        }
+        Ok(())
     }
 
     /// Whether the owner would take a record now, if there were one.
