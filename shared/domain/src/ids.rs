@@ -113,6 +113,17 @@ hex_id! {
     PayloadHash, 32, "64 hex digits"
 }
 
+impl Ref {
+    /// An order of a venue's own making can have any string for a ref. Its hash stands in, so that its
+    /// money is booked.
+    pub fn as_a_venue_names_it<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = Cow::<str>::deserialize(deserializer)?;
+        Ok(name
+            .parse()
+            .unwrap_or_else(|_| Self(std::array::from_fn(|index| PayloadHash::of(&name).0[index]))))
+    }
+}
+
 impl PayloadHash {
     pub fn of(canonical: &str) -> Self {
         Self(Sha256::digest(canonical).into())

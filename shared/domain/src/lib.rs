@@ -32,3 +32,10 @@ pub use state::{Basis, Reason, Refusal, State};
 pub use submission::{InvalidSubmission, Submission};
 
 pub type Timestamp = chrono::DateTime<chrono::Utc>;
+
+/// Many languages write an empty list or an unset field as null.
+pub fn null_as_default<'de, D: serde::Deserializer<'de>, T: Default + serde::Deserialize<'de>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    serde::Deserialize::deserialize(deserializer).map(Option::unwrap_or_default)
+}

@@ -45,7 +45,7 @@ pub struct Fill {
 pub struct Record {
     /// The tenant's name.
     pub tenant: String,
-    #[serde(rename = "ref")]
+    #[serde(rename = "ref", deserialize_with = "Ref::as_a_venue_names_it")]
     pub reference: Ref,
     /// Absent on an order of the venue's own making.
     #[serde(default, skip_serializing_if = "Option::is_none")]

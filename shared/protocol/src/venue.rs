@@ -3,7 +3,9 @@
 //! Replies are generic in the record, so that the ledger can hold each one as raw JSON and one
 //! unreadable record does not spoil its neighbours.
 
-use domain::{Decimal, Kind, OrderType, PayloadHash, Record, Ref, Side, TimeInForce, Timestamp};
+use domain::{
+    Decimal, Kind, OrderType, PayloadHash, Record, Ref, Side, TimeInForce, Timestamp, null_as_default,
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -11,11 +13,11 @@ use utoipa::ToSchema;
 pub struct Info {
     /// Changes only if the venue has lost history.
     pub journal_id: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub can_query: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub can_fence: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "null_as_default")]
     pub can_void: bool,
     /// The most items in one call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -124,7 +126,11 @@ pub struct Answers<A = Answer> {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Reports<R = Record> {
     pub journal_id: String,
-    #[serde(default = "Vec::new")]
+    #[serde(
+        default = "Vec::new",
+        deserialize_with = "null_as_default",
+        bound(deserialize = "R: Deserialize<'de>")
+    )]
     pub reports: Vec<R>,
     pub next: u64,
 }
@@ -134,7 +140,13 @@ pub struct Snapshot<R = Record> {
     pub journal_id: String,
     /// The position in the feed that this page reflects.
     pub as_of: u64,
+    #[serde(
+        default = "Vec::new",
+        deserialize_with = "null_as_default",
+        bound(deserialize = "R: Deserialize<'de>")
+    )]
     pub open_orders: Vec<R>,
+    #[serde(default, deserialize_with = "null_as_default")]
     pub positions: Vec<Position>,
     pub next_cursor: Option<String>,
 }

@@ -53,7 +53,16 @@ async fn a_venue_with_an_empty_journal_is_halted_and_its_fences_settle_nothing()
 
 #[tokio::test]
 async fn a_gap_in_the_feed_is_made_up_for_by_queries() {
-    let world = World::with(|setup| setup.file.audit_interval = "1h").await;
+    a_gap_is_made_up_for(World::with(|setup| setup.file.audit_interval = "1h").await).await;
+}
+
+#[tokio::test]
+async fn a_gap_in_the_feed_is_made_up_for_by_fences_where_there_is_no_query() {
+    let world = World::with(|setup| (setup.file.audit_interval, setup.faults.no_query) = ("1h", true));
+    a_gap_is_made_up_for(world.await).await;
+}
+
+async fn a_gap_is_made_up_for(world: World) {
     let (partly, wholly) =
         (world.acme.rest(buy("1", "60000")).await, world.globex.rest(buy("1", "50000")).await);
     world.venue.inject(|faults| faults.withhold_feed = true).await;
@@ -119,4 +128,21 @@ async fn a_void_current_generation_halts_the_venue() {
     world.resume_venue().await;
     world.acme.place(buy("0.5", "64000")).await.reaches(State::VenueConfirmedFilled).await;
     world.finish_with_incidents(&[GenerationVoid]).await;
+}
+
+#[tokio::test]
+async fn a_liquidation_is_booked_whatever_its_ref_and_null_fields() {
+    let world = World::with(|setup| setup.file.audit_interval = "1h").await;
+    let liquidation = json!({
+        "tenant": "acme", "ref": "liq-1", "payload_hash": null, "kind": "place", "account": "demo",
+        "instrument": "BTC-USD", "version": 1, "at": "2027-01-02T03:04:05Z", "status": "filled",
+        "reason": {"code": "liquidation", "message": null}, "venue_order_id": "L1", "side": "sell",
+        "quantity": "2", "price": null, "filled_quantity": "2", "filled_notional": "120000", "fees": null,
+    });
+
+    world.venue.control.append_to_feed(&liquidation).await.unwrap();
+
+    world.incident(domain::IncidentKind::OrderAdopted).await;
+    world.acme.has("BTC", "98", "0").await;
+    world.acme.has("USD", "1120000", "0").await;
 }

@@ -68,7 +68,7 @@ struct Audit<'a, W> {
 
 #[derive(Deserialize)]
 struct OpenOrder {
-    #[serde(rename = "ref")]
+    #[serde(rename = "ref", deserialize_with = "Ref::as_a_venue_names_it")]
     reference: Ref,
     version: u64,
     account: String,
@@ -95,6 +95,7 @@ impl<W: Wire> Audit<'_, W> {
             self.query_active(false, |order| order.state.is_open() || order.journal.is_some()).await?;
         }
 
+        let recorded = link.store.feed_position(&link.name, self.journal).await?.after;
         let taken_at = link.refresh().await?.now;
         let (mut found, mut positions, mut cursor) = (Findings::default(), Positions::new(), None);
         let mut is_caught_up = true;
@@ -103,7 +104,10 @@ impl<W: Wire> Audit<'_, W> {
             let page = link.wire.snapshot(&tenant.name, cursor.as_deref()).await?;
             let fetching = started.elapsed();
             link.expect_journal(self.journal_id, &page.journal_id).await?;
-            is_caught_up = is_caught_up && link.feed_passes(self.journal, page.as_of, FEED_PATIENCE).await?;
+            // A snapshot that is older than what the ledger already knew shows nothing about the feed.
+            is_caught_up = is_caught_up
+                && page.as_of >= recorded
+                && link.feed_passes(self.journal, page.as_of, FEED_PATIENCE).await?;
 
             let started = Instant::now();
             self.compare_page(page.open_orders, is_caught_up, &mut found).await?;
@@ -223,7 +227,11 @@ impl<W: Wire> Audit<'_, W> {
         wanted: impl Fn(&BookedOrder) -> bool,
     ) -> anyhow::Result<Vec<BookedOrder>> {
         let (mut all, mut after_seq) = (Vec::new(), i64::MIN);
-        let can_query = self.link.info().is_some_and(|info| info.can_query);
+        // A request for a fence finds a record too, and cannot harm an order that the venue has.
+        let call = self
+            .link
+            .info()
+            .and_then(|info| info.can_query.then_some(Call::Query).or(info.can_fence.then_some(Call::Fence)));
         loop {
             let started = Instant::now();
             let mut page =
@@ -232,8 +240,9 @@ impl<W: Wire> Audit<'_, W> {
             after_seq = last.seq;
             let rest = if self.after_gap { Duration::ZERO } else { started.elapsed() * REST };
             page.retain(&wanted);
-            if can_query {
-                self.link.ask(Call::Query, page.iter().map(|order| unaddressed(order.key)).collect()).await;
+            if let Some(call) = call {
+                let asked = page.iter().filter(|order| call == Call::Query || !order.state.is_in_transit());
+                self.link.ask(call, asked.map(|order| unaddressed(order.key)).collect()).await;
             }
             all.append(&mut page);
             sleep(rest).await;

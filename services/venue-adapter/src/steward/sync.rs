@@ -73,11 +73,20 @@ async fn sync(link: &Link<impl Wire>, venue: &Venue, now: &Condition) -> anyhow:
     }
 
     let end = end_of_feed(link, now, &journal_id).await?;
-    anyhow::ensure!(
-        link.feed_passes(journal, end, FEED_PATIENCE).await?,
-        "the feed of {} is still being read",
-        link.name
-    );
+    if !link.feed_passes(journal, end, FEED_PATIENCE).await? {
+        // A venue may spend positions on things that are not records, and then its feed stops short for good.
+        let recorded = link.store.feed_position(&link.name, journal).await?.after;
+        let rest = link.wire.feed(recorded, Duration::ZERO).await?;
+        let is_over =
+            matches!(rest, FeedPage::Records(page) if page.next == recorded && page.journal_id == journal_id);
+        anyhow::ensure!(is_over, "the feed of {} is still being read", link.name);
+        tracing::warn!(
+            venue = link.name,
+            recorded,
+            end,
+            "the feed stays short of the snapshot, so it has ended"
+        );
+    }
     link.store.finish_sync(venue, now.boot).await?;
     tracing::info!(venue = link.name, "old commands are void and the feed is read to its end");
     Ok(())
