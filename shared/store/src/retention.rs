@@ -49,13 +49,10 @@ async fn expire(db: &mut PgConnection, tenant: TenantId, clock: Clock, seconds: 
         WITH earlier AS (DELETE FROM event WHERE $2 AND tenant_id = $1 AND seq < $3),
              last AS (UPDATE event SET body = '[]', lanes = '{}' WHERE $2 AND seq = $3)
         UPDATE expiry SET seq = $3 WHERE (tenant_id, of_audit_detail) = ($1, $2)";
-    const REVIEWS: &str = "
-        WITH incidents AS (
-            UPDATE incident SET evidence = CASE WHEN NOT $2 THEN without_names(evidence) END
-            WHERE tenant_id = $1 AND extract(epoch FROM now() - resolved_at) > $3
-              AND evidence IS DISTINCT FROM CASE WHEN NOT $2 THEN without_names(evidence) END)
-        UPDATE proposal SET change = without_names(change)
-        WHERE tenant_id = $1 AND extract(epoch FROM now() - decided_at) > $3 AND change <> without_names(change)";
+    const EVIDENCE: &str = "
+        UPDATE incident SET evidence = CASE WHEN NOT $2 THEN without_names(evidence) END
+        WHERE tenant_id = $1 AND extract(epoch FROM now() - resolved_at) > $3
+          AND evidence IS DISTINCT FROM CASE WHEN NOT $2 THEN without_names(evidence) END";
 
     let is_audit = clock == Clock::AuditDetail;
     query(START).bind(tenant.0).bind(is_audit).execute(&mut *db).await?;
@@ -76,7 +73,7 @@ async fn expire(db: &mut PgConnection, tenant: TenantId, clock: Clock, seconds: 
         erase(&mut tx, &closed, clock).await?;
         query(ADVANCE).bind(tenant.0).bind(is_audit).bind(last).execute(&mut *tx).await?;
     } else {
-        query(REVIEWS).bind(tenant.0).bind(is_audit).bind(seconds).execute(&mut *tx).await?;
+        query(EVIDENCE).bind(tenant.0).bind(is_audit).bind(seconds).execute(&mut *tx).await?;
     }
     tx.commit().await?;
     Ok(!expired.is_empty())

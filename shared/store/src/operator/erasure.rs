@@ -29,10 +29,7 @@ impl Store {
         const OF_ACCOUNT: &str = "
             WITH incidents AS (
                 UPDATE incident SET evidence = without_names(evidence)
-                WHERE coalesce(tenant_id, $1) = $1 AND strpos(evidence, $3) > 0),
-            proposals AS (
-                UPDATE proposal SET change = without_names(change)
-                WHERE tenant_id = $1 AND status <> 'pending' AND strpos(change, $3) > 0)
+                WHERE coalesce(tenant_id, $1) = $1 AND strpos(evidence, $3) > 0)
             SELECT tenant_id, ref FROM intent WHERE account_key = $2 AND tenant_id + 0 = $1 AND account IS NOT NULL";
         let (sql, key, name, what) = match subject {
             Subject::Intent(id) => (NAMING, tenant.salt.reference(id).0, id.expose(), "intent"),

@@ -1,8 +1,9 @@
 //! What a browser holds in place of a token. A pass dies with the token that it came from.
 
-use super::people::{operator, secret};
+use super::people::operator;
 use crate::catalog::digest;
 use crate::rows::Columns;
+use crate::tenants::new_secret;
 use crate::{Result, Store};
 use protocol::operator::Operator;
 use sqlx::query;
@@ -68,7 +69,7 @@ impl Store {
 
     async fn issue(&self, sql: &'static str, source: &str, pass: Pass) -> Result<Option<String>> {
         query("DELETE FROM operator_pass WHERE expires_at <= now()").execute(&self.pool).await?;
-        let secret = secret("ilp");
+        let secret = new_secret("ilp");
         let insert = query(sql).bind(digest(source)).bind(digest(&secret)).bind(pass == Pass::Link);
         let inserted = insert.bind(pass.lifetime()).execute(&self.pool).await?;
         Ok((inserted.rows_affected() == 1).then_some(secret))

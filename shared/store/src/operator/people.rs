@@ -4,6 +4,7 @@ use super::actions::Line;
 use super::{Acted, ActionError};
 use crate::catalog::digest;
 use crate::rows::{Columns, text};
+use crate::tenants::new_secret;
 use crate::{Result, Store};
 use domain::Timestamp;
 use protocol::operator::{Operator, Verb};
@@ -39,7 +40,7 @@ impl Store {
         } else if preset.is_none() {
             return Err(ActionError::conflict(format!("operator {name} already exists")));
         }
-        let token = preset.map_or_else(|| secret("ilo"), Into::into);
+        let token = preset.map_or_else(|| new_secret("ilo"), Into::into);
         keep_token(&mut tx, name, &token).await?;
         tx.commit().await?;
         Ok(token)
@@ -59,7 +60,7 @@ impl Store {
 
     /// One more token for the same person.
     pub async fn issue_token(&self, name: &str) -> Acted<String> {
-        let token = secret("ilo");
+        let token = new_secret("ilo");
         let mut tx = self.pool.begin().await?;
         lock(&mut tx, name).await?;
         keep_token(&mut tx, name, &token).await?;
@@ -115,10 +116,6 @@ impl Store {
 /// `name, role, tenants`
 pub(super) fn operator(row: &mut Columns) -> Result<Operator> {
     Ok(Operator { name: row.get()?, role: row.parse()?, tenants: row.get()? })
-}
-
-pub(super) fn secret(prefix: &str) -> String {
-    format!("{prefix}_{}", hex::encode(rand::random::<[u8; 24]>()))
 }
 
 async fn lock(db: &mut PgConnection, name: &str) -> Acted<()> {
