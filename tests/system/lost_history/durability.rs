@@ -10,7 +10,7 @@ use sqlx::{Connection, PgConnection, query_scalar, raw_sql};
 async fn a_crash_of_postgres_loses_nothing_and_opens_no_incident() {
     let mut world = World::with(|setup| setup.file.audit_interval = "300ms").await;
     let resting = world.acme.rest(buy("1", "60000")).await;
-    world.venue.hold_next_command().await;
+    world.venue.inject(|faults| faults.hold_commands = 1).await;
     let under_way = world.acme.place(buy("0.5", "64000")).await;
     world.venue.receives(&under_way).await;
     let mut receipts = Vec::new();
@@ -30,7 +30,6 @@ async fn a_crash_of_postgres_loses_nothing_and_opens_no_incident() {
     resting.reaches(State::VenueConfirmedPartial).await;
     world.venue.release().await;
     assert_eq!(world.venue.arrivals_of(&under_way).await.voided, 1);
-    world.venue.speak_again().await;
     under_way.reaches(State::NotAcceptedFenced).await;
     world.acme.place(buy("0.5", "64000")).await.reaches(State::VenueConfirmedFilled).await;
     world.finish_with_one_incident_each(&[]).await;

@@ -156,11 +156,12 @@ impl Book {
                 Standing::Old
             };
         }
+        let outranks_people = intent.progress.attested && evidence.basis != Basis::Attested;
         let goes_further =
             record.filled_quantity > known.filled_quantity || (intent.state.is_open() && !state.is_open());
         match record.version.cmp(&known.version) {
             // People can mistype a version, and that must not hide what the venue goes on to do.
-            Ordering::Less if intent.progress.attested && goes_further => Standing::Contradiction,
+            Ordering::Less if outranks_people && goes_further => Standing::Contradiction,
             Ordering::Less => Standing::Old,
             Ordering::Equal if state == intent.state && known.has_figures_of(&record.acknowledgment()) => {
                 Standing::Old
