@@ -21,6 +21,7 @@ mod order_command;
 mod outages;
 mod placing;
 mod privacy;
+mod restarts;
 mod schemas;
 mod sdk;
 mod second_thoughts;

@@ -34,6 +34,10 @@ pub enum Measure {
     Streams,
     /// A quiet tenant's p99 while another, limited to 500 orders/s, offers 5,000
     Fairness,
+    /// How long orders stall after kill -9 of one of two replicas
+    Failover,
+    /// Far more orders than the ledger can take, with cancels among them
+    Overload,
     /// What scraped metrics and 1% tracing add to the CPU per order
     Telemetry,
     /// Every other call, at a fiftieth and at a fifth of --stored

@@ -8,6 +8,7 @@ mod seed;
 mod sizes;
 mod soak;
 mod streams;
+mod stress;
 mod workloads;
 
 use crate::bench::Bench;
@@ -36,6 +37,8 @@ pub async fn run(bench: &Bench) -> Result<head_to_head::Ratios> {
         (&[Unknown], bulk::unknown(bench).boxed_local()),
         (&[Streams], streams::streams(bench).boxed_local()),
         (&[Fairness], workloads::fairness(bench).boxed_local()),
+        (&[Failover], stress::failover(bench).boxed_local()),
+        (&[Overload], stress::overload(bench).boxed_local()),
         (&[Telemetry], footprint::telemetry(bench).boxed_local()),
         (&[Calls, Listing, Large], sizes::growing_ledger(bench).boxed_local()),
         (&[Soak], soak::soak(bench).boxed_local()),

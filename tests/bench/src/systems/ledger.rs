@@ -25,6 +25,7 @@ const LIMITED_TENANT: &str = "limited";
 #[derive(Clone, Copy, Default)]
 pub struct Setup {
     pub reference_venue: bool,
+    pub spare_replicas: usize,
     /// Export spans, to the stub venue.
     pub tracing: bool,
     pub max_unknown: Option<u32>,
@@ -69,7 +70,7 @@ impl Ledger {
             kafka: bench.kafka.address(),
             topic_prefix: format!("{}.", Uuid::new_v4().simple()),
             tenant_file: tenant_file(&venue_url, setup),
-            replicas: 1,
+            replicas: 1 + setup.spare_replicas,
             env: Vec::from_iter(setup.tracing.then(|| ("OTEL_EXPORTER_OTLP_ENDPOINT".into(), venue_url))),
         })
         .await?;
