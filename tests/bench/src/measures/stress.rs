@@ -14,6 +14,10 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 use uuid::Uuid;
 
+const BATCH: u64 = 50;
+const UNFINISHED: &str = "SELECT count(*) FROM intent WHERE state NOT IN
+    ('VENUE_CONFIRMED_LIVE', 'VENUE_CONFIRMED_CANCELED', 'VENUE_CONFIRMED_APPLIED')";
+
 /// A batch over many accounts needs every partition, so its wait is the longest stall.
 pub async fn failover(bench: &Bench) -> Result<()> {
     let ledger = Ledger::start(bench, Setup { spare_replicas: 1, ..Setup::default() }).await?;
@@ -23,7 +27,15 @@ pub async fn failover(bench: &Bench) -> Result<()> {
         for replica in ledger.services.replicas_of(service) {
             replica.kill();
             let killed_at = Instant::now();
-            ledger.trader().place_batch(50, any_account).await?;
+            // An answer that waits for a reconciler makes its order UNKNOWN meanwhile, so no reply is awaited.
+            let ids = Vec::from_iter((0..BATCH).map(|_| Uuid::new_v4()));
+            ledger
+                .trader()
+                .http
+                .post("/v1/intents/batch", batch(&ids, any_account))
+                .await?
+                .expect(StatusCode::OK)?;
+            wait_until("the orders are live", async || Ok(ledger.count(UNFINISHED).await? == 0)).await?;
             longest = longest.max(killed_at.elapsed());
             replica.start().await?;
             // Until it has joined its group again.
@@ -31,7 +43,7 @@ pub async fn failover(bench: &Bench) -> Result<()> {
         }
         stalls.push(format!("{} {longest:.1?}", service.name()));
     }
-    ledger.verify().await?;
+    ledger.verify_with_unacknowledged(2 * BATCH * stalls.len() as u64).await?;
     bench.report.finding("failover", format!("orders flow again after kill -9: {}", stalls.join(", ")));
     Ok(())
 }
@@ -79,9 +91,7 @@ pub async fn overload(bench: &Bench) -> Result<()> {
     let (_, slowest) = tokio::try_join!(try_join_all((0..32).map(flood)), cancel)?;
 
     let recovered = wait_until("orders are taken again", async || Ok(trader.place().await? == 1)).await?;
-    let amiss = "SELECT count(*) FROM intent WHERE state NOT IN \
-                 ('VENUE_CONFIRMED_LIVE', 'VENUE_CONFIRMED_CANCELED', 'VENUE_CONFIRMED_APPLIED')";
-    wait_until("every admitted order is live", async || Ok(ledger.count(amiss).await? == 0)).await?;
+    wait_until("every admitted order is live", async || Ok(ledger.count(UNFINISHED).await? == 0)).await?;
     ledger.verify_with_unacknowledged(admitted.get()).await?;
     let [offered, admitted] = [offered, admitted].map(|count| count.get() / length.as_secs());
     let memory = ledger.five_services().memory_mib();
