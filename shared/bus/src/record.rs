@@ -1,7 +1,9 @@
 //! The format of a Kafka record.
 //!
 //! The value is a JSON array of messages, because a record costs far more than a message in it.
-//! The key is the first message's lane, in decimal. The headers hold for every message.
+//! The key is the first message's lane, in decimal. The `claim_epoch` header holds for every message.
+//! Each sampled message adds four headers: `index`, its place in the array, then `traceparent`, `tenant`
+//! and `ref`.
 
 use protocol::topics::{Envelope, Topic, Trace};
 use rdkafka::Message;
@@ -17,6 +19,7 @@ const PACKED_BYTES: usize = 128 * 1024;
 const MAX_MESSAGE_BYTES: usize = 960_000;
 
 const CLAIM_EPOCH: &str = "claim_epoch";
+const INDEX: &str = "index";
 const TRACEPARENT: &str = "traceparent";
 const TENANT: &str = "tenant";
 const REF: &str = "ref";
@@ -26,14 +29,16 @@ pub struct Record<'a> {
     pub key: String,
     pub value: Vec<u8>,
     claim_epoch: Option<u32>,
-    trace: Option<&'a Trace>,
+    messages: usize,
+    traces: Vec<(usize, &'a Trace)>,
 }
 
-impl Record<'_> {
+impl<'a> Record<'a> {
     pub fn headers(&self) -> OwnedHeaders {
         let mut headers = Vec::from_iter(self.claim_epoch.map(|epoch| (CLAIM_EPOCH, epoch.to_string())));
-        if let Some(Trace { traceparent, tenant, reference }) = self.trace {
+        for (index, Trace { traceparent, tenant, reference }) in &self.traces {
             headers.extend([
+                (INDEX, index.to_string()),
                 (TRACEPARENT, traceparent.clone()),
                 (TENANT, tenant.clone()),
                 (REF, reference.to_string()),
@@ -45,13 +50,12 @@ impl Record<'_> {
     }
 
     fn has_room_for<T>(&self, envelope: &Envelope<T>, message: &[u8]) -> bool {
-        self.trace.is_none()
-            && envelope.trace.is_none()
-            && self.claim_epoch == envelope.claim_epoch
-            && self.value.len() + message.len() < PACKED_BYTES
+        self.claim_epoch == envelope.claim_epoch && self.value.len() + message.len() < PACKED_BYTES
     }
 
-    fn append(&mut self, message: &[u8]) {
+    fn append(&mut self, message: &[u8], trace: Option<&'a Trace>) {
+        self.traces.extend(trace.map(|trace| (self.messages, trace)));
+        self.messages += 1;
         let separator = if self.value.pop().is_some() { b',' } else { b'[' };
         self.value.push(separator);
         self.value.extend_from_slice(message);
@@ -74,40 +78,48 @@ pub fn pack<'a, T: Serialize>(topic: &Topic, batch: &'a [Envelope<T>], partition
         let partition = i64::from(envelope.lane).rem_euclid(partitions.into()) as i32;
         let records = by_partition.entry(partition).or_default();
         if !records.last().is_some_and(|last| last.has_room_for(envelope, &message)) {
-            let Envelope { lane, claim_epoch, ref trace, .. } = *envelope;
+            let Envelope { lane, claim_epoch, .. } = *envelope;
             records.push(Record {
                 partition,
                 key: lane.to_string(),
                 value: Vec::new(),
                 claim_epoch,
-                trace: trace.as_ref(),
+                messages: 0,
+                traces: Vec::new(),
             });
         }
-        records.last_mut().expect("one was just made").append(&message);
+        records.last_mut().expect("one was just made").append(&message, envelope.trace.as_ref());
     }
     by_partition.into_values().flatten().collect()
 }
 
 /// Adds the readable messages of a record to `batch`, and drops the others.
 pub fn unpack<T: DeserializeOwned>(topic: &Topic, record: &impl Message, batch: &mut Vec<Envelope<T>>) {
-    let header = |name| {
-        let found = record.headers()?.iter().find(|header| header.key == name)?;
-        Some(String::from_utf8_lossy(found.value?))
+    let headers = |name| {
+        let named =
+            record.headers().into_iter().flat_map(Headers::iter).filter(move |header| header.key == name);
+        named.map(|header| String::from_utf8_lossy(header.value.unwrap_or_default()))
     };
-    let Ok(claim_epoch) = header(CLAIM_EPOCH).map(|epoch| epoch.parse()).transpose() else {
+    let Ok(claim_epoch) = headers(CLAIM_EPOCH).next().map(|epoch| epoch.parse()).transpose() else {
         return dropped(topic, 1, "a record's claim_epoch is not a number");
     };
-    let mut trace = header(TRACEPARENT).and_then(|traceparent| {
-        let (tenant, reference) = (header(TENANT)?.into(), header(REF)?.parse().ok()?);
-        Some(Trace { traceparent: traceparent.into(), tenant, reference })
-    });
+    let groups = headers(INDEX).zip(headers(TRACEPARENT)).zip(headers(TENANT).zip(headers(REF)));
+    let mut traces =
+        BTreeMap::<usize, _>::from_iter(groups.filter_map(|((index, traceparent), (tenant, reference))| {
+            let trace = Trace {
+                traceparent: traceparent.into(),
+                tenant: tenant.into(),
+                reference: reference.parse().ok()?,
+            };
+            Some((index.parse().ok()?, trace))
+        }));
     let lane = record.key().and_then(|key| str::from_utf8(key).ok()?.parse().ok());
     let lane = lane.unwrap_or(record.partition().unsigned_abs());
     let messages = messages(topic, record.payload().unwrap_or_default());
-    batch.extend(messages.into_iter().map(|message| Envelope {
+    batch.extend(messages.into_iter().enumerate().map(|(index, message)| Envelope {
         lane,
         claim_epoch,
-        trace: trace.take(),
+        trace: traces.remove(&index),
         message,
     }));
 }
