@@ -89,6 +89,10 @@ impl Store {
             .bind(column(&filter.states, text))
             .bind(filter.kind.as_ref().map(text))
             .bind(i64::from(limit));
-        rows::intents(&page.fetch_all(&self.pool).await?)
+        // Otherwise the planner, which expects few rows to pass the filters, reads a whole shelf and sorts it.
+        let mut tx = self.pool.begin_with("BEGIN; SET LOCAL enable_sort = off").await?;
+        let rows = page.fetch_all(&mut *tx).await?;
+        tx.commit().await?;
+        rows::intents(&rows)
     }
 }
