@@ -21,12 +21,14 @@ const CATCHING_UP: usize = 2;
 const QUICKEST_POLL: Duration = Duration::from_millis(20);
 const SLOWEST_POLL: Duration = Duration::from_millis(500);
 
+/// The channel gets every event after the cursor, until it is closed.
+type Subscription = (EventCursor, mpsc::Receiver<Frame>);
 type Subscribers = HashMap<Scope, Vec<mpsc::Sender<Frame>>>;
 
 pub struct Hub {
     pub(super) seats: Arc<Semaphore>,
     pub(super) catching_up: Semaphore,
-    joining: Mutex<Vec<(Scope, oneshot::Sender<mpsc::Receiver<Frame>>)>>,
+    joining: Mutex<Vec<(Scope, oneshot::Sender<Subscription>)>>,
     wake: Notify,
 }
 
@@ -42,12 +44,11 @@ impl Hub {
         }
     }
 
-    /// The channel gets every event that is numbered after this returns, until it is closed.
-    pub(super) async fn subscribe(&self, scope: Scope) -> mpsc::Receiver<Frame> {
+    pub(super) async fn subscribe(&self, scope: Scope) -> Subscription {
         let (admit, admitted) = oneshot::channel();
         lock(&self.joining).push((scope, admit));
         self.wake.notify_one();
-        admitted.await.unwrap_or_else(|_| mpsc::channel(1).1)
+        admitted.await.unwrap_or_else(|_| (EventCursor::default(), mpsc::channel(1).1))
     }
 }
 
@@ -75,7 +76,7 @@ async fn follow_while_wanted(hub: &Hub, store: &Store) -> store::Result<()> {
         for (scope, admit) in mem::take(&mut *lock(&hub.joining)) {
             let (sender, receiver) = mpsc::channel(BACKLOG);
             subscribers.entry(scope).or_default().push(sender);
-            admit.send(receiver).ok();
+            admit.send((cursor, receiver)).ok();
         }
         subscribers.retain(|_, streams| {
             streams.retain(|stream| !stream.is_closed());

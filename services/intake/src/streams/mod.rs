@@ -14,7 +14,7 @@ use domain::{AccountKey, TenantId};
 use frames::Frame;
 use std::sync::Arc;
 use std::time::Duration;
-use store::EventPage;
+use store::{EventCursor, EventPage};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -30,7 +30,8 @@ pub struct Stream {
     scope: Scope,
     position: Position,
     live: Option<mpsc::Receiver<Frame>>,
-    is_caught_up: bool,
+    /// Where the live events begin, until the stream has read that far by itself.
+    catch_up_to: Option<EventCursor>,
     _seat: OwnedSemaphorePermit,
 }
 
@@ -38,7 +39,7 @@ impl Stream {
     /// `None` if this replica has all the streams that it takes.
     pub fn open(intake: Arc<Intake>, scope: Scope, position: Position) -> Option<Self> {
         let _seat = intake.streams.seats.clone().try_acquire_owned().ok()?;
-        Some(Self { intake, scope, position, live: None, is_caught_up: false, _seat })
+        Some(Self { intake, scope, position, live: None, catch_up_to: None, _seat })
     }
 
     /// The next bytes to send. `None` ends the stream, and the client resumes it.
@@ -55,11 +56,11 @@ impl Stream {
             let frames = match &mut self.live {
                 // Subscribing comes first, so that catching up leaves no gap before the live events.
                 None => {
-                    (self.live, self.is_caught_up) =
-                        (Some(self.intake.streams.subscribe(self.scope).await), false);
+                    let (live_after, live) = self.intake.streams.subscribe(self.scope).await;
+                    (self.live, self.catch_up_to) = (Some(live), Some(live_after));
                     continue;
                 }
-                Some(_) if !self.is_caught_up => self.catch_up().await?,
+                Some(_) if self.catch_up_to.is_some() => self.catch_up().await?,
                 Some(live) => {
                     let mut frames = Vec::new();
                     if live.recv_many(&mut frames, 256).await == 0 {
@@ -92,7 +93,8 @@ impl Stream {
         let is_wanted =
             |_, position, owner| position > self.position && (account.is_none() || account == owner);
         let frames = frames::render(store, rows, is_wanted).await?;
-        (self.is_caught_up, self.position) = (end.row == self.position.row, end);
+        self.catch_up_to.take_if(|live_after| end.row >= *live_after || end.row == self.position.row);
+        self.position = end;
         Ok(frames)
     }
 }
