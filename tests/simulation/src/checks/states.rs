@@ -129,7 +129,10 @@ impl World<'_> {
                     name()
                 );
             } else if (intent.kind, intent.state) == (Kind::CancelAll, VenueConfirmedApplied) {
-                let may_trade = |order: &Intent| order.state.is_active() && is_covered(order, intent);
+                // An order from lost history counts as older than any `cancel_all` that is still at work.
+                let was_known = |order: &Intent| order.received_at <= intent.changed_at;
+                let may_trade =
+                    |order: &Intent| order.state.is_active() && was_known(order) && is_covered(order, intent);
                 assert!(!self.db.intents.values().any(may_trade), "{} left an order behind", name());
             }
         }
