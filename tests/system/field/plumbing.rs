@@ -120,3 +120,25 @@ async fn a_frozen_consumer_rebuilds_itself_and_the_cancel_goes_out() {
     assert!(world.metric("ledger_consumer_rebuilds_total", &[("topic", "commands.sandbox")]).await >= 1.0);
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_command_repeated_while_its_call_is_under_way_is_dropped() {
+    let world = World::with(|setup| setup.file.answer_timeout = "60s").await;
+    world
+        .venue
+        .inject(|faults| (faults.hold_commands, faults.silence) = (1, protocol::faults::Silence::Hang))
+        .await;
+    let order = world.acme.place(buy("1", "60000")).await;
+    world.venue.receives(&order).await;
+    let dropped = async || world.metric("ledger_commands_dropped_total", &[]).await;
+    let (dropped_before, epoch) = (dropped().await, order.history().await.last().unwrap().claim_epoch);
+
+    world.command_again(&order, epoch).await;
+
+    let arrivals = async || world.venue.arrivals_of(&order).await.commands;
+    until("the adapter has had it", async || dropped().await > dropped_before || arrivals().await > 1).await;
+    assert_eq!((arrivals().await, order.now().await.state), (1, State::Dispatching));
+    world.venue.release().await;
+    world.venue.speak_again().await;
+    world.finish().await;
+}

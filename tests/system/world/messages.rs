@@ -19,6 +19,11 @@ impl World {
         self.publish(Topic::Intents, Some(epoch), announcement).await;
     }
 
+    /// Delivers the intent's command to the adapter once more.
+    pub async fn command_again(&self, intent: &Submitted, epoch: u32) {
+        self.publish(Topic::Commands("sandbox".into()), Some(epoch), self.key_of(intent).await).await;
+    }
+
     async fn key_of(&self, intent: &Submitted) -> IntentKey {
         let id = sqlx::query_scalar("SELECT id FROM tenant WHERE name = $1").bind(&intent.tenant.name);
         IntentKey { tenant: TenantId(id.fetch_one(&self.db).await.unwrap()), reference: intent.reference }
