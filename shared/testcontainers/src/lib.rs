@@ -1,0 +1,1 @@
+//! Starts the sandbox in a container.
