@@ -28,7 +28,9 @@ find_missing() {
         pkg-config --exists zlib 2>/dev/null || lacks 'the zlib headers' zlib1g-dev
         ;;
       postgres) have_postgres || lacks "PostgreSQL's server programs (initdb, postgres)" postgresql ;;
-      curl | shellcheck) have "$group" || lacks "$group" "$group" ;;
+      curl | git | jq | openssl | mmdebstrap | shellcheck) have "$group" || lacks "$group" "$group" ;;
+      engine) compgen -G '/usr/lib/*/libdevmapper.so.*' >/dev/null || lacks libdevmapper libdevmapper1.02.1 ;;
+      python) python3 -c 'import ensurepip' 2>/dev/null || lacks 'Python 3 with venv' python3-venv ;;
       kafka)
         have_java_17 || lacks 'Java 17 or later' 'openjdk-17-jre-headless default-jre-headless'
         have mvn || lacks Maven maven
@@ -39,6 +41,7 @@ find_missing() {
         ;;
       faketime) compgen -G '/usr/lib/*/faketime/libfaketimeMT.so.1' >/dev/null || [[ -d /usr/lib/faketime ]] ||
         lacks libfaketime libfaketime ;;
+      python) python3 -c 'import ensurepip, tomllib' 2>/dev/null || lacks 'Python 3.11 or later, with venv' python3-venv ;;
       prometheus)
         have prometheus || lacks Prometheus prometheus
         have promtool || lacks promtool 'promtool prometheus'
