@@ -21,6 +21,7 @@ impl Migrate {
         store.migrate().await.context("cannot migrate the database")?;
         println!("The schema is up to date.");
         if let Some(bus) = bus {
+            bus.try_settings().await?;
             let topics = Topic::all(store.setup().await?.venues.keys().map(String::as_str));
             bus.ensure_topics(&topics).await.map_err(|error| anyhow!("cannot create the topics: {error}"))?;
             println!("All {} topics exist.", topics.len());

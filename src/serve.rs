@@ -2,9 +2,8 @@
 
 use crate::database;
 use crate::door::Door;
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use bus::Bus;
-
 use runtime::Shutdown;
 use runtime::http::{self, bind};
 use runtime::telemetry::{self, LogFormat};
@@ -92,6 +91,7 @@ impl Serve {
         let telemetry = telemetry::init(name, self.log_format)?;
         runtime::raise_open_file_limit();
         tracing::info!(service = name, version = env!("CARGO_PKG_VERSION"), "starting");
+        check_authorities()?;
         let result = self.service.run(runtime::shutdown_on_signals()).await;
         telemetry.flush().await;
         result
@@ -146,7 +146,28 @@ impl Stage {
         shutdown: Shutdown,
     ) -> Result<()> {
         let bus = Bus::new(self.bus)?;
-        self.base.run(async |store, shutdown| service(store, bus, shutdown).await, shutdown).await
+        let try_kafka = || async {
+            match bus.try_settings().await {
+                Err(wrong @ bus::Error::WrongSetting(_)) => Ok(Err(wrong)),
+                other => other.map(Ok),
+            }
+        };
+        // Before the service is ready, so that a rollout with a wrong setting replaces nothing.
+        let first_try = try_kafka().await.ok().transpose()?;
+        let service =
+            self.base.run(async |store, stop| service(store, bus.clone(), stop).await, shutdown.clone());
+        let mut service = std::pin::pin!(service);
+        if first_try.is_none() {
+            // The service runs without Kafka, whose first word can still end it.
+            tokio::select! {
+                ended = &mut service => return ended,
+                verdict = runtime::retry("reach Kafka", try_kafka) => if let Err(wrong) = verdict {
+                    shutdown.cancel();
+                    return service.await.and(Err(wrong.into()));
+                },
+            }
+        }
+        service.await
     }
 }
 
@@ -178,6 +199,16 @@ impl Base {
         started.send_replace(true);
         service(store, shutdown).await
     }
+}
+
+/// OpenSSL passes over a file that it cannot use, and every server would then seem to be at fault.
+fn check_authorities() -> Result<()> {
+    let Some(path) = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) else { return Ok(()) };
+    let pem =
+        std::fs::read(&path).with_context(|| format!("SSL_CERT_FILE: cannot read {}", path.display()))?;
+    let is_usable = reqwest::Certificate::from_pem_bundle(&pem).is_ok_and(|found| !found.is_empty());
+    ensure!(is_usable, "SSL_CERT_FILE: {} does not hold PEM certificates", path.display());
+    Ok(())
 }
 
 fn listen_on(address: SocketAddr) -> Result<TcpListener> {

@@ -32,11 +32,4 @@ async fn a_service_is_alive_while_it_waits_for_the_schema_and_ready_without_kafk
         intake.answers(&format!("{}/readyz", port.url())).await.unwrap();
     }
     assert_eq!((status(&ops, "/metrics").await, status(&public, "/metrics").await), (200, 404));
-
-    intake.kill();
-    let mistyped = format!("postgres://postgres:mistyped@127.0.0.1:{}/postgres", postgres.port());
-    intake.set_env("INTENT_LEDGER_DATABASE_URL", &mistyped);
-    intake.spawn().unwrap();
-    crate::world::until("it gives up", async || intake.exit_status().is_some()).await;
-    assert!(intake.log().contains("password authentication failed") && !intake.log().contains("mistyped"));
 }

@@ -2,8 +2,7 @@
 
 use crate::client::{Detached, Logging, Replaceable};
 use crate::in_process::Broker;
-use crate::{Error, Settings};
-use anyhow::Context;
+use crate::{Error, Settings, settings};
 use protocol::topics::Topic;
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
 use rdkafka::client::Client;
@@ -52,7 +51,7 @@ impl Cluster {
         let mut config = settings.security()?;
         // A client without brokers connects to nothing, but does load the certificates.
         let trial = config.create_with_context::<_, BaseConsumer<_>>(Logging);
-        trial.context("the --kafka-* settings for TLS or SASL cannot be used")?;
+        trial.map_err(settings::blame)?;
         config.set("bootstrap.servers", &settings.kafka);
         Ok(Self { settings, config, in_process, inspector: Replaceable::new() })
     }

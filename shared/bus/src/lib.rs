@@ -10,6 +10,7 @@ mod in_process;
 mod producer;
 mod record;
 mod settings;
+mod trial;
 
 pub use consumer::Consumer;
 pub use producer::Producer;
@@ -25,6 +26,12 @@ use std::sync::Arc;
 pub enum Error {
     #[error("Kafka: {0}")]
     Kafka(#[from] KafkaError),
+    /// Waiting will not help.
+    #[error("{0}")]
+    WrongSetting(String),
+    /// A listener that expects other security hangs up, just like a proxy whose broker is down.
+    #[error("Kafka does not answer. If it is up, check --kafka, --kafka-tls and --kafka-username: {0}")]
+    Unreachable(String),
     #[error("Kafka has no topic `{0}` yet")]
     MissingTopic(String),
     #[error("Kafka refused to create the topic `{0}`: {1}")]
@@ -54,6 +61,12 @@ impl Bus {
     /// As `--kafka` takes them.
     pub fn brokers(&self) -> &str {
         &self.0.settings.kafka
+    }
+
+    /// Connects once. It returns within a moment unless the brokers are silent, and then within seconds.
+    pub async fn try_settings(&self) -> Result<(), Error> {
+        let cluster = self.0.clone();
+        client::blocking(move || trial::run(&cluster)).await
     }
 
     /// Creates those that are missing.

@@ -2,9 +2,16 @@
 
 use anyhow::{Context, bail, ensure};
 use rdkafka::ClientConfig;
+use rdkafka::error::KafkaError;
 use std::fmt;
 
 const DEFAULT_PARTITIONS: u16 = 1;
+/// Our flag and librdkafka's key.
+const FILES: [(&str, &str); 3] = [
+    ("--kafka-ca-file", "ssl.ca.location"),
+    ("--kafka-cert-file", "ssl.certificate.location"),
+    ("--kafka-key-file", "ssl.key.location"),
+];
 
 #[derive(Clone, Debug, clap::Args)]
 #[group(skip)]
@@ -25,7 +32,7 @@ pub struct Settings {
     /// so there are none: every consumer reads everything, from the beginning.
     #[arg(long, env = "INTENT_LEDGER_KAFKA_IS_MOCK", hide = true)]
     pub kafka_is_mock: bool,
-    /// Connect to Kafka by TLS; any of the files below implies it
+    /// Connect to Kafka by TLS; any --kafka-*-file implies it
     #[arg(long, env = "INTENT_LEDGER_KAFKA_TLS", value_parser = clap::builder::BoolishValueParser::new())]
     pub kafka_tls: bool,
     /// PEM certificates that vouch for the brokers [default: the system's]
@@ -37,7 +44,7 @@ pub struct Settings {
     /// PEM private key of the client certificate
     #[arg(long, env = "INTENT_LEDGER_KAFKA_KEY_FILE", value_name = "FILE")]
     pub kafka_key_file: Option<String>,
-    /// How to sign in to Kafka [default with a user name: scram-sha-512]
+    /// How to sign in to Kafka, given a user name [default: scram-sha-512]
     #[arg(long, env = "INTENT_LEDGER_KAFKA_SASL_MECHANISM", ignore_case = true, value_name = "MECHANISM")]
     pub kafka_sasl_mechanism: Option<SaslMechanism>,
     /// SASL user name
@@ -117,11 +124,8 @@ impl Settings {
             self.kafka_cert_file.is_some() == self.kafka_key_file.is_some(),
             "--kafka-cert-file and --kafka-key-file go together"
         );
-        for (flag, key, file) in [
-            ("--kafka-ca-file", "ssl.ca.location", &self.kafka_ca_file),
-            ("--kafka-cert-file", "ssl.certificate.location", &self.kafka_cert_file),
-            ("--kafka-key-file", "ssl.key.location", &self.kafka_key_file),
-        ] {
+        let files = [&self.kafka_ca_file, &self.kafka_cert_file, &self.kafka_key_file];
+        for ((flag, key), file) in FILES.into_iter().zip(files) {
             let Some(file) = file else { continue };
             std::fs::File::open(file).with_context(|| format!("{flag}: cannot read {file}"))?;
             config.set(key, file);
@@ -150,4 +154,12 @@ impl Settings {
         config.set("security.protocol", protocol);
         Ok(config)
     }
+}
+
+/// Names the flag behind librdkafka's refusal to build a client.
+pub(crate) fn blame(error: KafkaError) -> anyhow::Error {
+    let text = error.to_string();
+    let file = FILES.into_iter().find(|(_, key)| text.contains(key));
+    let flag = file.map_or("the --kafka-* settings for TLS or SASL", |(flag, _)| flag);
+    anyhow::anyhow!("{flag} cannot be used: {text}")
 }

@@ -5,8 +5,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// After any error from a write, the commit may or may not have happened.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("the database URL is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE")]
-    BadUrl,
+    #[error("--database-url: {0}")]
+    BadUrl(String),
     #[error("PostgreSQL runs with fsync off, so it could forget a receipt or a send permit; turn fsync on")]
     FsyncOff,
     #[error("the database lacks this release's schema; run `intent-ledger migrate`")]
@@ -30,9 +30,7 @@ impl Error {
 
     /// Waiting will not help.
     pub fn is_fatal(&self) -> bool {
-        const SIGN_IN_REFUSED: &str = "28";
-        matches!(self, Self::BadUrl | Self::FsyncOff)
-            || matches!(self, Self::Refused { code, .. } if code.starts_with(SIGN_IN_REFUSED))
+        matches!(self, Self::BadUrl(_) | Self::FsyncOff)
     }
 }
 

@@ -6,6 +6,7 @@
 #[macro_use]
 mod session;
 
+mod address;
 mod audit;
 mod catalog;
 mod decide;
@@ -36,15 +37,15 @@ pub use retention::Clock;
 pub use session::Session;
 
 use sqlx::PgPool;
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::postgres::PgPoolOptions;
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
 #[derive(Clone, clap::Args)]
 #[group(id = "database")]
 pub struct Settings {
-    /// PostgreSQL 14 or later, as postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=…
-    #[arg(long, env = "INTENT_LEDGER_DATABASE_URL", hide_env_values = true)]
+    /// PostgreSQL 14 or later, as postgres://USER:PASSWORD@HOST:PORT/DATABASE?sslmode=MODE
+    #[arg(long, env = "INTENT_LEDGER_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     pub database_url: String,
 }
 
@@ -57,7 +58,7 @@ pub struct Store {
 impl Store {
     /// Does not connect yet.
     pub fn new(settings: &Settings) -> Result<Self> {
-        let options: PgConnectOptions = settings.database_url.parse().map_err(|_| Error::BadUrl)?;
+        let options = address::parse(&settings.database_url)?;
         let pool = PgPoolOptions::new()
             .max_connections(8)
             .acquire_timeout(Duration::from_secs(5))

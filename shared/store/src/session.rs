@@ -1,6 +1,6 @@
 //! A connection that one loop keeps for itself, and the settings of every connection.
 
-use crate::{Error, Result, Store};
+use crate::{Error, Result, Store, address};
 use sqlx::{ConnectOptions, PgConnection, Row, raw_sql};
 use std::time::{Duration, Instant};
 use tokio::time::{error::Elapsed, timeout};
@@ -71,7 +71,7 @@ impl Store {
     /// Unlike the pool, this fails at once and says why.
     pub(crate) async fn connect(&self) -> Result<PgConnection> {
         let connect = async {
-            let mut db = self.pool.connect_options().connect().await?;
+            let mut db = self.pool.connect_options().connect().await.map_err(address::blame)?;
             make_safe(&mut db).await?;
             Ok(db)
         };

@@ -9,12 +9,17 @@ use serde_json::value::RawValue;
 use std::time::Duration;
 use store::SendPermit;
 
-const MAX_REPLY_BYTES: usize = 256 << 20;
+/// Many calls can be under way at once, so a reply may be only as long as its call gives cause for.
+const REPLY_BYTES: usize = 4 << 20;
+const REPLY_BYTES_PER_ITEM: usize = 256 << 10;
+const MAX_REPLY_BYTES: usize = 64 << 20;
 const LINK_TIMEOUT: Duration = Duration::from_secs(2);
 /// For a page of the feed or of a snapshot, which can be long.
 const PAGE_TIMEOUT: Duration = Duration::from_secs(15);
 /// Below any usual server's limit: a connection that closes as a command is written leaves it UNKNOWN.
 const IDLE_CONNECTION: Duration = Duration::from_secs(2);
+const UNTRUSTED: &str = "its certificate must name the host in `url`, and come from an authority that the \
+                         system trusts or SSL_CERT_FILE holds";
 
 /// What a link is built from. When it changes, the link is built again.
 #[derive(Clone, PartialEq, Eq)]
@@ -71,9 +76,11 @@ impl Http {
     async fn answers(
         &self,
         path: &str,
+        items: usize,
         body: &(impl serde::Serialize + Sync),
     ) -> Result<RawAnswers, InDoubt> {
-        let body = body_of(self.request(Method::POST, path)?.json(body), &[]).await?.1;
+        let limit = (REPLY_BYTES + items * REPLY_BYTES_PER_ITEM).min(MAX_REPLY_BYTES);
+        let body = body_of(self.request(Method::POST, path)?.json(body), limit, &[]).await?.1;
         let Answers::<&RawValue> { journal_id, answers } = parse(&body)?;
         let answers = answers.into_iter().map(|answer| serde_json::from_str(answer.get()).ok()).collect();
         Ok(Answers { journal_id, answers })
@@ -82,47 +89,49 @@ impl Http {
 
 impl Wire for Http {
     async fn info(&self) -> Result<Info, InDoubt> {
-        call(self.request(Method::GET, "info")?.timeout(LINK_TIMEOUT)).await
+        call(self.request(Method::GET, "info")?.timeout(LINK_TIMEOUT), REPLY_BYTES).await
     }
 
     async fn new_generation(&self) -> Result<Generation, InDoubt> {
-        call(self.request(Method::POST, "generation")?.json(&serde_json::Map::new())).await
+        call(self.request(Method::POST, "generation")?.json(&serde_json::Map::new()), REPLY_BYTES).await
     }
 
     async fn send(&self, permits: Vec<SendPermit>) -> Result<RawAnswers, InDoubt> {
-        self.answers("commands", &Commands { commands: permits.into_iter().map(SendPermit::spend).collect() })
-            .await
+        let commands = Vec::from_iter(permits.into_iter().map(SendPermit::spend));
+        self.answers("commands", commands.len(), &Commands { commands }).await
     }
 
     async fn query(&self, intents: Vec<Question>) -> Result<RawAnswers, InDoubt> {
-        self.answers("query", &Questions { intents }).await
+        self.answers("query", intents.len(), &Questions { intents }).await
     }
 
     async fn fence(&self, intents: Vec<Question>) -> Result<RawAnswers, InDoubt> {
-        self.answers("fence", &Questions { intents }).await
+        self.answers("fence", intents.len(), &Questions { intents }).await
     }
 
     async fn feed(&self, after: u64, wait: Duration) -> Result<FeedPage, InDoubt> {
         let request = self
             .request(Method::GET, "reports")?
             .query(&[("after", after), ("wait_ms", wait.as_millis() as u64)]);
-        let (status, body) = body_of(request.timeout(wait + PAGE_TIMEOUT), &[StatusCode::GONE]).await?;
+        let (status, body) =
+            body_of(request.timeout(wait + PAGE_TIMEOUT), MAX_REPLY_BYTES, &[StatusCode::GONE]).await?;
         parse(&body).map(if status == StatusCode::GONE { FeedPage::Gap } else { FeedPage::Records })
     }
 
     async fn snapshot(&self, tenant: &str, cursor: Option<&str>) -> Result<Snapshot<RawRecord>, InDoubt> {
         let request =
             self.request(Method::GET, "snapshot")?.query(&[("tenant", Some(tenant)), ("cursor", cursor)]);
-        call(request.timeout(PAGE_TIMEOUT)).await
+        call(request.timeout(PAGE_TIMEOUT), MAX_REPLY_BYTES).await
     }
 }
 
-async fn call<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, InDoubt> {
-    parse(&body_of(request, &[]).await?.1)
+async fn call<T: DeserializeOwned>(request: RequestBuilder, limit: usize) -> Result<T, InDoubt> {
+    parse(&body_of(request, limit, &[]).await?.1)
 }
 
 async fn body_of(
     request: RequestBuilder,
+    limit: usize,
     also_expected: &[StatusCode],
 ) -> Result<(StatusCode, Vec<u8>), InDoubt> {
     let mut response = request.send().await?;
@@ -132,10 +141,14 @@ async fn body_of(
     }
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
-        body.extend_from_slice(&chunk);
-        if body.len() > MAX_REPLY_BYTES {
-            return Err(InDoubt(format!("the reply is over {} MiB", MAX_REPLY_BYTES >> 20)));
+        if body.len() + chunk.len() > limit {
+            return Err(InDoubt(format!("the reply is over {} MiB", limit >> 20)));
         }
+        if body.len() + chunk.len() > REPLY_BYTES {
+            // Doubling on would take up to three times the limit.
+            body.reserve_exact(limit - body.len());
+        }
+        body.extend_from_slice(&chunk);
     }
     Ok((status, body))
 }
@@ -152,6 +165,10 @@ impl From<reqwest::Error> for InDoubt {
         if error.is_timeout() {
             return Self("no answer in time".into());
         }
-        Self(anyhow::Error::from(error.without_url()).root_cause().to_string())
+        let cause = anyhow::Error::from(error.without_url()).root_cause().to_string();
+        if cause.contains("certificate verify failed") {
+            return Self(format!("{UNTRUSTED}: {cause}"));
+        }
+        Self(cause)
     }
 }

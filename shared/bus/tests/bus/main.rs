@@ -185,7 +185,7 @@ fn a_wrong_setting_is_named() {
         (Settings { topic_prefix: "a b".into(), ..good() }, "--topic-prefix"),
         (Settings { partitions: 0, ..good() }, "--partitions"),
         (Settings { kafka_ca_file: Some("/no/such.pem".into()), ..good() }, "--kafka-ca-file"),
-        (Settings { kafka_ca_file: Some("Cargo.toml".into()), ..good() }, "--kafka-*"),
+        (Settings { kafka_ca_file: Some("Cargo.toml".into()), ..good() }, "--kafka-ca-file"),
         (Settings { kafka_password: Some("hunter2".to_owned().into()), ..good() }, "--kafka-username"),
     ] {
         assert!(!format!("{settings:?}").contains("hunter2"));
