@@ -1,6 +1,7 @@
 //! The `intent-ledger` command: a module for each subcommand.
 
 mod actions;
+mod completions;
 mod database;
 mod dev;
 mod door;
@@ -16,6 +17,7 @@ mod proposal;
 mod recover;
 mod schemas;
 mod serve;
+mod settings;
 mod sign_in;
 mod tenant;
 mod venue;
@@ -72,6 +74,10 @@ enum Command {
     Actions(Remote<actions::Args>),
     /// Write the OpenAPI documents, topic schemas and hash vectors
     Schemas(schemas::Args),
+    /// Print the reference of all settings, as Markdown
+    Settings,
+    /// Print a script that completes commands and flags in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -96,6 +102,8 @@ impl Command {
             Self::Venue(venue) => venue.run().await,
             Self::Actions(remote) => remote.run(actions::run).await,
             Self::Schemas(args) => schemas::run(args),
+            Self::Settings => settings::run(),
+            Self::Completions(args) => completions::run(args),
         };
         done.map(|()| ExitCode::SUCCESS)
     }
