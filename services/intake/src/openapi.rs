@@ -97,7 +97,7 @@ fn list() -> Value {
     let states =
         domain::State::ALL.iter().map(ToString::to_string).chain(["open".into()]).collect::<Vec<_>>();
     let state = "A state, or `open` for every order that can still trade, unsettled ones included.";
-    let limit = json!({"type": "integer", "format": "int32", "minimum": 1, "default": 100});
+    let limit = json!({"type": "integer", "minimum": 1, "default": 100});
     let parameters = [
         account_filter(),
         parameter("query", "state", state, json!({"type": "string", "enum": states})),
@@ -170,13 +170,18 @@ fn operation<const P: usize, const R: usize>(
 fn with_body(mut operation: Value, body: &str) -> Value {
     operation["requestBody"] =
         json!({"required": true, "content": {"application/json": {"schema": schema(body)}}});
-    operation["responses"]["408"] = problem("`request_timeout`: the body came too slowly.");
+    operation["responses"]["408"] = problem("`request_timeout`: the request came too slowly.");
     operation["responses"]["413"] = problem("`too_large`: this request recorded nothing.");
     operation
 }
 
 fn parameter(place: &str, name: &str, description: &str, schema: Value) -> Value {
-    json!({"in": place, "name": name, "required": place == "path", "description": description, "schema": schema})
+    let mut parameter = json!({"in": place, "name": name, "required": place == "path", "description": description, "schema": schema});
+    if place == "query" {
+        // One that is left empty counts as absent.
+        parameter["allowEmptyValue"] = true.into();
+    }
+    parameter
 }
 
 fn intent_id() -> Value {

@@ -1,5 +1,6 @@
 //! Reading one command of a batch, so that a bad one is rejected alone.
 
+use chrono::Utc;
 use domain::{Kind, PayloadHash};
 use protocol::venue::Command;
 use serde::de::DeserializeOwned;
@@ -58,10 +59,13 @@ fn identity(fields: &Value) -> Option<Command> {
 }
 
 fn nameless_rejection(fields: &Value, why: &str) -> Value {
-    let (tenant, reference) = (&fields["tenant"], &fields["ref"]);
+    let text = |name| fields[name].as_str().unwrap_or_default();
+    let (tenant, reference) = (text("tenant"), text("ref"));
     let message = format!("a command needs a `tenant` and a `ref` of 32 hex digits: {why}");
     let record = json!({
-        "tenant": tenant, "ref": reference, "version": 1, "status": "rejected",
+        "tenant": tenant, "ref": reference, "kind": Kind::deserialize(&fields["kind"]).unwrap_or(Kind::Place),
+        "account": text("account"), "instrument": text("instrument"),
+        "version": 1, "at": Utc::now(), "status": "rejected",
         "reason": {"code": "invalid_command", "message": message},
     });
     json!({"tenant": tenant, "ref": reference, "outcome": "accepted", "record": record})

@@ -45,7 +45,7 @@ impl Verdict {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Control {
-    /// 1 to 13.
+    #[schema(minimum = 1, maximum = 13)]
     pub number: u8,
     pub verdict: Verdict,
     /// What the drill saw.
@@ -73,6 +73,7 @@ pub struct GateRun {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RiskAcceptance {
+    #[schema(minimum = 1, maximum = 13)]
     pub control: u8,
     /// What can go wrong, and why that is acceptable.
     pub reason: String,

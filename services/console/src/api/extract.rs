@@ -55,7 +55,8 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Failure> {
-        let bytes = read_body(request.into_body(), MAX_BODY_BYTES).await?;
+        let (parts, body) = request.into_parts();
+        let bytes = read_body(body, MAX_BODY_BYTES, bearer(&parts.headers)).await?;
         read_json(if bytes.is_empty() { b"{}" } else { &bytes }).map(Self)
     }
 }

@@ -32,7 +32,7 @@ impl Session {
     }
 
     pub async fn read_form(&self, headers: &HeaderMap, body: Body) -> Result<Fields, Failure> {
-        let form = read_own_form(headers, body).await?;
+        let form = read_own_form(headers, body, Some(self)).await?;
         // Digests are compared, so that the time this takes says nothing about the token.
         if Sha256::digest(form.text("csrf")) != Sha256::digest(self.form_token()) {
             return Err(forbidden("this form is not from your present session; load the page again"));
@@ -62,7 +62,7 @@ pub async fn ask(uri: Uri) -> Response {
 
 pub async fn sign_in(State(site): State<Site>, headers: HeaderMap, body: Body) -> Response {
     let attempt = async {
-        let form = read_own_form(&headers, body).await?;
+        let form = read_own_form(&headers, body, None).await?;
         let next = form.text("next");
         if !is_local(&headers)
             && header(&headers, ORIGIN.as_str()).is_some_and(|it| it.starts_with("http://"))
@@ -126,7 +126,11 @@ fn is_local(headers: &HeaderMap) -> bool {
 }
 
 /// Browsers say where a request comes from. This also guards signing in, which has no session yet.
-async fn read_own_form(headers: &HeaderMap, body: Body) -> Result<Fields, Failure> {
+async fn read_own_form(
+    headers: &HeaderMap,
+    body: Body,
+    session: Option<&Session>,
+) -> Result<Fields, Failure> {
     let is_ours = match (header(headers, "sec-fetch-site"), header(headers, ORIGIN.as_str())) {
         (Some(site), _) => matches!(site, "same-origin" | "none"),
         (None, Some(origin)) => {
@@ -137,7 +141,7 @@ async fn read_own_form(headers: &HeaderMap, body: Body) -> Result<Fields, Failur
     if !is_ours {
         return Err(forbidden("this form was sent from another site"));
     }
-    Ok(Fields::parse(&read_body(body, MAX_BODY_BYTES).await?))
+    Ok(Fields::parse(&read_body(body, MAX_BODY_BYTES, session.map(|it| &it.secret)).await?))
 }
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

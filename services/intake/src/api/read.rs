@@ -13,6 +13,7 @@ use protocol::client::{Balances, History, Listing, MAX_PAGE};
 use protocol::problem::{Problem, ProblemCode};
 use runtime::http::{ApiError, json, query};
 use serde::Deserialize;
+use std::num::{IntErrorKind, NonZeroU32};
 use std::sync::Arc;
 use store::ListFilter;
 
@@ -79,10 +80,7 @@ pub async fn list(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -
     let tenant = caller.tenant().id;
     let account = given(&asked.account).map(|name| caller.account(name)).transpose()?;
     let (states, kind) = states(&asked.state)?;
-    let limit =
-        given(&asked.limit).map_or(Some(USUAL_PAGE), |text| text.parse().ok().filter(|limit| *limit > 0));
-    let limit =
-        limit.ok_or_else(|| Problem::invalid("limit", "must be a whole number, 1 or more"))?.min(MAX_PAGE);
+    let limit = given(&asked.limit).map_or(Ok(USUAL_PAGE), page_size)?;
     // The place in the stream is taken before the first page, and every later page repeats it.
     let (after_seq, events) = match given(&asked.cursor) {
         Some(cursor) => read_cursor(cursor)
@@ -97,6 +95,14 @@ pub async fn list(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -
         page.last().filter(|_| found.len() > page.len()).map(|last| format!("{}.{events}", last.seq));
     let intents = page.iter().map(view::of).collect();
     Ok(json(StatusCode::OK, &Listing { intents, next_cursor, event_cursor: events.to_string() }))
+}
+
+fn page_size(text: &str) -> Result<u32, Problem> {
+    match text.parse::<NonZeroU32>() {
+        Ok(limit) => Ok(limit.get().min(MAX_PAGE)),
+        Err(error) if *error.kind() == IntErrorKind::PosOverflow => Ok(MAX_PAGE),
+        Err(_) => Err(Problem::invalid("limit", "must be a whole number, 1 or more")),
+    }
 }
 
 fn read_cursor(cursor: &str) -> Option<(i64, Position)> {

@@ -46,7 +46,7 @@ pub async fn single(
     let hop = Hop::request("POST", "/v1/intents", headers::text(&parts.headers, "traceparent"));
     let reply = async {
         let tenant = caller.trader()?;
-        let body = read_body(body, MAX_BODY_BYTES).await?;
+        let body = read_body(body, MAX_BODY_BYTES, tenant.id).await?;
         let submission =
             Submission::parse(body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&body)).map_err(Problem::from)?;
         let id = headers::intent_id(&parts.headers, submission.intent_id)?;
@@ -84,7 +84,7 @@ pub async fn batch(State(intake): State<Arc<Intake>>, caller: Caller, request: e
     let hop = Hop::request("POST", "/v1/intents/batch", headers::text(&parts.headers, "traceparent"));
     let reply = async {
         let tenant = caller.trader()?;
-        let body = read_body(body, MAX_BODY_BYTES).await?;
+        let body = read_body(body, MAX_BODY_BYTES, tenant.id).await?;
         let Batch { intents } = serde_json::from_slice(body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&body))
             .map_err(|error| {
             Problem::new(

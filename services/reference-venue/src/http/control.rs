@@ -1,6 +1,6 @@
 //! `/control`: faults and interventions for tests. No fault affects these routes.
 
-use super::{App, Caller, read_json};
+use super::{App, Caller};
 use crate::engine::{Intervention, Rejection};
 use crate::state::State;
 use axum::Router;
@@ -45,7 +45,7 @@ async fn faults(caller: Caller) -> Reply {
 }
 
 async fn change_faults(caller: Caller, body: Body) -> Reply {
-    let patch = read_json(body).await?;
+    let patch = caller.read_json(body).await?;
     let change = |state: &mut State| {
         state.set_faults(patched(state.faults_in_force(), patch)?);
         Ok(json(StatusCode::OK, &state.faults))
@@ -98,12 +98,13 @@ fn own_order(order: OwnOrder) -> Intervention {
 }
 
 async fn append_to_feed(caller: Caller, body: Body) -> Reply {
-    let json: Box<RawValue> = read_json(body).await?;
+    let json: Box<RawValue> = caller.read_json(body).await?;
     intervene(caller, Intervention::AppendToFeed(json.get().to_owned())).await
 }
 
 async fn with_body<T: DeserializeOwned>(caller: Caller, body: Body, make: fn(T) -> Intervention) -> Reply {
-    intervene(caller, make(read_json(body).await?)).await
+    let intervention = make(caller.read_json(body).await?);
+    intervene(caller, intervention).await
 }
 
 async fn intervene(caller: Caller, intervention: Intervention) -> Reply {

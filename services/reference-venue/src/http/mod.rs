@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
 use std::sync::Arc;
 use utoipa::OpenApi;
+use utoipa::openapi::Response;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 
 const MAX_BODY_BYTES: usize = 8 << 20;
@@ -48,6 +49,12 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
     document.info.license = None;
     let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("token", token);
+    let failure = Response::new("Any other status says nothing about whether the call had its effect");
+    for path in document.paths.paths.values_mut() {
+        for operation in path.get.iter_mut().chain(&mut path.post) {
+            operation.responses.responses.entry("default".into()).or_insert(failure.clone().into());
+        }
+    }
     document
 }
 
@@ -77,8 +84,10 @@ impl FromRequestParts<Arc<App>> for Caller {
     }
 }
 
-async fn read_json<T: DeserializeOwned>(body: Body) -> Result<T, ApiError> {
-    serde_json::from_slice(&read_body(body, MAX_BODY_BYTES).await?).map_err(|error| {
-        Problem::new(ProblemCode::InvalidRequest, format!("the body cannot be read: {error}")).into()
-    })
+impl Caller {
+    async fn read_json<T: DeserializeOwned>(&self, body: Body) -> Result<T, ApiError> {
+        serde_json::from_slice(&read_body(body, MAX_BODY_BYTES, self.member).await?).map_err(|error| {
+            Problem::new(ProblemCode::InvalidRequest, format!("the body cannot be read: {error}")).into()
+        })
+    }
 }

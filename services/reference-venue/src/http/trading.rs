@@ -1,7 +1,7 @@
 //! The routes of the venue protocol.
 
 use super::mishaps::{garbled, no_answer};
-use super::{App, Caller, read_json};
+use super::{App, Caller};
 use crate::faults::{Fate, Probe};
 use crate::received::Received;
 use crate::state::State;
@@ -131,7 +131,7 @@ enum AnyAnswer<'a> {
     (status = "default", description = "The outcome of every command is unknown"),
 ))]
 async fn commands(caller: Caller, body: Body) -> Reply {
-    let Commands::<Box<RawValue>> { commands } = read_json(body).await?;
+    let Commands::<Box<RawValue>> { commands } = caller.read_json(body).await?;
     check_batch(commands.len())?;
     let (mut named, mut nameless, mut hops) = (Vec::new(), Vec::new(), Vec::new());
     for (index, json) in commands.iter().enumerate() {
@@ -181,7 +181,7 @@ async fn fence(caller: Caller, body: Body) -> Reply {
 }
 
 async fn probe(caller: Caller, body: Body, probe: Probe) -> Reply {
-    let Questions { intents: questions } = read_json(body).await?;
+    let Questions { intents: questions } = caller.read_json(body).await?;
     check_batch(questions.len())?;
     let name = format!("venue {}", probe.verb());
     let (_hops, intents): (Vec<_>, Vec<_>) = questions

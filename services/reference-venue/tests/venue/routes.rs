@@ -24,7 +24,7 @@ async fn a_bad_command_is_rejected_alone() {
     let answers = venue.send(&batch).await;
     assert_eq!(answers.len(), batch.len());
     for (command, answer) in batch.iter().zip(&answers) {
-        assert_eq!(answer["ref"], command["ref"]);
+        assert_eq!(answer["ref"], command["ref"].as_str().unwrap_or_default());
         match bad.contains(command) {
             true => assert_eq!(answer["record"]["reason"]["code"], "invalid_command", "{command}"),
             false => assert_eq!(answer["record"]["status"], "live"),

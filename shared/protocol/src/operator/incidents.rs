@@ -64,6 +64,7 @@ pub struct IncidentFilter {
     #[serde(rename = "ref")]
     pub reference: Option<Ref>,
     pub cursor: Option<String>,
+    #[param(minimum = 1, maximum = 1000)]
     pub limit: Option<u32>,
 }
 

@@ -108,6 +108,7 @@ pub struct EscalationFilter {
     pub venue: Option<String>,
     pub assignee: Option<String>,
     pub cursor: Option<String>,
+    #[param(minimum = 1, maximum = 1000)]
     pub limit: Option<u32>,
 }
 

@@ -5,7 +5,9 @@ use domain::{AccountKey, Decimal};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
-use utoipa::ToSchema;
+use utoipa::openapi::schema::SchemaType;
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{PartialSchema, ToSchema};
 
 /// On each side of the point.
 pub const MAX_AMOUNT_DIGITS: u32 = 100;
@@ -17,8 +19,9 @@ pub struct Funding {
     pub funding_id: String,
     pub account: String,
     pub asset: String,
-    /// A string or a number. A negative amount is a withdrawal.
+    /// A negative amount is a withdrawal.
     #[serde(deserialize_with = "amount")]
+    #[schema(value_type = Amount)]
     pub amount: Decimal,
 }
 
@@ -45,14 +48,32 @@ pub struct Adjustment {
     pub instrument: String,
     /// Added to the position: the venue's quantity less the ledger's.
     #[serde(deserialize_with = "amount")]
+    #[schema(value_type = Amount)]
     pub quantity: Decimal,
     /// Added to the account's totals, by asset.
     #[serde(default, deserialize_with = "amounts")]
+    #[schema(value_type = BTreeMap<String, Amount>)]
     pub balances: BTreeMap<String, Decimal>,
     /// The incident that the approval resolves.
     pub incident: Option<i64>,
     pub evidence: String,
 }
+
+/// An amount in a request.
+#[derive(Deserialize)]
+struct Amount(#[serde(deserialize_with = "amount")] Decimal);
+
+impl PartialSchema for Amount {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new()
+            .schema_type(SchemaType::from_iter([Type::String, Type::Number]))
+            .description(Some(format!("A decimal with at most {MAX_AMOUNT_DIGITS} digits on each side of the point. It is read exactly.")))
+            .examples(["64000.1"])
+            .into()
+    }
+}
+
+impl ToSchema for Amount {}
 
 /// Reads a string or a number, never through a float.
 fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Decimal, D::Error> {
@@ -61,8 +82,6 @@ fn amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Decimal, D::Erro
 }
 
 fn amounts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Decimal>, D::Error> {
-    #[derive(Deserialize)]
-    struct Amount(#[serde(deserialize_with = "amount")] Decimal);
     let amounts = BTreeMap::<String, Amount>::deserialize(deserializer)?;
     Ok(amounts.into_iter().map(|(asset, Amount(amount))| (asset, amount)).collect())
 }

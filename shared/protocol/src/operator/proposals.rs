@@ -88,6 +88,7 @@ pub struct ProposalFilter {
     pub reference: Option<Ref>,
     pub incident: Option<i64>,
     pub cursor: Option<String>,
+    #[param(minimum = 1, maximum = 1000)]
     pub limit: Option<u32>,
 }
 

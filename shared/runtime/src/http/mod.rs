@@ -1,11 +1,14 @@
 //! What every HTTP interface shares.
 
+mod body;
+mod patience;
 mod reply;
 mod request;
 mod routes;
 mod server;
 
+pub use body::{WholeBody, read_body};
 pub use reply::{ApiError, json};
-pub use request::{bearer, query, read_body};
+pub use request::{bearer, query};
 pub use routes::{health, metrics, with_fallbacks};
 pub use server::{bind, serve};

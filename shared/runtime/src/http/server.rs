@@ -1,25 +1,30 @@
 //! Accepting and serving connections.
 
+use super::patience::{self, Patience};
 use crate::{Backoff, Shutdown};
 use axum::Router;
 use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
+use nix::sys::resource::{Resource, getrlimit};
+use protocol::problem::{Problem, ProblemCode};
 use std::io;
 use std::net::SocketAddr;
-use std::pin::pin;
+use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::Notify;
 use tokio::task::JoinSet;
-use tokio::time::timeout;
+use tokio::time::{MissedTickBehavior, interval, timeout};
 
 const BACKLOG: u32 = 4096;
-/// Further connections wait in the backlog.
+/// Further connections wait in the backlog, while idle ones are closed to make way.
 const MAX_CONNECTIONS: usize = 20_000;
-const MAX_HEADER_BYTES: usize = 64 * 1024;
-/// hyper counts idle time as waiting for a header, so this must outlast clients' keep-alive pools.
-const HEADER_TIMEOUT: Duration = Duration::from_secs(130);
+const MAKE_WAY_EVERY: Duration = Duration::from_millis(250);
+/// Also the most that a connection buffers, so that idle ones stay small.
+const MAX_HEADER_BYTES: usize = 32 * 1024;
 const GRACE: Duration = Duration::from_secs(5);
 const LINGER: Duration = Duration::from_secs(2);
 const LINGER_BYTES: u64 = 64 << 20;
@@ -40,15 +45,20 @@ pub async fn serve(listener: TcpListener, router: Router, shutdown: Shutdown) {
     let router: Router = router.with_state(());
     let mut connections = JoinSet::new();
     let mut backoff = Backoff::new("accept a connection");
+    let (when_full, mut make_way) = (Arc::new(Notify::new()), interval(MAKE_WAY_EVERY));
+    make_way.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
+        let is_full = connections.len() >= most_connections();
         tokio::select! {
             () = shutdown.cancelled() => break,
             Some(_) = connections.join_next() => {}
-            accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
+            _ = make_way.tick(), if is_full => when_full.notify_waiters(),
+            accepted = listener.accept(), if !is_full => match accepted {
                 Ok((stream, _)) => {
                     backoff.succeeded();
+                    let patience = Patience::new(when_full.clone());
                     // A token of its own, because each poll of a token takes its lock.
-                    connections.spawn(converse(stream, router.clone(), shutdown.child_token()));
+                    connections.spawn(converse(stream, router.clone(), patience, shutdown.child_token()));
                 }
                 Err(error) => backoff.failed(&error).await,
             },
@@ -58,23 +68,45 @@ pub async fn serve(listener: TcpListener, router: Router, shutdown: Shutdown) {
     let _ = timeout(GRACE, async { while connections.join_next().await.is_some() {} }).await;
 }
 
+/// Clients may not take the files that the service needs for its database and its broker.
+fn most_connections() -> usize {
+    let files = getrlimit(Resource::RLIMIT_NOFILE).map_or(u64::MAX, |(soft, _)| soft);
+    (files / 4 * 3).min(MAX_CONNECTIONS as u64) as usize
+}
+
 /// Errors here are the client's own, such as hanging up, and only end its connection.
-async fn converse(mut stream: TcpStream, router: Router, shutdown: Shutdown) {
+async fn converse(mut stream: TcpStream, router: Router, patience: Patience, shutdown: Shutdown) {
     let _ = stream.set_nodelay(true);
-    {
-        let connection = http1::Builder::new()
-            .timer(TokioTimer::new())
-            .header_read_timeout(HEADER_TIMEOUT)
-            .max_header_size(MAX_HEADER_BYTES)
-            .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(router));
-        let mut connection = pin!(connection);
-        if shutdown.run_until_cancelled(connection.as_mut()).await.is_none() {
-            connection.as_mut().graceful_shutdown();
-            let _ = connection.await;
+    let mut connection = http1::Builder::new()
+        .timer(patience)
+        .header_read_timeout(patience::FOR_THE_NEXT)
+        .max_header_size(MAX_HEADER_BYTES)
+        .max_buf_size(MAX_HEADER_BYTES)
+        .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(router));
+    let Some(ended) = shutdown.run_until_cancelled(&mut connection).await else {
+        Pin::new(&mut connection).graceful_shutdown();
+        let _ = connection.await;
+        return;
+    };
+    let was_idle = connection.into_parts().read_buf.is_empty();
+    if ended.is_err_and(|error| error.is_timeout()) {
+        if was_idle {
             return;
         }
+        let _ = timeout(LINGER, stream.write_all(header_too_slow().as_bytes())).await;
     }
-    let _ = tokio::io::AsyncWriteExt::shutdown(&mut stream).await;
+    let _ = stream.shutdown().await;
     // Closing over an unread body resets the connection, and the client would lose our 401 or 413.
     let _ = timeout(LINGER, tokio::io::copy(&mut stream.take(LINGER_BYTES), &mut tokio::io::sink())).await;
+}
+
+/// hyper itself would hang up without a word.
+fn header_too_slow() -> String {
+    let problem = serde_json::json!(Problem::new(ProblemCode::RequestTimeout, "the header came too slowly"))
+        .to_string();
+    format!(
+        "HTTP/1.1 408 Request Timeout\r\nconnection: close\r\ncontent-type: application/problem+json\r\n\
+         content-length: {}\r\n\r\n{problem}",
+        problem.len()
+    )
 }

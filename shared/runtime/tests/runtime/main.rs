@@ -15,7 +15,8 @@ const LIMIT: usize = 1024;
 async fn connect(shutdown: Shutdown) -> TcpStream {
     let listener = http::bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let address = listener.local_addr().unwrap();
-    let echo = Router::new().route("/", post(|body: Body| http::read_body(body, LIMIT)));
+    let echo = async |body: Body| http::read_body(body, LIMIT, "anyone").await.map(|body| body.to_vec());
+    let echo = Router::new().route("/", post(echo));
     tokio::spawn(http::serve(listener, http::with_fallbacks(echo), shutdown));
     TcpStream::connect(address).await.unwrap()
 }
