@@ -1,9 +1,10 @@
 //! Reads the venue's feed ahead of the reconciler. The stored position moves only when everything
 //! before it is recorded, so if it stands still, the reader goes back to it (invariant 8).
 
-use crate::link::Link;
+use super::stuck::Streak;
+use crate::link::{Link, check_token};
 use crate::reporter::MAX_RECORD_BYTES;
-use crate::wire::{FeedPage, RawRecord, Wire};
+use crate::wire::{FeedPage, InDoubt, RawRecord, Wire};
 use domain::Journal;
 use protocol::topics::{Envelope, FeedPosition, Report};
 use protocol::venue::Reports;
@@ -25,8 +26,9 @@ const PART_BYTES: usize = 400 << 10;
 
 pub async fn follow(link: &Link<impl Wire>, gap: &Notify) {
     let mut backoff = Backoff::new("read a venue's feed");
+    let mut streak = Streak::default();
     loop {
-        if let Err(error) = read_from_stored_position(link, gap, &mut backoff).await {
+        if let Err(error) = read_from_stored_position(link, gap, &mut backoff, &mut streak).await {
             backoff.failed(&error).await;
         }
     }
@@ -37,6 +39,7 @@ async fn read_from_stored_position(
     link: &Link<impl Wire>,
     gap: &Notify,
     backoff: &mut Backoff,
+    streak: &mut Streak,
 ) -> anyhow::Result<()> {
     let (journal, journal_id) = link.journal().await;
     let mut recorded = link.store.feed_position(&link.name, journal).await?;
@@ -60,33 +63,41 @@ async fn read_from_stored_position(
             }
         }
         if !is_far_ahead {
-            match link.wire.feed(after, LONG_POLL).await? {
-                FeedPage::Records(page) => {
+            match read_page(link, after, &journal_id).await {
+                Ok(FeedPage::Records(page)) => {
                     link.expect_journal(&journal_id, &page.journal_id).await?;
-                    let is_empty = page.next == after && page.reports.is_empty();
-                    anyhow::ensure!(
-                        is_empty || is_position(page.next) && page.next > after,
-                        "{} gave a bad `next`",
-                        link.name
-                    );
-                    if !is_empty {
+                    if page.next > after {
                         ahead.push_back((page.next, page.reports.len()));
                         publish(link, std::mem::replace(&mut after, page.next), page).await?;
                     }
                 }
-                FeedPage::Gap(page) => {
+                Ok(FeedPage::Gap(page)) => {
                     link.expect_journal(&journal_id, &page.journal_id).await?;
+                    streak.end();
                     return skip_gap(link, journal, after, page.next, gap).await;
                 }
+                Err(why) => {
+                    streak.extend(link, journal, after, &why).await?;
+                    anyhow::bail!("{}: {why}", link.name);
+                }
             }
+            streak.end();
             backoff.succeeded();
         }
         sleep_until(next_page_at).await;
     }
 }
 
-fn is_position(seq: u64) -> bool {
-    i64::try_from(seq).is_ok()
+/// A page from another journal has positions of its own, so its `next` is not judged.
+async fn read_page(link: &Link<impl Wire>, after: u64, journal_id: &str) -> Result<FeedPage, InDoubt> {
+    let read = link.wire.feed(after, LONG_POLL).await?;
+    let (page, moves_rightly) = match &read {
+        FeedPage::Records(page) => (page, page.next > after || page.next == after && page.reports.is_empty()),
+        FeedPage::Gap(page) => (page, page.next != after),
+    };
+    check_token(&page.journal_id)?;
+    let is_sound = page.journal_id != journal_id || moves_rightly && i64::try_from(page.next).is_ok();
+    is_sound.then_some(read).ok_or_else(|| InDoubt("the reply has a bad `next`".into()))
 }
 
 async fn skip_gap(
@@ -96,7 +107,6 @@ async fn skip_gap(
     to: u64,
     gap: &Notify,
 ) -> anyhow::Result<()> {
-    anyhow::ensure!(from != to && is_position(to), "{} gave a bad `next` with its 410", link.name);
     // What was read before the gap gets its chance to be recorded. Otherwise the gap begins earlier.
     link.feed_passes(journal, from, STALL).await?;
     link.store.skip_feed(&link.name, journal, from, to).await?;

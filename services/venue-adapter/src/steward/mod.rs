@@ -2,6 +2,7 @@
 
 mod audit;
 mod feed;
+mod stuck;
 mod sync;
 
 use crate::link::Link;
