@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 const PACKED_BYTES: usize = 128 * 1024;
 /// Leaves room for headers under the broker's limit of 1 MB.
 const MAX_MESSAGE_BYTES: usize = 960_000;
+const MAX_TENANT_BYTES: usize = 63;
 
 const CLAIM_EPOCH: &str = "claim_epoch";
 const INDEX: &str = "index";
@@ -106,6 +107,10 @@ pub fn unpack<T: DeserializeOwned>(topic: &Topic, record: &impl Message, batch: 
     let groups = headers(INDEX).zip(headers(TRACEPARENT)).zip(headers(TENANT).zip(headers(REF)));
     let mut traces =
         BTreeMap::<usize, _>::from_iter(groups.filter_map(|((index, traceparent), (tenant, reference))| {
+            // A trace is copied to the next topic, where a huge one would sink its whole record.
+            if !runtime::trace::is_valid(&traceparent) || tenant.len() > MAX_TENANT_BYTES {
+                return None;
+            }
             let trace = Trace {
                 traceparent: traceparent.into(),
                 tenant: tenant.into(),
