@@ -41,7 +41,6 @@ find_missing() {
         ;;
       faketime) compgen -G '/usr/lib/*/faketime/libfaketimeMT.so.1' >/dev/null || [[ -d /usr/lib/faketime ]] ||
         lacks libfaketime libfaketime ;;
-      python) python3 -c 'import ensurepip, tomllib' 2>/dev/null || lacks 'Python 3.11 or later, with venv' python3-venv ;;
       prometheus)
         have prometheus || lacks Prometheus prometheus
         have promtool || lacks promtool 'promtool prometheus'

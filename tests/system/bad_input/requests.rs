@@ -1,0 +1,156 @@
+//! Requests that are too large, too deep, too slow or too many, at each server and under a cap on memory.
+
+use super::memory::{HEADROOM, cap_venue, capped_world, limit};
+use super::socket::{Door, reply, reply_to_endless};
+use super::{an_order_fills, deeply_nested, finish_alive};
+use crate::world::{Api, World, buy};
+use futures_util::future::join_all;
+use protocol::{client, operator};
+use rig::Service;
+use serde_json::json;
+use std::time::Duration;
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
+
+const DRIP: Duration = Duration::from_millis(200);
+
+/// The console's sign-in form comes last. It alone needs no secret, and takes no JSON.
+async fn world_and_doors() -> (World, [Door; 5]) {
+    let world = capped_world(|_| {}).await;
+    cap_venue(&world).await;
+    let door =
+        |api: &Api, path, limit| Door { url: api.url.clone(), path, secret: api.secret.clone(), limit };
+    let doors = [
+        door(&world.acme.api, "/v1/intents", client::MAX_BODY_BYTES),
+        door(&world.acme.api, "/v1/intents/batch", client::MAX_BODY_BYTES),
+        door(&world.operator, "/v1/tenants/acme/fundings", operator::MAX_BODY_BYTES),
+        door(&Api::new(&world.venue.process.url(), "another-member"), "/v1/commands", 8 << 20),
+        door(&Api::new(&world.operator.url, ""), "/sign-in", operator::MAX_BODY_BYTES),
+    ];
+    (world, doors)
+}
+
+#[tokio::test]
+async fn what_is_too_large_too_deep_or_badly_framed_is_refused() {
+    let (world, doors) = world_and_doors().await;
+    for door in &doors {
+        let announced = reply(door.begin(&format!("content-length: {}\r\n\r\n", 1u64 << 40)).await).await;
+        assert!(announced.starts_with("HTTP/1.1 413 "), "{door:?}: {announced}");
+
+        let chunked = door.begin("transfer-encoding: chunked\r\n\r\n").await;
+        let chunk = format!("10000\r\n{}\r\n", " ".repeat(0x10000));
+        let endless = reply_to_endless(chunked, &chunk, Duration::ZERO).await;
+        assert!(endless.starts_with("HTTP/1.1 413 "), "{door:?}: {endless}");
+
+        let long_header = reply(door.begin(&format!("padding: {}\r\n\r\n", "x".repeat(1 << 20))).await).await;
+        assert!(long_header.starts_with("HTTP/1.1 431 "), "{door:?}: {long_header}");
+
+        for framing in
+            ["content-length: -1\r\n\r\n", "transfer-encoding: chunked\r\n\r\nzz\r\n", "\0\r\n\r\n"]
+        {
+            let refusal = reply(door.begin(framing).await).await;
+            assert!(refusal.starts_with("HTTP/1.1 400 "), "{door:?}, {framing:?}: {refusal}");
+        }
+    }
+    for door in &doors[..4] {
+        let nested = deeply_nested();
+        for body in [format!(r#"{{"amount": {nested}}}"#), r#"{"a":"#.repeat(40_000)] {
+            Api::new(&door.url, &door.secret)
+                .post(door.path, body)
+                .await
+                .expect_problem(400, "invalid_request");
+        }
+    }
+
+    // Inside a batch, it is refused alone.
+    let good = world.acme.complete(buy("0.01", "64000"));
+    let batch = format!(r#"{{"intents": [{}, {good}]}}"#, deeply_nested());
+    let judged: client::BatchResults =
+        world.acme.api.post("/v1/intents/batch", batch).await.expect(200).read();
+    assert_eq!(Vec::from_iter(judged.results.iter().map(|result| result.status)), [400, 202]);
+    an_order_fills(&world.globex).await;
+    finish_alive(world, &[]).await;
+}
+
+#[tokio::test]
+async fn what_comes_too_slowly_is_cut_off() {
+    let (world, doors) = world_and_doors().await;
+    let drips = [
+        ("padding: ", "x"),
+        ("content-length: 10000\r\n\r\n", " "),
+        ("transfer-encoding: chunked\r\n\r\n", "1\r\n \r\n"),
+    ];
+    let slow = doors.iter().flat_map(|door| {
+        drips.map(move |(beginning, drop)| async move {
+            let refusal = reply_to_endless(door.begin(beginning).await, drop, DRIP).await;
+            assert!(refusal.starts_with("HTTP/1.1 408 "), "{door:?}, {beginning:?}: {refusal}");
+        })
+    });
+    let silent = doors.iter().map(async |door| assert_eq!(reply(door.connect().await).await, ""));
+
+    tokio::join!(join_all(slow), join_all(silent), an_order_fills(&world.globex));
+    finish_alive(world, &[]).await;
+}
+
+#[tokio::test]
+async fn idle_connections_make_way_for_those_with_work() {
+    const FILES: usize = 256;
+    let (world, doors) = world_and_doors().await;
+    for service in [Service::Intake, Service::Console] {
+        limit(world.ledger.replica(service, 0), "nofile", FILES);
+    }
+    limit(&world.venue.process, "nofile", FILES);
+    runtime::raise_open_file_limit();
+
+    let mut idle = Vec::new();
+    for door in &doors[1..4] {
+        for _ in 0..2 * FILES {
+            // After a first request, a connection is normally kept for minutes.
+            let mut socket = door.connect().await;
+            socket.write_all(b"GET /healthz HTTP/1.1\r\nhost: localhost\r\n\r\n").await.unwrap();
+            idle.push(socket);
+        }
+    }
+
+    world.fund(&world.globex, "USD", "1").await;
+    an_order_fills(&world.globex).await;
+    assert!(reply(&mut idle[0]).await.ends_with("\r\n\r\nok\n"));
+    finish_alive(world, &[]).await;
+}
+
+#[tokio::test]
+async fn more_large_bodies_than_fit_in_memory_are_shed_and_a_neighbours_are_not() {
+    let (world, doors) = world_and_doors().await;
+    runtime::raise_open_file_limit();
+
+    for door in &doors[1..] {
+        let (mut flood, refusal) = fill(door).await;
+        assert!(refusal.starts_with("HTTP/1.1 429 "), "{door:?}: {refusal}");
+
+        let large = json!({"intents": [world.globex.complete(buy("0.01", "64000"))]}).to_string();
+        world.globex.api.post("/v1/intents/batch", large + &" ".repeat(500_000)).await.expect(200);
+        an_order_fills(&world.acme).await;
+
+        for socket in &mut flood {
+            socket.shutdown().await.ok();
+        }
+        join_all(flood.into_iter().map(reply)).await;
+        assert!(door.offer_largest().await.is_ok(), "{door:?} has no room again");
+    }
+    finish_alive(world, &[]).await;
+}
+
+/// Sends bodies until one is refused. Each lacks its last byte, so the server has to keep them all.
+async fn fill(door: &Door) -> (Vec<TcpStream>, String) {
+    let (mut flood, body) = (Vec::new(), vec![b' '; door.limit - 1]);
+    while flood.len() * door.limit < 2 * HEADROOM {
+        match door.offer_largest().await {
+            Ok(mut socket) => {
+                socket.write_all(&body).await.unwrap();
+                flood.push(socket);
+            }
+            Err(refusal) => return (flood, refusal),
+        }
+    }
+    panic!("{door:?} takes bodies without limit");
+}
