@@ -26,7 +26,7 @@ serviceAccount:
 postgres:
   # Holds postgres://USER:PASSWORD@HOST:PORT/DATABASE.
   urlSecret: {name: "", key: url}
-  # PEM certificates that vouch for the server. With them, sslmode is verify-full unless the URL sets it.
+  # The one PEM certificate that vouches for the server. With it, sslmode is verify-full unless the URL sets it.
   caSecret: {name: "", key: ca.crt}
 
 kafka:
@@ -59,8 +59,8 @@ tenants: {}
 #    markets:
 #      BTC-USD: {venue: main, tick: "0.01", lot: "0.00000001"}
 
-# PEM certificates of further authorities that the venue adapter trusts.
-venueCaSecret: {name: "", key: ca.crt}
+# A PEM bundle of further authorities to trust, for venues, PostgreSQL, and Kafka if it has no caSecret.
+caBundleSecret: {name: "", key: ca.crt}
 
 # Use "[::]" in an IPv6 cluster.
 listenAddress: 0.0.0.0

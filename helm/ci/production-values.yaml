@@ -24,7 +24,7 @@ venues:
     test_url: https://engine.test.example.com
     token_secret: {name: main-venue, key: token}
     answer_timeout: 3s
-venueCaSecret: {name: main-venue}
+caBundleSecret: {name: private-authorities}
 tenants:
   acme:
     max_unknown: 200

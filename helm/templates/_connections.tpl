@@ -1,19 +1,18 @@
 {{/* A component's variables. Takes `root` and `component`. */}}
-{{- define "ledger.env" -}}
-{{- $needs := include "ledger.needs" .component | fromJsonArray -}}
+{{- define "intent-ledger.env" -}}
+{{- $needs := include "intent-ledger.needs" .component | fromJsonArray -}}
 {{- with .root.Values }}
 - {name: RUST_LOG, value: {{ quote .log.level }}}
-- {name: INTENT_LEDGER_LOG_FORMAT, value: {{ .log.format }}}
-{{- if has "postgres" $needs }}{{ include "ledger.env.postgres" .postgres }}{{ end }}
-{{- if has "kafka" $needs }}{{ include "ledger.env.kafka" .kafka }}{{ end }}
-{{- if and (has "tracing" $needs) .tracing.endpoint }}{{ include "ledger.env.tracing" .tracing }}{{ end }}
-{{- if and (has "venues" $needs) .venueCaSecret.name }}
-- {name: SSL_CERT_FILE, value: /etc/intent-ledger/venue-ca.crt}
+{{- if has "postgres" $needs }}{{ include "intent-ledger.env.postgres" .postgres }}{{ end }}
+{{- if has "kafka" $needs }}{{ include "intent-ledger.env.kafka" .kafka }}{{ end }}
+{{- if and (has "tracing" $needs) .tracing.endpoint }}{{ include "intent-ledger.env.tracing" .tracing }}{{ end }}
+{{- if .caBundleSecret.name }}
+- {name: SSL_CERT_FILE, value: /etc/intent-ledger/ca-bundle.crt}
 {{- end }}
 {{- end }}
 {{- end }}
 
-{{- define "ledger.env.postgres" }}
+{{- define "intent-ledger.env.postgres" }}
 {{- $_ := required "postgres.urlSecret.name is required: the Secret that holds the database's URL" .urlSecret.name }}
 - {name: INTENT_LEDGER_DATABASE_URL, valueFrom: {secretKeyRef: {{ toJson .urlSecret }}}}
 {{- if .caSecret.name }}
@@ -22,7 +21,7 @@
 {{- end }}
 {{- end }}
 
-{{- define "ledger.env.kafka" }}
+{{- define "intent-ledger.env.kafka" }}
 - {name: INTENT_LEDGER_KAFKA, value: {{ join "," .brokers | required "kafka.brokers is required: a list of HOST:PORT" | quote }}}
 - {name: INTENT_LEDGER_PARTITIONS, value: {{ quote .partitions }}}
 {{- with .topicPrefix }}
@@ -52,7 +51,7 @@
 {{- end }}
 {{- end }}
 
-{{- define "ledger.env.tracing" }}
+{{- define "intent-ledger.env.tracing" }}
 - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
 - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
 - {name: OTEL_RESOURCE_ATTRIBUTES, value: "k8s.namespace.name=$(POD_NAMESPACE),k8s.pod.name=$(POD_NAME)"}
@@ -65,10 +64,10 @@
 {{- end }}
 
 {{/* The sources of a component's /etc/intent-ledger. Takes `root` and `component`. */}}
-{{- define "ledger.files" -}}
-{{- $needs := include "ledger.needs" .component | fromJsonArray -}}
+{{- define "intent-ledger.files" -}}
+{{- $needs := include "intent-ledger.needs" .component | fromJsonArray -}}
 {{- $values := .root.Values -}}
-{{- $files := dict -}}
+{{- $files := dict "ca-bundle.crt" $values.caBundleSecret -}}
 {{- if has "postgres" $needs }}
 {{- $_ := set $files "postgres/ca.crt" $values.postgres.caSecret }}
 {{- end }}
@@ -79,8 +78,7 @@
 {{- $_ = set $files "kafka/tls.key" (dict "name" $client.name "key" $client.keyKey) }}
 {{- end }}
 {{- if has "venues" $needs }}
-{{- $_ := set $files "venue-ca.crt" $values.venueCaSecret }}
-{{- range $name, $venue := include "ledger.venues" .root | fromJson }}
+{{- range $name, $venue := include "intent-ledger.venues" .root | fromJson }}
 {{- $_ := set $files (print "venues/" $name) ($venue.token_secret | default dict) }}
 {{- end }}
 {{- end }}
@@ -89,7 +87,7 @@
 - secret: {name: {{ quote $secret.name }}, items: [{key: {{ quote $secret.key }}, path: {{ $path }}}]}
 {{- end }}
 {{- end }}
-{{- if and (has "tenants" $needs) (include "ledger.tenantFile" .root) }}
-- configMap: {name: {{ include "ledger.name" .root }}-migrate}
+{{- if and (has "tenants" $needs) (include "intent-ledger.tenantFile" .root) }}
+- configMap: {name: {{ include "intent-ledger.name" .root }}-migrate}
 {{- end }}
 {{- end }}

@@ -1,5 +1,5 @@
 {{/* At most 36 characters, which leaves room for a suffix in a StatefulSet's or CronJob's 52. */}}
-{{- define "ledger.name" -}}
+{{- define "intent-ledger.name" -}}
 {{- $usual := contains "intent-ledger" .Release.Name | ternary .Release.Name (print .Release.Name "-intent-ledger") -}}
 {{- $name := .Values.fullnameOverride | default $usual | replace "." "-" -}}
 {{- if gt (len $name) 36 -}}
@@ -10,7 +10,7 @@
 {{- end }}
 
 {{/* This and the next two take `root` and `component`. */}}
-{{- define "ledger.selector" -}}
+{{- define "intent-ledger.selector" -}}
 app.kubernetes.io/name: intent-ledger
 app.kubernetes.io/instance: {{ quote .root.Release.Name }}
 {{- with .component }}
@@ -19,8 +19,8 @@ app.kubernetes.io/component: {{ . }}
 {{- end }}
 
 {{/* Also takes more `labels`, which cannot replace the chart's own. */}}
-{{- define "ledger.labels" -}}
-{{- $own := include "ledger.selector" . | fromYaml -}}
+{{- define "intent-ledger.labels" -}}
+{{- $own := include "intent-ledger.selector" . | fromYaml -}}
 {{- $_ := set $own "app.kubernetes.io/version" .root.Chart.AppVersion -}}
 {{- $_ = set $own "app.kubernetes.io/managed-by" .root.Release.Service -}}
 {{- $_ = set $own "helm.sh/chart" (print .root.Chart.Name "-" .root.Chart.Version | replace "+" "_") -}}
@@ -31,22 +31,22 @@ app.kubernetes.io/component: {{ . }}
 Also takes `labels`, `annotations` and `beforeMigration`. The last is for what the migration needs: that Job
 runs before the release's own objects exist or change, so these are hooks too.
 */}}
-{{- define "ledger.metadata" -}}
+{{- define "intent-ledger.metadata" -}}
 {{- $annotations := deepCopy (.annotations | default dict) -}}
 {{- if .beforeMigration -}}
-{{- $_ := set $annotations "helm.sh/hook" (include "ledger.hooks" .) -}}
+{{- $_ := set $annotations "helm.sh/hook" (include "intent-ledger.hooks" .) -}}
 {{- $_ = set $annotations "helm.sh/hook-weight" "-1" -}}
 {{- $_ = set $annotations "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" -}}
 {{- end -}}
 metadata:
-  name: {{ include "ledger.name" .root }}{{ with .component }}-{{ . }}{{ end }}
+  name: {{ include "intent-ledger.name" .root }}{{ with .component }}-{{ . }}{{ end }}
   namespace: {{ quote .root.Release.Namespace }}
-  labels: {{- include "ledger.labels" . | nindent 4 }}
+  labels: {{- include "intent-ledger.labels" . | nindent 4 }}
   {{- with $annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 {{- end }}
 
-{{- define "ledger.hooks" -}}
+{{- define "intent-ledger.hooks" -}}
 pre-install,pre-upgrade,pre-rollback
 {{- end }}

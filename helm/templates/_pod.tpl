@@ -1,14 +1,14 @@
 {{/* The settings of each service, by the name that `serve` takes. */}}
-{{- define "ledger.services" -}}
+{{- define "intent-ledger.services" -}}
 {{- $services := dict -}}
 {{- range list "intake" "relay" "dispatcher" "venueAdapter" "reconciler" "console" -}}
-{{- $_ := set $services (kebabcase .) (include "ledger.settings" (list $ .) | fromJson) -}}
+{{- $_ := set $services (kebabcase .) (include "intent-ledger.settings" (list $ .) | fromJson) -}}
 {{- end -}}
 {{- toJson $services -}}
 {{- end }}
 
 {{/* Takes a list of the root and a key of the values, and lays that key over `defaults`. */}}
-{{- define "ledger.settings" -}}
+{{- define "intent-ledger.settings" -}}
 {{- $values := (first .).Values -}}
 {{- mergeOverwrite (deepCopy $values.defaults) (get $values (last .) | default dict) | toJson -}}
 {{- end }}
@@ -17,7 +17,7 @@
 What a component connects to or reads. This decides its variables, its files and its egress, so a Pod gets
 no credential that it does not use.
 */}}
-{{- define "ledger.needs" -}}
+{{- define "intent-ledger.needs" -}}
 {{- $needs := dict
   "console" (list "postgres" "tracing")
   "venue-adapter" (list "postgres" "kafka" "venues" "tracing")
@@ -28,16 +28,16 @@ no credential that it does not use.
 {{- end }}
 
 {{/* A Pod's template, up to its containers. Takes `root`, `component`, `settings` and more `volumes`. */}}
-{{- define "ledger.pod" -}}
+{{- define "intent-ledger.pod" -}}
 {{- $account := .root.Values.serviceAccount -}}
 metadata:
-  labels: {{- include "ledger.labels" (dict "root" .root "component" .component "labels" .settings.podLabels) | nindent 4 }}
+  labels: {{- include "intent-ledger.labels" (dict "root" .root "component" .component "labels" .settings.podLabels) | nindent 4 }}
   {{- with .settings.podAnnotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:
   {{- if $account.create }}
-  serviceAccountName: {{ include "ledger.name" .root }}{{ if eq .component "migrate" }}-migrate{{ end }}
+  serviceAccountName: {{ include "intent-ledger.name" .root }}{{ if eq .component "migrate" }}-migrate{{ end }}
   {{- else }}
   serviceAccountName: {{ $account.name | default "default" | quote }}
   {{- end }}
@@ -54,7 +54,7 @@ spec:
   {{- end }}
   {{- end }}
   {{- $volumes := concat (.volumes | default list) .settings.extraVolumes }}
-  {{- with include "ledger.files" . | fromYamlArray }}
+  {{- with include "intent-ledger.files" . | fromYamlArray }}
   {{- $volumes = prepend $volumes (dict "name" "files" "projected" (dict "defaultMode" 0440 "sources" .)) }}
   {{- end }}
   {{- with $volumes }}
@@ -63,7 +63,7 @@ spec:
 {{- end }}
 
 {{/* What all containers share. Takes `root`, `component`, `settings`, and more `env` and `mounts`. */}}
-{{- define "ledger.container" -}}
+{{- define "intent-ledger.container" -}}
 {{- with .root.Values.image -}}
 image: {{ print .repository (empty .digest | ternary (print ":" (.tag | default $.root.Chart.AppVersion)) (print "@" .digest)) | quote }}
 imagePullPolicy: {{ .pullPolicy }}
@@ -71,9 +71,9 @@ imagePullPolicy: {{ .pullPolicy }}
 securityContext: {{- toYaml .settings.securityContext | nindent 2 }}
 resources: {{- toYaml .settings.resources | nindent 2 }}
 terminationMessagePolicy: FallbackToLogsOnError
-env: {{- concat (include "ledger.env" . | fromYamlArray) (.env | default list) .settings.extraEnv | toYaml | nindent 2 }}
+env: {{- concat (include "intent-ledger.env" . | fromYamlArray) (.env | default list) .settings.extraEnv | toYaml | nindent 2 }}
 {{- $mounts := concat (.mounts | default list) .settings.extraVolumeMounts }}
-{{- if include "ledger.files" . | fromYamlArray }}
+{{- if include "intent-ledger.files" . | fromYamlArray }}
 {{- $mounts = prepend $mounts (dict "name" "files" "mountPath" "/etc/intent-ledger" "readOnly" true) }}
 {{- end }}
 {{- with $mounts }}
@@ -82,7 +82,7 @@ volumeMounts: {{- toYaml . | nindent 2 }}
 {{- end }}
 
 {{/* Takes `settings`, the `port`'s name and the path that says `ready`. */}}
-{{- define "ledger.probes" -}}
+{{- define "intent-ledger.probes" -}}
 {{- range $probe, $path := dict "startupProbe" "/healthz" "livenessProbe" "/healthz" "readinessProbe" .ready }}
 {{ $probe }}:
   httpGet: {path: {{ $path }}, port: {{ $.port }}}
@@ -91,9 +91,9 @@ volumeMounts: {{- toYaml . | nindent 2 }}
 {{- end }}
 
 {{/* A Job's spec, up to its containers. Takes `root`, `component` and `settings`. */}}
-{{- define "ledger.job" -}}
+{{- define "intent-ledger.job" -}}
 {{ pick .settings "backoffLimit" "activeDeadlineSeconds" "ttlSecondsAfterFinished" | toYaml }}
 template:
-  {{- include "ledger.pod" . | nindent 2 }}
+  {{- include "intent-ledger.pod" . | nindent 2 }}
     restartPolicy: Never
 {{- end }}

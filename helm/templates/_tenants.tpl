@@ -1,9 +1,9 @@
 {{/* `venues`, with the reference venue if it runs. */}}
-{{- define "ledger.venues" -}}
+{{- define "intent-ledger.venues" -}}
 {{- $venues := deepCopy .Values.venues -}}
 {{- with .Values.referenceVenue -}}
 {{- if .enabled -}}
-{{- $url := printf "http://%s-reference-venue:%d" (include "ledger.name" $) (int .port) -}}
+{{- $url := printf "http://%s-reference-venue:%d" (include "intent-ledger.name" $) (int .port) -}}
 {{- $venue := dict "url" $url "test_url" $url -}}
 {{- if .tokenSecret.name }}{{ $_ := set $venue "token_secret" .tokenSecret }}{{ end -}}
 {{- $venues = merge $venues (dict .name $venue) -}}
@@ -13,23 +13,23 @@
 {{- end }}
 
 {{/* Empty if the values declare nothing. */}}
-{{- define "ledger.tenantFile" -}}
-{{- range $name, $venue := include "ledger.venues" . | fromJson }}
+{{- define "intent-ledger.tenantFile" -}}
+{{- range $name, $venue := include "intent-ledger.venues" . | fromJson }}
 {{- $_ := required (printf "venues.%s.url is required" $name) $venue.url }}
 {{- if $venue.token_secret }}{{ $_ := set $venue "token_file" (print "/etc/intent-ledger/venues/" $name) }}{{ end }}
-{{- include "ledger.table" (list (list "venues" $name) (omit $venue "token_secret")) }}
+{{- include "intent-ledger.table" (list (list "venues" $name) (omit $venue "token_secret")) }}
 {{- end }}
 {{- range $name, $tenant := .Values.tenants }}
-{{- include "ledger.table" (list (list "tenants" $name) (omit $tenant "retention" "markets")) }}
-{{- with $tenant.retention }}{{ include "ledger.table" (list (list "tenants" $name "retention") .) }}{{ end }}
+{{- include "intent-ledger.table" (list (list "tenants" $name) (omit $tenant "retention" "markets")) }}
+{{- with $tenant.retention }}{{ include "intent-ledger.table" (list (list "tenants" $name "retention") .) }}{{ end }}
 {{- range $instrument, $market := $tenant.markets }}
-{{- include "ledger.table" (list (list "tenants" $name "markets" $instrument) $market) }}
+{{- include "intent-ledger.table" (list (list "tenants" $name "markets" $instrument) $market) }}
 {{- end }}
 {{- end }}
 {{- end }}
 
 {{/* Takes a list of a path and its entries. A JSON scalar is valid TOML, and toToml would write 5 as 5.0. */}}
-{{- define "ledger.table" -}}
+{{- define "intent-ledger.table" -}}
 [{{ range $depth, $key := first . }}{{ if $depth }}.{{ end }}{{ toJson $key }}{{ end }}]
 {{ range $key, $value := last . -}}
 {{ $key }} = {{ toJson $value }}

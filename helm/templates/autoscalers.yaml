@@ -1,4 +1,4 @@
-{{- range $component, $settings := include "ledger.services" . | fromJson }}
+{{- range $component, $settings := include "intent-ledger.services" . | fromJson }}
 {{- with .autoscaling }}
 {{- if .enabled }}
 {{- if gt (int .minReplicas) (int .maxReplicas) }}
@@ -7,12 +7,12 @@
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
-{{ include "ledger.metadata" (dict "root" $ "component" $component) }}
+{{ include "intent-ledger.metadata" (dict "root" $ "component" $component) }}
 spec:
   scaleTargetRef:
     apiVersion: apps/v1
     kind: Deployment
-    name: {{ include "ledger.name" $ }}-{{ $component }}
+    name: {{ include "intent-ledger.name" $ }}-{{ $component }}
   minReplicas: {{ int .minReplicas }}
   maxReplicas: {{ int .maxReplicas }}
   metrics:

@@ -1,6 +1,6 @@
-{{- range $component, $settings := include "ledger.services" . | fromJson }}
+{{- range $component, $settings := include "intent-ledger.services" . | fromJson }}
 {{- $it := dict "root" $ "component" $component "settings" $settings }}
-{{- $selector := include "ledger.selector" $it | fromYaml }}
+{{- $selector := include "intent-ledger.selector" $it | fromYaml }}
 {{- if ge (int .preStopSeconds) (int .terminationGracePeriodSeconds) }}
 {{- fail (printf "%s: terminationGracePeriodSeconds must be more than preStopSeconds" $component) }}
 {{- end }}
@@ -12,7 +12,7 @@
 ---
 apiVersion: apps/v1
 kind: Deployment
-{{ include "ledger.metadata" $it }}
+{{ include "intent-ledger.metadata" $it }}
 spec:
   {{- if not .autoscaling.enabled }}
   replicas: {{ int .replicas }}
@@ -24,7 +24,7 @@ spec:
   selector:
     matchLabels: {{- toYaml $selector | nindent 6 }}
   template:
-    {{- include "ledger.pod" $it | nindent 4 }}
+    {{- include "intent-ledger.pod" $it | nindent 4 }}
       terminationGracePeriodSeconds: {{ int .terminationGracePeriodSeconds }}
       {{- with .topologySpreadConstraints }}
       topologySpreadConstraints:
@@ -38,6 +38,7 @@ spec:
           args:
             - serve
             - {{ $component }}
+            - --log-format={{ $.Values.log.format }}
             - --threads={{ int .threads }}
             - "--ops-listen={{ $.Values.listenAddress }}:{{ int .opsPort }}"
             {{- with .port }}
@@ -48,8 +49,8 @@ spec:
             {{- with .port }}
             - {name: http, containerPort: {{ int . }}}
             {{- end }}
-          {{- include "ledger.container" (set $it "env" $env) | nindent 10 }}
-          {{- include "ledger.probes" (dict "settings" . "port" "ops" "ready" "/readyz") | trim | nindent 10 }}
+          {{- include "intent-ledger.container" (set $it "env" $env) | nindent 10 }}
+          {{- include "intent-ledger.probes" (dict "settings" . "port" "ops" "ready" "/readyz") | trim | nindent 10 }}
           {{- with .preStopSeconds }}
           lifecycle:
             preStop:

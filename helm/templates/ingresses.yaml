@@ -4,7 +4,7 @@
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-{{ include "ledger.metadata" (dict "root" $ "component" $component "annotations" .annotations) }}
+{{ include "intent-ledger.metadata" (dict "root" $ "component" $component "annotations" .annotations) }}
 spec:
   {{- with .className }}
   ingressClassName: {{ quote . }}
@@ -22,7 +22,7 @@ spec:
             pathType: Prefix
             backend:
               service:
-                name: {{ include "ledger.name" $ }}-{{ $component }}
+                name: {{ include "intent-ledger.name" $ }}-{{ $component }}
                 port: {name: http}
     {{- end }}
 {{- end }}

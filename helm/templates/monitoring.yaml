@@ -2,33 +2,33 @@
 Takes a list of the root and a query, and narrows the query to the series of the ServiceMonitor below.
 Otherwise a second ledger on the same Prometheus would hide this one's absence.
 */}}
-{{- define "ledger.scoped" -}}
+{{- define "intent-ledger.scoped" -}}
 {{- $root := first . -}}
-{{- $scope := printf "namespace=%q,job=%q" $root.Release.Namespace (include "ledger.name" $root) -}}
+{{- $scope := printf "namespace=%q,job=%q" $root.Release.Namespace (include "intent-ledger.name" $root) -}}
 {{- regexReplaceAll `\bledger_\w+` (last .) (printf "${0}{%s}" $scope) | replace "}{" "," -}}
 {{- end }}
 
-{{- $name := include "ledger.name" . }}
+{{- $name := include "intent-ledger.name" . }}
 {{- with .Values.monitoring.serviceMonitor }}
 {{- if .enabled }}
 {{- $it := dict "root" $ "component" "metrics" }}
 ---
 apiVersion: v1
 kind: Service
-{{ include "ledger.metadata" $it }}
+{{ include "intent-ledger.metadata" $it }}
 spec:
   clusterIP: None
   publishNotReadyAddresses: true
-  selector: {{- include "ledger.selector" (dict "root" $) | nindent 4 }}
+  selector: {{- include "intent-ledger.selector" (dict "root" $) | nindent 4 }}
   ports:
     - {name: ops, port: {{ int $.Values.defaults.opsPort }}, targetPort: ops}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
-{{ include "ledger.metadata" (dict "root" $ "labels" .labels) }}
+{{ include "intent-ledger.metadata" (dict "root" $ "labels" .labels) }}
 spec:
   selector:
-    matchLabels: {{- include "ledger.selector" $it | nindent 6 }}
+    matchLabels: {{- include "intent-ledger.selector" $it | nindent 6 }}
   endpoints:
     - port: ops
       path: /metrics
@@ -47,7 +47,7 @@ spec:
 {{- range $group.rules }}
 {{- $unknown = without $unknown .alert }}
 {{- if not (has .alert $settings.disabled) }}
-{{- $_ := set . "expr" (include "ledger.scoped" (list $ .expr)) }}
+{{- $_ := set . "expr" (include "intent-ledger.scoped" (list $ .expr)) }}
 {{- $_ = mergeOverwrite .labels (dict "namespace" $.Release.Namespace "job" $name) $settings.alertLabels }}
 {{- $rules = append $rules . }}
 {{- end }}
@@ -58,7 +58,7 @@ spec:
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
-{{ include "ledger.metadata" (dict "root" $ "labels" .labels) }}
+{{ include "intent-ledger.metadata" (dict "root" $ "labels" .labels) }}
 spec:
   groups: {{- list (set $group "rules" $rules) | toYaml | nindent 4 }}
 {{- end }}
@@ -72,13 +72,13 @@ spec:
 {{- $_ := mergeOverwrite $dashboard (dict "uid" $uid "title" (printf "%s (%s)" $dashboard.title $place)) }}
 {{- range $dashboard.panels }}
 {{- range .targets }}
-{{- $_ := set . "expr" (include "ledger.scoped" (list $ .expr)) }}
+{{- $_ := set . "expr" (include "intent-ledger.scoped" (list $ .expr)) }}
 {{- end }}
 {{- end }}
 ---
 apiVersion: v1
 kind: ConfigMap
-{{ include "ledger.metadata" (dict "root" $ "component" "dashboard" "labels" .labels "annotations" .annotations) }}
+{{ include "intent-ledger.metadata" (dict "root" $ "component" "dashboard" "labels" .labels "annotations" .annotations) }}
 data:
   {{ $uid }}.json: | {{- toJson $dashboard | nindent 4 }}
 {{- end }}

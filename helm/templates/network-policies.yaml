@@ -1,6 +1,6 @@
 {{- if .Values.networkPolicy.enabled }}
 {{- $policy := .Values.networkPolicy }}
-{{- $services := include "ledger.services" . | fromJson }}
+{{- $services := include "intent-ledger.services" . | fromJson }}
 {{- $callers := dict "intake" $policy.from.clients "console" $policy.from.operators }}
 {{- $egress := deepCopy $policy.egress }}
 {{- if and .Values.venues (not $egress.venues) (not .Values.referenceVenue.enabled) }}
@@ -14,7 +14,7 @@
 {{- $components = append $components "reference-venue" }}
 {{- $pods := dict }}
 {{- range list "venue-adapter" "reference-venue" }}
-{{- $selector := include "ledger.selector" (dict "root" $ "component" .) | fromYaml }}
+{{- $selector := include "intent-ledger.selector" (dict "root" $ "component" .) | fromYaml }}
 {{- $_ := set $pods . (list (dict "podSelector" (dict "matchLabels" $selector))) }}
 {{- end }}
 {{- $_ := set $callers "reference-venue" (concat (get $pods "venue-adapter") $policy.from.operators) }}
@@ -32,16 +32,16 @@
 {{- $in = append $in (dict "from" $policy.from.monitoring "ports" (list (dict "port" "ops"))) }}
 {{- end }}
 {{- $out := list (dict "ports" (list (dict "port" 53 "protocol" "UDP") (dict "port" 53 "protocol" "TCP"))) }}
-{{- range include "ledger.needs" $component | fromJsonArray }}
+{{- range include "intent-ledger.needs" $component | fromJsonArray }}
 {{- $out = concat $out (get $egress . | default list) }}
 {{- end }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
-{{ include "ledger.metadata" $it }}
+{{ include "intent-ledger.metadata" $it }}
 spec:
   podSelector:
-    matchLabels: {{- include "ledger.selector" $it | nindent 6 }}
+    matchLabels: {{- include "intent-ledger.selector" $it | nindent 6 }}
   policyTypes: [Ingress, Egress]
   {{- with $in }}
   ingress: {{- toYaml . | nindent 4 }}

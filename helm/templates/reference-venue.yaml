@@ -1,5 +1,5 @@
 {{- if .Values.referenceVenue.enabled }}
-{{- with include "ledger.settings" (list . "referenceVenue") | fromJson }}
+{{- with include "intent-ledger.settings" (list . "referenceVenue") | fromJson }}
 {{- $it := dict "root" $ "component" "reference-venue" "settings" . }}
 {{- $_ := set $it "mounts" (list (dict "name" "journal" "mountPath" "/var/lib/intent-ledger")) }}
 {{- if not .persistence.enabled }}
@@ -10,28 +10,29 @@
 {{- end }}
 apiVersion: v1
 kind: Service
-{{ include "ledger.metadata" $it }}
+{{ include "intent-ledger.metadata" $it }}
 spec:
-  selector: {{- include "ledger.selector" $it | nindent 4 }}
+  selector: {{- include "intent-ledger.selector" $it | nindent 4 }}
   ports:
     - {name: http, port: {{ int .port }}, targetPort: http}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
-{{ include "ledger.metadata" $it }}
+{{ include "intent-ledger.metadata" $it }}
 spec:
   replicas: 1
-  serviceName: {{ include "ledger.name" $ }}-reference-venue
+  serviceName: {{ include "intent-ledger.name" $ }}-reference-venue
   selector:
-    matchLabels: {{- include "ledger.selector" $it | nindent 6 }}
+    matchLabels: {{- include "intent-ledger.selector" $it | nindent 6 }}
   template:
-    {{- include "ledger.pod" $it | nindent 4 }}
+    {{- include "intent-ledger.pod" $it | nindent 4 }}
       containers:
         - name: reference-venue
           args:
             - serve
             - reference-venue
             - "--listen={{ $.Values.listenAddress }}:{{ int .port }}"
+            - --log-format={{ $.Values.log.format }}
             - --data-dir=/var/lib/intent-ledger/venue
             - --fee-rate={{ .feeRate }}
             {{- if .house }}
@@ -42,8 +43,8 @@ spec:
             {{- end }}
           ports:
             - {name: http, containerPort: {{ int .port }}}
-          {{- include "ledger.container" $it | nindent 10 }}
-          {{- include "ledger.probes" (dict "settings" . "port" "http" "ready" "/healthz") | trim | nindent 10 }}
+          {{- include "intent-ledger.container" $it | nindent 10 }}
+          {{- include "intent-ledger.probes" (dict "settings" . "port" "http" "ready" "/healthz") | trim | nindent 10 }}
   {{- if .persistence.enabled }}
   volumeClaimTemplates:
     - metadata: {name: journal}

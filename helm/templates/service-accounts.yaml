@@ -3,7 +3,7 @@
 ---
 apiVersion: v1
 kind: ServiceAccount
-{{ include "ledger.metadata" (dict "root" $ "component" $component "annotations" $.Values.serviceAccount.annotations "beforeMigration" (eq $component "migrate")) }}
+{{ include "intent-ledger.metadata" (dict "root" $ "component" $component "annotations" $.Values.serviceAccount.annotations "beforeMigration" (eq $component "migrate")) }}
 automountServiceAccountToken: false
 {{- end }}
 {{- end }}

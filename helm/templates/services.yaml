@@ -4,13 +4,13 @@
 ---
 apiVersion: v1
 kind: Service
-{{ include "ledger.metadata" $it }}
+{{ include "intent-ledger.metadata" $it }}
 spec:
   type: {{ .type }}
   {{- with .loadBalancerSourceRanges }}
   loadBalancerSourceRanges: {{ toJson . }}
   {{- end }}
-  selector: {{- include "ledger.selector" $it | nindent 4 }}
+  selector: {{- include "intent-ledger.selector" $it | nindent 4 }}
   ports:
     - {name: http, port: {{ int .port }}, targetPort: http, appProtocol: http}
 {{- end }}
