@@ -15,25 +15,35 @@ pub fn parse(text: &str) -> Result<PgConnectOptions> {
     let url = url.ok_or_else(|| {
         wrong("it must be postgres://USER:PASSWORD@HOST:PORT/DATABASE, with the password percent-encoded")
     })?;
-    let mut has_ca = false;
-    for (name, value) in url.query_pairs() {
-        has_ca |= name == "sslrootcert";
-        if FILES.contains(&&*name) {
-            std::fs::File::open(&*value)
-                .map_err(|error| wrong(&format!("cannot read its {name}: {error}")))?;
-        } else if name == "sslmode" && value.parse::<PgSslMode>().is_err() {
-            return Err(wrong("its sslmode must be disable, prefer, require, verify-ca or verify-full"));
-        } else if !OTHER_PARAMETERS.contains(&&*name) {
-            // The driver would log it with its value and go on, unverified after a misspelt `sslmode`.
-            let known = [&OTHER_PARAMETERS[..], &FILES].concat().join(", ");
-            return Err(wrong(&format!("it takes no parameters but {known}")));
-        }
+    let known = [&OTHER_PARAMETERS[..], &FILES].concat();
+    // The driver would log another with its value and go on, unverified after a misspelt `sslmode`.
+    if url.query_pairs().any(|(name, _)| !known.contains(&&*name)) {
+        return Err(wrong(&format!("it takes no parameters but {}", known.join(", "))));
+    }
+    if let Some((name, mode)) = setting(&url, "sslmode")
+        && mode.parse::<PgSslMode>().is_err()
+    {
+        return Err(wrong(&format!("{name} must be disable, prefer, require, verify-ca or verify-full")));
+    }
+    for (name, path) in FILES.into_iter().filter_map(|file| setting(&url, file)) {
+        std::fs::File::open(path).map_err(|error| wrong(&format!("cannot read {name}: {error}")))?;
     }
     let options = PgConnectOptions::from_url(&url).map_err(|_| wrong("a part of it is malformed"))?;
-    if has_ca && !matches!(options.get_ssl_mode(), PgSslMode::VerifyCa | PgSslMode::VerifyFull) {
+    let verifies = matches!(options.get_ssl_mode(), PgSslMode::VerifyCa | PgSslMode::VerifyFull);
+    if !verifies && url.query_pairs().any(|(name, _)| name == "sslrootcert") {
         return Err(wrong("its sslrootcert verifies nothing unless sslmode is verify-full or verify-ca"));
     }
     Ok(options)
+}
+
+/// What to call a parameter, and its value. If the URL lacks it, the driver reads a variable such as PGSSLMODE.
+fn setting(url: &Url, parameter: &str) -> Option<(String, String)> {
+    if let Some((_, value)) = url.query_pairs().filter(|(name, _)| name == parameter).last() {
+        return Some((format!("its {parameter}"), value.into()));
+    }
+    let variable = format!("PG{}", parameter.to_uppercase());
+    let value = std::env::var(&variable).ok().filter(|value| !value.is_empty())?;
+    Some((variable, value))
 }
 
 /// Tells a connection that the URL rules out from one that may work later.

@@ -99,7 +99,9 @@ async fn a_malformed_setting_stops_start_up_while_every_server_is_down() {
     ] {
         launcher.refuses(&[(URL, &url)], &["--database-url", word]).await;
     }
-    let wrong: [(&Variables, _); 9] = [
+    let wrong: [(&Variables, _); 11] = [
+        (&[("PGSSLMODE", "verify")], "PGSSLMODE must be"),
+        (&[("PGSSLROOTCERT", &missing)], "cannot read PGSSLROOTCERT"),
         (&[(KAFKA, &format!("sasl_ssl://ledger:secretofkafka@{nobody}"))], "--kafka must be"),
         (&[(CA_FILE, &missing)], "--kafka-ca-file"),
         (&[(CA_FILE, &junk)], "--kafka-ca-file"),
