@@ -29,6 +29,11 @@ start_private_engine() {
   fi
   require engine
   mkdir -p "$engine_home"
+  exec 9>"$engine_home/lock"
+  if ! flock --nonblock 9; then
+    echo "Another run is using the private engine in $engine_home." >&2
+    exit 1
+  fi
   if [[ ! -e $engine_home/programs ]]; then
     apt_get update || true
     unpack_engine
@@ -44,7 +49,8 @@ start_private_engine() {
   as_root env PATH="$PATH:/usr/sbin:/sbin" setsid --wait dockerd --config-file "$run/daemon.json" \
     --bridge=none --iptables=false --ip6tables=false --ip-forward=false --ip-masq=false \
     --host "$DOCKER_HOST" --group "$(id -gn)" --containerd-namespace intent-ledger \
-    --data-root "$engine_home/data" --exec-root "$run/exec" --pidfile "$engine_pid_file" >"$run/docker.log" 2>&1 &
+    --data-root "$engine_home/data" --exec-root "$run/exec" --pidfile "$engine_pid_file" \
+    >"$run/docker.log" 2>&1 9>&- &
   engine_job=$!
 
   deadline=$((SECONDS + 120))

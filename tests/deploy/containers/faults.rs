@@ -5,7 +5,7 @@ use crate::stack::{ACCOUNT, ANSWER_TIMEOUT, FUNDS, Stack};
 use crate::traders::{PRICE, Traders, buy_one};
 use client::{Balance, Filter, Intent, State};
 use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const OUTAGE: Duration = ANSWER_TIMEOUT.saturating_mul(2);
 
@@ -28,7 +28,7 @@ async fn every_order_settles_and_none_arrives_twice() {
         kill(container).await;
         tokio::time::sleep(OUTAGE).await;
         container.start().await.unwrap();
-        a_new_order_fills(&stack, &format!("the kill of {name}")).await;
+        a_new_order_fills(&stack, &format!("the restart of {name}")).await;
     }
     let receipts = traders.stop().await;
 
@@ -43,7 +43,10 @@ async fn every_order_settles_and_none_arrives_twice() {
     }
 
     let mut tally = BTreeMap::<_, u32>::new();
-    intents.iter().for_each(|intent| *tally.entry(format!("{:?}", intent.state)).or_default() += 1);
+    for Intent { state, reason, .. } in &intents {
+        let cause = reason.as_ref().map_or(String::new(), |reason| format!(" {}", reason.code));
+        *tally.entry(format!("{state:?}{cause}")).or_default() += 1;
+    }
     println!("{} orders: {tally:?}", intents.len());
 }
 
@@ -56,8 +59,9 @@ async fn a_new_order_fills(stack: &Stack, after: &str) {
             verdict.intent().is_some_and(is_filled)
         }
     };
+    let began = Instant::now();
     stack.until(&format!("an order fills after {after}"), fills).await;
-    println!("An order fills after {after}");
+    println!("An order filled {:.1?} after {after}", began.elapsed());
 }
 
 async fn settled_intents(stack: &Stack) -> Vec<Intent> {
