@@ -7,6 +7,7 @@ use domain::audit::BookedPosition;
 use domain::{AccountKey, Holding, Incident, IntentKey, Journal, State, TenantId, Timestamp};
 use sqlx::postgres::PgRow;
 use sqlx::query;
+use std::collections::HashSet;
 
 pub struct BookedOrder {
     pub key: IntentKey,
@@ -87,6 +88,16 @@ impl Store {
             Ok(BookedPosition { holding, net_quantity, adjusted, changed_at: row.get()? })
         };
         query(SQL).bind(tenant.0).fetch_all(&self.pool).await?.iter().map(Columns::of).map(position).collect()
+    }
+
+    /// The positions at a venue that an unsettled intent may have moved.
+    pub async fn positions_in_doubt(&self, tenant: TenantId, venue: &str) -> Result<HashSet<Holding>> {
+        const SQL: &str = "
+            SELECT DISTINCT tenant_id, account_key, instrument FROM intent
+            WHERE tenant_id = $1 AND shelf IN ('RECEIVED', 'UNKNOWN') AND state <= 'UNKNOWN' AND venue = $2
+              AND account_key IS NOT NULL AND instrument IS NOT NULL";
+        let rows = query(SQL).bind(tenant.0).bind(venue).fetch_all(&self.pool).await?;
+        rows.iter().map(|row| Columns::of(row).holding()).collect()
     }
 
     pub async fn open_incidents(&self, incidents: &[Incident]) -> Result<()> {

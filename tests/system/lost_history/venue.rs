@@ -5,6 +5,7 @@ use crate::world::{Api, World, buy, until, with};
 use domain::IncidentKind::{FeedGap, GenerationVoid, JournalChanged, PositionMismatch, RecordUnreadable};
 use domain::State;
 use protocol::operator::IntentDetail;
+use rig::Service;
 use serde_json::{Value, json};
 
 #[tokio::test]
@@ -60,6 +61,30 @@ async fn a_gap_in_the_feed_is_made_up_for_by_queries() {
 async fn a_gap_in_the_feed_is_made_up_for_by_fences_where_there_is_no_query() {
     let world = World::with(|setup| (setup.file.audit_interval, setup.faults.no_query) = ("1h", true));
     a_gap_is_made_up_for(world.await).await;
+}
+
+#[tokio::test]
+async fn a_gap_explains_what_differs_until_its_answers_are_recorded() {
+    let world = World::with(|setup| setup.file.audit_interval = "200ms").await;
+    let resting = world.acme.rest(buy("1", "60000")).await;
+    world.is_audited().await;
+    let reconciler = world.ledger.replica(Service::Reconciler, 0);
+    reconciler.kill();
+    world.venue.inject(|faults| faults.withhold_feed = true).await;
+    world.venue.fill(&resting, "1").await;
+    let unsettled = world.globex.place(buy("0.5", "64000")).await;
+    world.venue.receives(&unsettled).await;
+
+    world.venue.control.trim_feed().await.unwrap();
+    world.venue.speak_again().await;
+    world.incident(FeedGap).await;
+    // A position that differs twice in a row would be an incident.
+    world.is_audited().await;
+    world.is_audited().await;
+
+    reconciler.start().await.unwrap();
+    until("the gap is closed", async || world.count("SELECT count(gap_after) FROM feed").await == 0).await;
+    world.finish_with_incidents(&[FeedGap]).await;
 }
 
 async fn a_gap_is_made_up_for(world: World) {

@@ -19,43 +19,70 @@ const FEED_PATIENCE: Duration = Duration::from_secs(5);
 /// Between pages the audit rests this many times as long as it worked, so however many orders are open,
 /// it takes a twentieth of one core.
 const REST: u32 = 19;
+/// How long a gap in the feed may explain differences that its queries have yet to mend.
+const GAP_PATIENCE: Duration = Duration::from_secs(300);
+const GAP_RECHECK: Duration = Duration::from_secs(2);
 
-type LastGaps = HashMap<TenantId, Vec<PositionGap>>;
+/// What one audit leaves to the next.
+#[derive(Default)]
+struct Memory {
+    position_gaps: HashMap<TenantId, Vec<PositionGap>>,
+    /// The gap in the feed after which every active intent was queried, and when that was.
+    queried: Option<((Journal, i64), Instant)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Finding {
+    Agreed,
+    /// Something differs that a venue's record should still mend.
+    Mending,
+    /// The feed was too far behind the snapshot for a difference to mean anything.
+    FeedBehind,
+}
 
 /// `gap` only spares the wait. The gap itself is stored, so it outlasts a crash and a failed audit.
 pub async fn run(link: &Link<impl Wire>, gap: &Notify) {
-    let mut last_gaps = LastGaps::new();
+    let mut memory = Memory::default();
     loop {
         let interval =
             link.venue().and_then(|venue| venue.audit_interval.to_std().ok()).unwrap_or(FEED_PATIENCE);
+        let interval = if memory.queried.is_some() { interval.min(GAP_RECHECK) } else { interval };
         timeout(interval, gap.notified()).await.ok();
-        if let Err(error) = audit_tenants(link, &mut last_gaps).await {
+        if let Err(error) = audit_tenants(link, &mut memory).await {
             tracing::warn!(venue = link.name, %error, "an audit could not finish");
         }
     }
 }
 
-async fn audit_tenants(link: &Link<impl Wire>, last_gaps: &mut LastGaps) -> store::Result<()> {
+/// A gap in the feed stays open until the answers to its queries are recorded, however late they come.
+async fn audit_tenants(link: &Link<impl Wire>, memory: &mut Memory) -> store::Result<()> {
     let (journal, journal_id) = link.journal().await;
-    let gap = link.store.open_gap(&link.name, journal).await?;
-    let mut has_failed = false;
+    let gap = link.store.open_gap(&link.name, journal).await?.map(|after| (journal, after));
+    memory.queried.take_if(|(queried, _)| Some(*queried) != gap);
+    let after_gap = gap.is_some() && memory.queried.is_none();
+    let mut findings = Vec::new();
     for tenant in link.store.catalog().tenants().filter(|tenant| tenant.trades_at(&link.name)) {
-        let audit = Audit { link, tenant, journal, journal_id: &journal_id, after_gap: gap.is_some() };
-        let result = match audit.run(last_gaps.entry(tenant.id).or_default()).await {
-            Ok(true) => "done",
-            Ok(false) => "feed_behind",
+        let audit = Audit { link, tenant, journal, journal_id: &journal_id, after_gap };
+        let finding = audit.run(memory.position_gaps.entry(tenant.id).or_default()).await;
+        let result = match &finding {
+            Ok(Finding::Agreed | Finding::Mending) => "done",
+            Ok(Finding::FeedBehind) => "feed_behind",
             Err(error) => {
                 tracing::warn!(venue = link.name, tenant = tenant.name, %error, "an audit could not finish");
-                has_failed = true;
                 "failed"
             }
         };
         link.audits(result).increment(1);
+        findings.push(finding.ok());
     }
-    match gap.filter(|_| !has_failed) {
-        Some(gap) => link.store.close_gap(&link.name, journal, gap).await,
-        None => Ok(()),
+    let Some(gap) = gap.filter(|_| !findings.contains(&None)) else { return Ok(()) };
+    let (_, queried_at) = memory.queried.get_or_insert((gap, Instant::now()));
+    if findings.iter().all(|finding| *finding == Some(Finding::Agreed)) || queried_at.elapsed() > GAP_PATIENCE
+    {
+        link.store.close_gap(&link.name, journal, gap.1).await?;
+        memory.queried = None;
     }
+    Ok(())
 }
 
 struct Audit<'a, W> {
@@ -87,8 +114,7 @@ struct Findings {
 type Positions = BTreeMap<Holding, (Decimal, String)>;
 
 impl<W: Wire> Audit<'_, W> {
-    /// False if the feed was too far behind the snapshot for a difference to mean anything.
-    async fn run(&self, last_gaps: &mut Vec<PositionGap>) -> anyhow::Result<bool> {
+    async fn run(&self, last_gaps: &mut Vec<PositionGap>) -> anyhow::Result<Finding> {
         let Self { link, tenant, .. } = self;
         if self.after_gap {
             self.query_active(true, |_| true).await?;
@@ -133,11 +159,12 @@ impl<W: Wire> Audit<'_, W> {
         let missing = self.query_active(false, is_missing).await?;
         let incident = |order: &BookedOrder| missed_record(&link.name, order.key, order.version, None);
         self.blame_feed(is_caught_up, missing.iter().map(incident).collect()).await?;
-        if is_caught_up {
-            unmended.extend(missing.into_iter().filter_map(|order| order.holding));
-            self.compare_positions(positions, &unmended, taken_at, last_gaps).await?;
+        if !is_caught_up {
+            return Ok(Finding::FeedBehind);
         }
-        Ok(is_caught_up)
+        unmended.extend(missing.into_iter().filter_map(|order| order.holding));
+        self.compare_positions(positions, &mut unmended, taken_at, last_gaps).await?;
+        Ok(if unmended.is_empty() { Finding::Agreed } else { Finding::Mending })
     }
 
     fn holding(&self, account: &str, instrument: String) -> Holding {
@@ -195,11 +222,16 @@ impl<W: Wire> Audit<'_, W> {
     async fn compare_positions(
         &self,
         stated: Positions,
-        unmended: &HashSet<Holding>,
+        unmended: &mut HashSet<Holding>,
         taken_at: Timestamp,
         last: &mut Vec<PositionGap>,
     ) -> anyhow::Result<()> {
         let Self { link, tenant, .. } = self;
+        // Before the positions are read, so that an intent which settles meanwhile shows in one or the other.
+        let in_doubt = match link.store.open_gap(&link.name, self.journal).await? {
+            Some(_) => link.store.positions_in_doubt(tenant.id, &link.name).await?,
+            None => HashSet::new(),
+        };
         let mut booked = link.store.booked_positions(tenant.id).await?;
         booked.retain(|position| {
             let is_traded_here =
@@ -209,6 +241,7 @@ impl<W: Wire> Audit<'_, W> {
         let quantities =
             stated.iter().map(|(holding, (quantity, _))| (holding.clone(), quantity.clone())).collect();
         let mut gaps = position_gaps(quantities, booked, taken_at);
+        unmended.extend(gaps.iter().filter_map(|gap| in_doubt.get(&gap.holding)).cloned());
         gaps.retain(|gap| !unmended.contains(&gap.holding));
         let earlier: HashMap<_, _> = last.iter().map(|gap| (&gap.holding, gap)).collect();
         let lasting = gaps.iter().filter(|gap| earlier.get(&gap.holding) == Some(gap));
