@@ -80,7 +80,8 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
             };
             report.violations.extend((!agrees).then(complaint));
             *if is_order {
-                report.orders.entry(state.clone()).or_default()
+                let why = intent.reason.as_ref().map(|reason| format!(" ({})", reason.code));
+                report.orders.entry(state.clone() + &why.unwrap_or_default()).or_default()
             } else {
                 &mut report.other_intents
             } += 1;

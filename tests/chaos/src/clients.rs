@@ -23,6 +23,12 @@ pub struct Intent {
     pub reference: String,
     pub kind: String,
     pub state: String,
+    pub reason: Option<Reason>,
+}
+
+#[derive(Deserialize)]
+pub struct Reason {
+    pub code: String,
 }
 
 /// What one reply said about one intent.
