@@ -5,7 +5,7 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::client::conn::http1::{self, SendRequest};
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderMap, HeaderValue};
 use hyper::http::request::Builder;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
@@ -24,6 +24,7 @@ pub struct Http {
 
 pub struct Reply {
     pub status: StatusCode,
+    pub headers: HeaderMap,
     pub body: Bytes,
 }
 
@@ -74,10 +75,10 @@ impl Http {
     pub async fn send(&self, request: Builder, body: impl Into<Bytes>) -> Result<Reply> {
         let mut connection = self.connection().await?;
         let response = connection.send_request(request.body(Full::new(body.into()))?).await?;
-        let status = response.status();
-        let body = response.into_body().collect().await?.to_bytes();
+        let (head, body) = response.into_parts();
+        let body = body.collect().await?.to_bytes();
         self.idle.borrow_mut().push(connection);
-        Ok(Reply { status, body })
+        Ok(Reply { status: head.status, headers: head.headers, body })
     }
 
     /// For a reply that does not end.

@@ -1,8 +1,8 @@
 //! Every call but a new order, timed alone.
 
+use super::operating;
 use super::streams::Events;
 use crate::bench::{Bench, settle};
-use crate::http::Http;
 use crate::load::{Pace, Window, drive};
 use crate::systems::{Ledger, System};
 use crate::trader::{PRICE, account, any_account, order};
@@ -10,12 +10,10 @@ use anyhow::Result;
 use futures_util::future::try_join_all;
 use hyper::StatusCode;
 use protocol::client::Listing;
-use rig::Service;
 use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 const CATCH_UP: u64 = 1_000;
-const CONSOLE_PAGES: [&str; 4] = ["/v1/status", "/v1/escalations", "/v1/incidents", "/v1/actions"];
 
 /// Milliseconds by call: the median, where a call is repeated.
 pub type Timings = Vec<(String, f64)>;
@@ -41,15 +39,10 @@ pub async fn all(bench: &Bench, ledger: &Ledger) -> Result<Timings> {
         median(bench, "balances", balances).await?,
     ];
     timings.extend(listings(bench, ledger).await?);
-    let console =
-        Http::new(&ledger.services.replica(Service::Console, 0).url(), Some(&ledger.operator_token))?;
-    for page in CONSOLE_PAGES {
-        timings.push(median(bench, &format!("console {page}"), async || console.get(page).await).await?);
-    }
-    let metrics = Http::new(&ledger.services.replica(Service::Console, 0).ops_url(), None)?;
-    timings.push(median(bench, "console /metrics", async || metrics.get("/metrics").await).await?);
+    timings.extend(operating::console(bench, ledger).await?);
     timings.push((format!("stream catching up on {CATCH_UP}"), catch_up(ledger).await?.as_secs_f64() * 1e3));
     timings.push(("start-up, to a first order".into(), start_up(ledger).await?.as_secs_f64() * 1e3));
+    timings.extend(operating::chores(ledger).await?);
     ledger.verify().await?;
     Ok(timings)
 }
@@ -74,7 +67,11 @@ pub async fn listings(bench: &Bench, ledger: &Ledger) -> Result<Timings> {
     Ok(timings)
 }
 
-async fn median<T>(bench: &Bench, name: &str, call: impl AsyncFn() -> Result<T>) -> Result<(String, f64)> {
+pub async fn median<T>(
+    bench: &Bench,
+    name: &str,
+    call: impl AsyncFn() -> Result<T>,
+) -> Result<(String, f64)> {
     let window = Window::after(Duration::from_millis(50), bench.options.window() / 10);
     let sample = drive(Pace::Clients(1), window, async || call().await.map(|_| 1)).await?;
     Ok((name.into(), sample.latencies.p50()))

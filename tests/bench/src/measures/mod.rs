@@ -4,6 +4,7 @@ mod bulk;
 mod calls;
 mod footprint;
 mod head_to_head;
+mod operating;
 mod seed;
 mod sizes;
 mod soak;

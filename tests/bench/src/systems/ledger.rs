@@ -11,15 +11,15 @@ use anyhow::{Result, bail, ensure};
 use client::faults::VenueControl;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use hyper::StatusCode;
-use rig::{LedgerPlan, Postgres, ReferenceVenue, Service};
+use rig::{LedgerPlan, Postgres, ReferenceVenue, ScratchDir, Service};
 use serde_json::json;
-use sqlx::{PgPool, query_scalar};
+use sqlx::{PgPool, query_scalar, raw_sql};
 use std::time::Duration;
-use tempfile::TempDir;
 use uuid::Uuid;
 
 const TENANT: &str = "bench";
 const LIMITED_TENANT: &str = "limited";
+const JVM_WARM_UP: Duration = Duration::from_secs(40);
 
 /// How a ledger differs from the default.
 #[derive(Clone, Copy, Default)]
@@ -48,14 +48,15 @@ pub struct Ledger {
     venue: Venue,
     postgres: Postgres,
     kafka: Part,
-    _data: TempDir,
+    _data: ScratchDir,
 }
 
 impl Ledger {
     /// Returns it funded and warm.
     pub async fn start(bench: &Bench, setup: Setup) -> Result<Self> {
-        let (binary, data) = (&bench.options.binary, TempDir::with_prefix("intent-ledger-bench.")?);
-        let postgres = Postgres::start(&data.path().join("postgres")).await?;
+        let (binary, data) = (&bench.options.binary, ScratchDir::new("bench")?);
+        let postgres =
+            Postgres::start_with(&data.path().join("postgres"), &[("min_wal_size", "1GB")]).await?;
         let (venue_url, venue) = if setup.reference_venue {
             let venue = ReferenceVenue::launch(binary, data.path(), &["--house", "--control"]).await?;
             (venue.url(), Venue::Reference(venue.into()))
@@ -89,6 +90,7 @@ impl Ledger {
             postgres,
             _data: data,
         };
+        ledger.recycle_log().await?;
         ledger.services.start().await?;
         ledger.fund(TENANT).await?;
         if setup.fund_limited_tenant {
@@ -97,11 +99,21 @@ impl Ledger {
 
         ledger.trader.place_many(ACCOUNTS.into(), any_account).await?;
         if !bench.kafka.is_warm.replace(true) {
-            // The JVM compiles what it has run often, so few clients, with their small batches, warm it soonest.
-            let warm_up = Window::after(Duration::ZERO, bench.options.window().min(Duration::from_secs(5)));
-            drive(Pace::Clients(4), warm_up, async || ledger.place().await).await?;
+            // The JVM compiles what it has run often, so a lone client, with its tiny batches, warms it soonest.
+            let warm_up = Window::after(Duration::ZERO, (bench.options.window() * 8).min(JVM_WARM_UP));
+            drive(Pace::Clients(1), warm_up, async || ledger.place().await).await?;
         }
         Ok(ledger)
+    }
+
+    /// A server that has run for a while reuses its log's files. A new one stops all commits to zero each.
+    async fn recycle_log(&self) -> Result<()> {
+        const FILL: &str =
+            "SELECT pg_logical_emit_message(false, '', ''), pg_switch_wal() FROM generate_series(1, 64)";
+        for step in [FILL, "CHECKPOINT"] {
+            raw_sql(step).execute(&self.database).await?;
+        }
+        Ok(())
     }
 
     async fn fund(&self, tenant: &str) -> Result<()> {

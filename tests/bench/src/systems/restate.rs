@@ -8,9 +8,8 @@ use crate::stub::StubVenue;
 use crate::trader::Trader;
 use crate::usage::{Part, Parts};
 use anyhow::{Context, Result};
-use rig::Process;
+use rig::{Process, ScratchDir};
 use std::process::Command;
-use tempfile::TempDir;
 
 const HANDLER: &str = "127.0.0.1:19080";
 // As in restate.toml.
@@ -22,15 +21,14 @@ pub struct Restate {
     handler: Process,
     venue: StubVenue,
     trader: Trader,
-    _data: TempDir,
+    _data: ScratchDir,
 }
 
 impl Restate {
     pub async fn start(options: &Options) -> Result<Self> {
         let programs = options.restate_server.as_ref().zip(options.restate_handler.as_ref());
         let (server, handler) = programs.context("Restate is not prepared; use scripts/bench")?;
-        let (data, venue) =
-            (TempDir::with_prefix("intent-ledger-bench-restate.")?, StubVenue::start().await?);
+        let (data, venue) = (ScratchDir::new("bench-restate")?, StubVenue::start().await?);
 
         let mut handler = Command::new(handler);
         handler.args([HANDLER, &format!("{}/order", venue.url)]);
