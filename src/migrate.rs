@@ -21,7 +21,11 @@ impl Migrate {
         store.migrate().await.context("cannot migrate the database")?;
         println!("The schema is up to date.");
         if let Some(bus) = bus {
-            bus.try_settings().await?;
+            match bus.try_settings().await {
+                // A busy broker can be slow to shake hands.
+                Err(bus::Error::Unreachable(_)) => bus.try_settings().await?,
+                first_try => first_try?,
+            }
             let topics = Topic::all(store.setup().await?.venues.keys().map(String::as_str));
             bus.ensure_topics(&topics).await.map_err(|error| anyhow!("cannot create the topics: {error}"))?;
             println!("All {} topics exist.", topics.len());

@@ -153,7 +153,12 @@ impl Stage {
             }
         };
         // Before the service is ready, so that a rollout with a wrong setting replaces nothing.
-        let first_try = try_kafka().await.ok().transpose()?;
+        let first_try = try_kafka().await;
+        // Later on, it would only mean that the brokers are starting one by one.
+        if let Err(wrong @ bus::Error::TooFewBrokers { .. }) = first_try {
+            return Err(wrong.into());
+        }
+        let first_try = first_try.ok().transpose()?;
         let service =
             self.base.run(async |store, stop| service(store, bus.clone(), stop).await, shutdown.clone());
         let mut service = std::pin::pin!(service);

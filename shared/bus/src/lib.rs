@@ -29,6 +29,8 @@ pub enum Error {
     /// Waiting will not help.
     #[error("{0}")]
     WrongSetting(String),
+    #[error("--replication-factor {factor} exceeds Kafka's brokers, {brokers}")]
+    TooFewBrokers { factor: u8, brokers: usize },
     /// A listener that expects other security hangs up, just like a proxy whose broker is down.
     #[error("Kafka does not answer. If it is up, check --kafka, --kafka-tls and --kafka-username: {0}")]
     Unreachable(String),
@@ -66,7 +68,8 @@ impl Bus {
     /// Connects once. It returns within a moment unless the brokers are silent, and then within seconds.
     pub async fn try_settings(&self) -> Result<(), Error> {
         let cluster = self.0.clone();
-        client::blocking(move || trial::run(&cluster)).await
+        let trial = tokio::time::timeout(trial::LONGEST, client::blocking(move || trial::run(&cluster)));
+        trial.await.unwrap_or_else(|_| Err(Error::Unreachable("it stayed silent".into())))
     }
 
     /// Creates those that are missing.

@@ -14,6 +14,9 @@ use std::time::Duration;
 
 /// A question sits out its whole timeout even once the connection has failed, so the first ones are short.
 const TIMEOUTS_MS: [u64; 6] = [100, 200, 400, 800, 1600, 3200];
+const EVERY_ADDRESS_TRIED: Duration = Duration::from_millis(800);
+/// librdkafka times its waits by the wall clock, which can be set back.
+pub const LONGEST: Duration = Duration::from_secs(8);
 
 /// Blocks.
 pub fn run(cluster: &Cluster) -> Result<(), Error> {
@@ -37,7 +40,8 @@ pub fn run(cluster: &Cluster) -> Result<(), Error> {
                 last_reason = reason;
             }
         }
-        if all_are_down {
+        // A host's other address, such as IPv4 after IPv6, is tried a little later.
+        if all_are_down && timeout >= EVERY_ADDRESS_TRIED {
             break;
         }
     }
@@ -50,9 +54,7 @@ fn check_replicas(metadata: &Metadata, factor: Option<u8>) -> Result<(), Error> 
     let error = metadata.topics().first().and_then(|topic| topic.error()).map(RDKafkaErrorCode::from);
     match (factor, error) {
         (Some(factor), Some(RDKafkaErrorCode::UnknownTopicOrPartition)) if usize::from(factor) > brokers => {
-            Err(Error::WrongSetting(format!(
-                "--replication-factor {factor} exceeds Kafka's brokers, {brokers}"
-            )))
+            Err(Error::TooFewBrokers { factor, brokers })
         }
         _ => Ok(()),
     }
