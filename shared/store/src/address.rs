@@ -30,8 +30,8 @@ pub fn parse(text: &str) -> Result<PgConnectOptions> {
     }
     let options = PgConnectOptions::from_url(&url).map_err(|_| wrong("a part of it is malformed"))?;
     let verifies = matches!(options.get_ssl_mode(), PgSslMode::VerifyCa | PgSslMode::VerifyFull);
-    if !verifies && url.query_pairs().any(|(name, _)| name == "sslrootcert") {
-        return Err(wrong("its sslrootcert verifies nothing unless sslmode is verify-full or verify-ca"));
+    if !verifies && let Some((name, _)) = setting(&url, "sslrootcert") {
+        return Err(wrong(&format!("{name} verifies nothing unless sslmode is verify-full or verify-ca")));
     }
     Ok(options)
 }

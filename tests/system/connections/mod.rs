@@ -99,7 +99,11 @@ async fn a_malformed_setting_stops_start_up_while_every_server_is_down() {
     ] {
         launcher.refuses(&[(URL, &url)], &["--database-url", word]).await;
     }
-    let wrong: [(&Variables, _); 11] = [
+    let wrong: [(&Variables, _); 12] = [
+        (
+            &[("PGSSLROOTCERT", &ca), (URL, &format!("{url}?sslmode=require"))],
+            "PGSSLROOTCERT verifies nothing",
+        ),
         (&[("PGSSLMODE", "verify")], "PGSSLMODE must be"),
         (&[("PGSSLROOTCERT", &missing)], "cannot read PGSSLROOTCERT"),
         (&[(KAFKA, &format!("sasl_ssl://ledger:secretofkafka@{nobody}"))], "--kafka must be"),
@@ -230,20 +234,20 @@ async fn kafka_refuses_each_wrong_setting(
 ) {
     let [stranger, impostor, its_key] =
         ["stranger.pem", "impostor.pem", "impostor.key"].map(|name| files.path(name));
-    let wrong: [(&Variables, _); 6] = [
+    let wrong: [(&Variables, _); 7] = [
         (&[(PASSWORD, "secretofnobody")], "--kafka-password"),
         (&[(USERNAME, "nobody")], "--kafka-username"),
         (&[(MECHANISM, "scram-sha-256")], "--kafka-sasl-mechanism"),
         (&[(CA_FILE, &stranger)], "--kafka-ca-file"),
         (&[(KAFKA, &format!("localhost:{}", kafka.secure.address().port()))], "must name the host"),
+        (&[(CERT_FILE, &impostor), (KEY_FILE, &its_key)], "--kafka-cert-file"),
         (&[(REPLICATION_FACTOR, "2")], "--replication-factor"),
     ];
+    // Only a service tries until it has the broker's reason, which can be slow or lost in a hang-up.
     for (changes, word) in wrong {
-        launcher.refuses(changes, &[word]).await;
+        launcher.gives_up(&launcher.spawn(RELAY, changes), &[word]).await;
     }
-    // Only a service, which tries again: the broker's reason can be lost when it hangs up.
-    let relay = launcher.spawn(RELAY, &[(CERT_FILE, &impostor), (KEY_FILE, &its_key)]);
-    launcher.gives_up(&relay, &["--kafka-cert-file"]).await;
+    launcher.gives_up(&launcher.spawn(MIGRATE, &[(PASSWORD, "secretofnobody")]), &["--kafka"]).await;
 
     // A listener without TLS just hangs up, which proves nothing: a service warns, and goes on trying.
     let plain = [(KAFKA, &*kafka.plain.address().to_string())];
