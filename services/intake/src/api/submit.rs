@@ -107,8 +107,10 @@ pub async fn batch(State(intake): State<Arc<Intake>>, caller: Caller, request: e
                 payload,
             ))
         };
-        let answers =
-            answer(&intake, tenant, &parts.headers, &hop, intents.into_iter().map(item).collect()).await?;
+        let items = intents.into_iter().map(item).collect();
+        // Orders that wait must not use up the room that a batch of cancels needs (invariant 10).
+        drop(body);
+        let answers = answer(&intake, tenant, &parts.headers, &hop, items).await?;
         let results = answers.iter().map(|answer| match answer {
             Ok(answered) => Judged::Intent { status: answered.status().as_u16(), body: &answered.intent },
             Err(problem) => Judged::Problem { status: problem.status, body: problem },
