@@ -27,8 +27,10 @@ const EVERY_CLIENT: [(&str, &str); 6] = [
 ];
 
 /// Postgres has the history, so a topic need only outlast a backlog.
-const EVERY_TOPIC: [(&str, &str); 4] = [
+const EVERY_TOPIC: [(&str, &str); 5] = [
     ("retention.ms", "86400000"),
+    // Only a closed segment expires.
+    ("segment.ms", "3600000"),
     ("retention.bytes", "1073741824"),
     ("segment.bytes", "134217728"),
     ("max.message.bytes", "1048588"),
