@@ -116,7 +116,7 @@ CREATE TABLE outbox (
   lanes bigint[],
   -- A JSON array of envelopes.
   body text NOT NULL
-) WITH (toast_tuple_target = 8160, vacuum_truncate = false);
+) WITH (toast_tuple_target = 8160, vacuum_truncate = false, toast.vacuum_truncate = false);
 
 -- What client streams resume from. The relay numbers a row after its commit, because the order of a
 -- sequence is not the order of commits (invariant 8).
