@@ -178,9 +178,10 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
             skewed.set_env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
             skewed.set_env("LD_PRELOAD", &libfaketime()?.to_string_lossy());
             skewed.restart().await?;
-            sleep(a_while).await;
-            // The clock is right again from this replica's next start on.
+            sleep(a_while + Duration::from_secs(3)).await;
+            // libfaketime cannot reach librdkafka's timed waits, which then spin or oversleep.
             skewed.set_env("LD_PRELOAD", "");
+            skewed.restart().await?;
         }
     }
     Ok(true)
