@@ -135,7 +135,7 @@ async fn an_order_that_shares_its_batches_has_one_connected_trace() {
         ("relay", "send events"),
     ];
     let spans = collector.has(trace, CLIENT_SPAN, traced.reference, &path).await;
-    let send = spans.iter().find(|span| span.name == "venue command").unwrap();
+    let send = spans.iter().find(|it| it.service == "venue-adapter" && it.name == "venue command").unwrap();
     assert_eq!((send.attributes["tenant"].as_str(), send.attributes["claim_epoch"].as_str()), ("acme", "1"));
     eventually(async || {
         let spans = collector.spans.lock().unwrap();
