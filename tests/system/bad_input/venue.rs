@@ -9,7 +9,8 @@ use domain::{Basis, State};
 use std::sync::Arc;
 
 async fn world_and_garbler(change: impl FnOnce(&mut TenantFile)) -> (World, Arc<Garbler>) {
-    let mut file = TenantFile { answer_timeout: "2s", ..TenantFile::default() };
+    // A call that times out before it is read never reaches the venue, and here two servers must read it.
+    let mut file = TenantFile { answer_timeout: "10s", ..TenantFile::default() };
     change(&mut file);
     let world = capped_world(|setup| setup.file = file.clone()).await;
     let garbler = Garbler::before_venue(&world, &file).await;

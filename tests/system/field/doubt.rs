@@ -6,7 +6,7 @@ use protocol::faults::{Garble, Silence};
 
 #[tokio::test]
 async fn a_timeout_is_not_a_failure() {
-    let world = World::with(|setup| setup.file.answer_timeout = "1s").await;
+    let world = World::start().await;
     world.venue.inject(|faults| faults.silence = Silence::Hang).await;
     world.venue.accept_then_go_silent().await;
     let order = world.acme.place(buy("0.5", "60000")).await;
