@@ -160,8 +160,12 @@ async fn a_message_is_read_whatever_surrounds_it() {
     order.reaches(State::Dispatching).await;
     among_garbage(Topic::Commands("sandbox".into()), "1", key.clone()).await;
     world.venue.receives(&order).await;
-    among_garbage(Topic::Probes("sandbox".into()), "1", json!({"intent": key, "fence": false})).await;
-    until("it is queried", async || world.venue.arrivals_of(&order).await.queries > 0).await;
+    // A probe is dropped while the link is down, as it is after one slow check.
+    until("it is queried", async || {
+        among_garbage(Topic::Probes("sandbox".into()), "1", json!({"intent": key, "fence": false})).await;
+        world.venue.arrivals_of(&order).await.queries > 0
+    })
+    .await;
     // PostgreSQL cannot store a NUL.
     let doubt = json!({"no_answer": {"intent": key, "call": "command", "why": "a\0b"}});
     among_garbage(Topic::Reports, "1", doubt).await;

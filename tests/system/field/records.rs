@@ -64,8 +64,12 @@ async fn one_fill_by_answer_query_and_feed_moves_money_once() {
     order.reaches(State::VenueConfirmedFilled).await;
     assert_eq!(order.basis().await, Basis::VenueAnswer);
 
-    world.send_query(&order).await;
-    until("it is queried", async || world.venue.arrivals_of(&order).await.queries > 0).await;
+    // A probe is dropped while the link is down, as it is after one slow check.
+    until("it is queried", async || {
+        world.send_query(&order).await;
+        world.venue.arrivals_of(&order).await.queries > 0
+    })
+    .await;
     world.venue.speak_again().await;
     world.venue.fill(&later, "1").await;
     later.reaches(State::VenueConfirmedFilled).await;
