@@ -2,10 +2,11 @@
 
 use crate::world::{TenantFile, World, buy, eventually, sell, until, with};
 use client::{Outcome, Request, Side};
-use domain::{Basis, State};
+use domain::{Basis, Ref, State, Timestamp};
 use futures_util::future::join_all;
 use rig::Service;
 use serde_json::json;
+use std::collections::HashMap;
 use std::time::Duration;
 
 #[tokio::test]
@@ -79,8 +80,29 @@ async fn one_accounts_intents_reach_the_venue_in_order() {
     world.settles().await;
     let orders = world.venue.control.orders().await.unwrap();
     let arrived = orders.iter().filter(|order| order.tenant == "acme").map(|order| order.reference);
-    assert_eq!(Vec::from_iter(arrived), sent);
+    let turn_of = |reference| sent.iter().position(|it| *it == reference).expect("it was submitted");
+    let turns = Vec::from_iter(arrived.map(turn_of));
+    assert_eq!(turns.len(), sent.len());
+    let held_up = may_be_overtaken(&world).await;
+    for (place, &turn) in turns.iter().enumerate() {
+        for &overtaker in turns[..place].iter().filter(|&&other| other >= turn) {
+            assert!(held_up(sent[turn], sent[overtaker]), "{overtaker} overtook {turn}: {turns:?}");
+        }
+    }
     world.finish().await;
+}
+
+/// A stall is a fault too. It lets one intent pass another that had to be claimed again, or whose call
+/// had been under way for the half second after which the next goes out beside it.
+async fn may_be_overtaken(world: &World) -> impl Fn(Ref, Ref) -> bool + use<> {
+    let sql = "SELECT replace(ref::text, '-', ''), cardinality(claims), permit_at FROM intent";
+    let rows: Vec<(String, i32, Timestamp)> = sqlx::query_as(sql).fetch_all(&world.db).await.unwrap();
+    let sends: HashMap<_, _> =
+        rows.into_iter().map(|(reference, claims, at)| (reference, (claims, at))).collect();
+    move |first, second| {
+        let [(claims, first_at), (_, second_at)] = [first, second].map(|it| sends[&it.to_string()]);
+        claims > 1 || (second_at - first_at).num_milliseconds() >= 500
+    }
 }
 
 #[tokio::test]
