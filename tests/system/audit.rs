@@ -1,6 +1,6 @@
 //! A venue that disagrees with the ledger: its record wins, and each cause opens one incident.
 
-use crate::world::{Reply, Tenant, World, buy, decimal, sell, with};
+use crate::world::{Reply, Tenant, World, buy, decimal, sell, until, with};
 use domain::IncidentKind::{OrderAdopted, PositionMismatch, VerdictOverruled};
 use domain::{Side, State};
 use protocol::client::Listing;
@@ -8,7 +8,8 @@ use protocol::faults::{OwnOrder, ShiftPosition};
 use reqwest::Method;
 use rig::Service;
 use serde_json::{Value, json};
-use std::time::{Duration, Instant};
+use std::cell::Cell;
+use std::time::Duration;
 
 async fn audited_often() -> World {
     World::with(|setup| setup.file.audit_interval = "300ms").await
@@ -120,14 +121,24 @@ async fn a_position_that_differs_is_closed_by_an_approved_adjustment() {
 async fn a_healthy_venue_under_full_load_has_no_incident() {
     let seconds = std::env::var("TEST_LOAD_SECONDS").map_or(15, |text| text.parse().expect("whole seconds"));
     let world = World::with(|setup| (setup.file.audit_interval, setup.fee_rate) = ("200ms", "0.001")).await;
-    let (end, audits_before) = (Instant::now() + Duration::from_secs(seconds), world.audits_done().await);
+    let (is_over, audits_before) = (&Cell::new(false), world.audits_done().await);
 
     let (acme, globex) = (&world.acme, &world.globex);
-    tokio::join!(trade(acme, end), trade(acme, end), trade(globex, end), trade(globex, end));
+    let end = async {
+        tokio::time::sleep(Duration::from_secs(seconds)).await;
+        until("an audit has run under the load", async || world.audits_done().await > audits_before).await;
+        is_over.set(true);
+    };
+    tokio::join!(
+        trade(acme, is_over),
+        trade(acme, is_over),
+        trade(globex, is_over),
+        trade(globex, is_over),
+        end
+    );
 
     let audits = world.audits_done().await - audits_before;
     println!("{} intents and {audits} audits", world.count("SELECT count(*) FROM intent").await);
-    assert_ne!(audits, 0, "no audit ran under the load");
     for state in ["LIVE", "FILLED", "CANCELED", "APPLIED"] {
         let listing = acme.api.get(&format!("/v1/intents?state=VENUE_CONFIRMED_{state}&limit=1")).await;
         assert_eq!(listing.expect(200).read::<Listing>().intents.len(), 1, "nothing is {state}");
@@ -136,7 +147,7 @@ async fn a_healthy_venue_under_full_load_has_no_incident() {
 }
 
 /// Orders that rest, take from the house and cross each other in parts, then amends and cancels of them.
-async fn trade(tenant: &Tenant, end: Instant) {
+async fn trade(tenant: &Tenant, is_over: &Cell<bool>) {
     let on_eth = |order| with(order, json!({"instrument": "ETH-USD"}));
     let mix = [
         buy("0.0001", "60000"),
@@ -145,7 +156,7 @@ async fn trade(tenant: &Tenant, end: Instant) {
         sell("0.0002", "63995"),
         on_eth(buy("0.001", "3200")),
     ];
-    while Instant::now() < end {
+    while !is_over.get() {
         let orders = Vec::from_iter(mix.iter().cycle().take(100).map(|it| tenant.complete(it.clone())));
         submit_all(tenant, &orders).await;
         let changes = orders.iter().step_by(mix.len()).enumerate().map(|(index, order)| {

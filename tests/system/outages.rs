@@ -129,6 +129,8 @@ async fn a_stalled_link_leaves_the_order_in_doubt_and_held() {
 
     order.reaches(State::Unknown).await;
     world.acme.has("USD", "1000000", "60000").await;
+    // The sweep can doubt the order before a slow adapter has sent it, which must not find the link healed.
+    world.counts(1, "ledger_venue_calls_total", &[("call", "command")]).await;
     world.venue.link().cut();
     world.venue.link().heal();
     order.reaches(State::NotAcceptedFenced).await;
@@ -137,7 +139,7 @@ async fn a_stalled_link_leaves_the_order_in_doubt_and_held() {
 
 #[tokio::test]
 async fn an_adapter_that_wakes_with_an_old_permit_meets_the_fence() {
-    let world = World::with(|setup| (setup.replicas, setup.file.answer_timeout) = (2, "1s")).await;
+    let world = World::with(|setup| setup.replicas = 2).await;
     let [sleeper, standby] = [0, 1].map(|n| world.ledger.replica(Service::VenueAdapter, n));
     standby.terminate().await.unwrap();
     let mut permit = world.hold_permit().await;

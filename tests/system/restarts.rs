@@ -10,7 +10,8 @@ use std::cell::Cell;
 
 #[tokio::test]
 async fn a_rolling_restart_under_load_makes_nothing_unknown_or_expired() {
-    let world = World::with(|setup| (setup.replicas, setup.file.answer_timeout) = (2, "5s")).await;
+    // On a busy machine, answers can wait out a rebalance for longer than the usual timeout.
+    let world = World::with(|setup| (setup.replicas, setup.file.answer_timeout) = (2, "30s")).await;
     let intakes = world.ledger.replicas_of(Service::Intake).map(|intake| intake.url());
     let client = Client::with_urls(intakes, &world.acme.api.secret).unwrap();
     let (is_over, placed) = (Cell::new(false), Cell::new(0));

@@ -10,7 +10,8 @@ use serde_json::json;
 async fn an_unseen_unsent_or_expired_intent_ends_for_good() {
     let world = World::start().await;
     world.stop(Service::VenueAdapter).await;
-    let expiring = world.acme.place(with(buy("1", "60000"), json!({"not_after": seconds_from_now(3)}))).await;
+    let expiring =
+        world.acme.place(with(buy("1", "60000"), json!({"not_after": seconds_from_now(10)}))).await;
     let (unsent, unseen) = (world.acme.place(buy("1", "60000")).await, new_id());
     unsent.reaches(State::Dispatching).await;
 

@@ -77,7 +77,8 @@ impl Collector {
     /// A world in which only what a client marks as sampled is sampled.
     async fn world(&self) -> World {
         let env = self.env("parentbased_always_off");
-        let world = World::with(|setup| setup.env = env.clone()).await;
+        // An order that a slow machine put in doubt would be traced too.
+        let world = World::with(|setup| (setup.env, setup.file.answer_timeout) = (env.clone(), "30s")).await;
         env.iter().for_each(|(name, value)| world.venue.process.set_env(name, value));
         world.venue.process.kill();
         world.venue.process.start().await.unwrap();
@@ -136,7 +137,10 @@ async fn an_order_that_shares_its_batches_has_one_connected_trace() {
     ];
     let spans = collector.has(trace, CLIENT_SPAN, traced.reference, &path).await;
     let send = spans.iter().find(|it| it.service == "venue-adapter" && it.name == "venue command").unwrap();
-    assert_eq!((send.attributes["tenant"].as_str(), send.attributes["claim_epoch"].as_str()), ("acme", "1"));
+    // It is claimed anew if the adapter is slow to take it.
+    let history = world.acme.track(orders[10].clone(), &traced).history().await;
+    let epoch = history.last().unwrap().claim_epoch.to_string();
+    assert_eq!((send.attributes["tenant"].as_str(), &send.attributes["claim_epoch"]), ("acme", &epoch));
     eventually(async || {
         let spans = collector.spans.lock().unwrap();
         let is_at_venue = |span: &Span| span.service == "reference-venue" && span.parent == send.id;

@@ -22,9 +22,13 @@ async fn world_with_unsent_order() -> (World, Submitted) {
     (world, unsent)
 }
 
+/// It waits for the feed too. A page that was still in Kafka at a switch would be recorded in the copy.
 async fn let_fill(world: &World, unsent: &Submitted) {
+    let position = async || world.count("SELECT after FROM feed").await;
+    let before = position().await;
     world.venue.speak_again().await;
     unsent.reaches(State::VenueConfirmedFilled).await;
+    until("the feed has told of it", async || position().await > before).await;
 }
 
 fn primary(world: &World) -> &Postgres {

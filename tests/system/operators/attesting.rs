@@ -1,6 +1,7 @@
 //! What takes two operators.
 
 use super::{alice, command, escalate, fence, status_of, token, with_token, world_without_fences};
+use crate::lost_history::is_in_sync;
 use crate::world::{World, buy, decimal, eventually, with};
 use client::operator::{
     Attestation, EscalationFilter, IncidentFilter, IncidentStatus, OperatorClient, ProposalStatus, Verb,
@@ -170,6 +171,7 @@ async fn an_order_that_a_lost_journal_left_open_is_closed_by_attestation() {
     world.acme.has("USD", "1000000", "0").await;
 
     alice.resolve(incident.id, "Their disk failed").await.unwrap();
+    is_in_sync(&world).await;
     world.acme.submit(buy("1", "60000")).await.expect_refusal("halted");
     command(&world, &world.operator.secret, "venue resume sandbox --reason checked").await;
     world.acme.rest(buy("1", "60000")).await;
@@ -177,7 +179,8 @@ async fn an_order_that_a_lost_journal_left_open_is_closed_by_attestation() {
 
 #[tokio::test]
 async fn an_attested_version_that_is_too_high_does_not_hide_a_later_fill() {
-    let world = world_without_fences().await;
+    // An audit before the release would rightly miss the attested order at the venue.
+    let world = World::with(|setup| (setup.faults.no_fence, setup.file.audit_interval) = (true, "1h")).await;
     let (alice, bob) = (alice(&world), with_token(&world, &token(&world, "create bob").await));
     let order = escalate(&world, &world.acme, buy("1", "60000")).await;
     let mistyped = json!({

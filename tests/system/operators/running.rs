@@ -1,7 +1,7 @@
 //! Fundings, tokens, halts and the state gauges.
 
 use super::{alice, command, escalate, status_of, token, with_token, world_without_fences};
-use crate::world::{World, buy, with};
+use crate::world::{World, buy, eventually, with};
 use client::operator::{ActionFilter, Funded, Verb};
 use domain::State;
 use rig::Service;
@@ -93,7 +93,6 @@ async fn state_gauges_stay_true_without_the_reconciler_and_are_absent_without_po
     escalate(&world, &world.acme, resting.cancellation()).await;
     world.kill(Service::Reconciler);
 
-    let text = world.ledger.replica(Service::Console, 0).metrics().await.unwrap();
     let expected = [
         r#"ledger_unknown_intents{tenant="acme"} 3"#,
         r#"ledger_unknown_intents{tenant="globex"} 0"#,
@@ -105,9 +104,13 @@ async fn state_gauges_stay_true_without_the_reconciler_and_are_absent_without_po
         r#"ledger_incidents_open{kind="feed_gap"} 0"#,
         "ledger_recovering 0",
     ];
-    for line in expected {
-        assert!(text.lines().any(|it| it == line), "no {line} in\n{text}");
-    }
+    // One slow link check takes the link down for a moment.
+    eventually(async || {
+        let text = world.ledger.replica(Service::Console, 0).metrics().await.unwrap();
+        let missing = expected.iter().find(|line| !text.lines().any(|it| it == **line));
+        missing.map_or(Ok(()), |line| Err(format!("for {line} in\n{text}")))
+    })
+    .await;
     for age in ["ledger_unknown_oldest_age_seconds", "ledger_unsettled_cancel_oldest_age_seconds"] {
         let acme = [("tenant", "acme")];
         world.counts(world.metric(age, &acme).await as u32 + 1, age, &acme).await;
