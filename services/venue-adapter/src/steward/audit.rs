@@ -146,7 +146,7 @@ impl<W: Wire> Audit<'_, W> {
             let Some(next) = page.next_cursor.filter(|next| !next.is_empty()) else { break };
             anyhow::ensure!(cursor.as_ref() != Some(&next), "the snapshot's cursor does not move");
             cursor = Some(next);
-            sleep((fetching + started.elapsed()).min(Duration::from_millis(250)) * REST).await;
+            sleep(rest_after(fetching + started.elapsed())).await;
         }
 
         let Findings { mut open, mut unmended } = found;
@@ -271,7 +271,7 @@ impl<W: Wire> Audit<'_, W> {
                 self.link.store.active_intents(self.tenant.id, &self.link.name, unknown, after_seq).await?;
             let Some(last) = page.last() else { return Ok(all) };
             after_seq = last.seq;
-            let rest = if self.after_gap { Duration::ZERO } else { started.elapsed() * REST };
+            let rest = if self.after_gap { Duration::ZERO } else { rest_after(started.elapsed()) };
             page.retain(&wanted);
             if let Some(call) = call {
                 let asked = page.iter().filter(|order| call == Call::Query || !order.state.is_in_transit());
@@ -291,6 +291,11 @@ impl<W: Wire> Audit<'_, W> {
         }
         Ok(())
     }
+}
+
+/// A stall is not work, and earns no longer a rest.
+fn rest_after(work: Duration) -> Duration {
+    work.min(Duration::from_millis(250)) * REST
 }
 
 /// Half the memory of a ref. Two that collide only put a difference off.
