@@ -31,7 +31,7 @@ impl Checker<'_> {
                 after = page.next;
                 let may_come = expected.starts_with(&found) && started.elapsed() < FEED_PATIENCE;
                 page.require(
-                    may_come,
+                    found == expected || may_come,
                     format_args!("after {start}, exactly {expected:?}, and found {found:?}"),
                 )?;
             }
