@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use nix::sys::signal::{Signal, kill};
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
 use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
@@ -75,9 +76,12 @@ impl Process {
         self.until("exit", || async { self.exit_status() }).await
     }
 
-    /// SIGSTOP.
+    /// SIGSTOP. It returns once every thread has stopped.
     pub fn freeze(&self) -> Result<()> {
-        self.signal(Signal::SIGSTOP)
+        self.signal(Signal::SIGSTOP)?;
+        let pid = Pid::from_raw(self.pid().context("it has ended")?.try_into()?);
+        waitid(Id::Pid(pid), WaitPidFlag::WSTOPPED | WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT)?;
+        Ok(())
     }
 
     /// SIGCONT.

@@ -119,7 +119,7 @@ impl World {
             self.fund(tenant, "BTC", "100").await;
         }
         let is_linked = "SELECT count(*) FROM venue WHERE name = 'sandbox' AND link_up_since IS NOT NULL \
-                         AND (generation IS NOT NULL OR NOT can_void)";
+                         AND (generation IS NOT NULL OR NOT can_void) AND synced_boot = pg_postmaster_start_time()";
         until("the ledger has met the venue", async || self.count(is_linked).await == 1).await;
     }
 
