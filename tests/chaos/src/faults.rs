@@ -12,7 +12,7 @@ use sqlx::{query_scalar, raw_sql};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 const PAUSE: Duration = Duration::from_secs(1);
 /// How long a fault that needs traffic waits for some.
@@ -177,11 +177,12 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
             skewed.set_env("FAKETIME", if rng.random() { "+10m" } else { "-10m" });
             skewed.set_env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
             skewed.set_env("LD_PRELOAD", &libfaketime()?.to_string_lossy());
-            skewed.restart().await?;
+            // libfaketime cannot reach librdkafka's timed waits, which then spin, oversleep or hang the start.
+            let has_started = matches!(timeout(PATIENCE, skewed.restart()).await, Ok(Ok(())));
             sleep(a_while + Duration::from_secs(3)).await;
-            // libfaketime cannot reach librdkafka's timed waits, which then spin or oversleep.
             skewed.set_env("LD_PRELOAD", "");
             skewed.restart().await?;
+            return Ok(has_started);
         }
     }
     Ok(true)
