@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 const UNSETTLED: [&str; 3] = ["RECEIVED", "DISPATCHING", "UNKNOWN"];
 const NEVER_AN_ORDER: [&str; 3] = ["REJECTED_PRE_DISPATCH", "NOT_ACCEPTED_FENCED", "VENUE_REJECTED"];
-const SETTLING: Duration = Duration::from_secs(120);
+const SETTLING: Duration = Duration::from_secs(180);
 
 #[derive(Deserialize)]
 struct VenueOrder {

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use tokio::time::{sleep, timeout};
 
-const PAUSE: Duration = Duration::from_secs(1);
+const PAUSE: Duration = Duration::from_millis(500);
 /// How long a fault that needs traffic waits for some.
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -103,7 +103,10 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
         KillService => ledger.replica(service, replica).restart().await?,
         KillVenue => {
             stage.venue.kill();
-            stage.venue.start().await?;
+            // It replays its whole journal, which late in a long run can outlast one wait.
+            if stage.venue.start().await.is_err() {
+                stage.venue.start().await?;
+            }
         }
         PauseService | PauseAdapter => {
             let is_adapter = matches!(fault, PauseAdapter);
@@ -178,7 +181,7 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
             skewed.set_env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
             skewed.set_env("LD_PRELOAD", &libfaketime()?.to_string_lossy());
             // libfaketime cannot reach librdkafka's timed waits, which then spin, oversleep or hang the start.
-            let has_started = matches!(timeout(PATIENCE, skewed.restart()).await, Ok(Ok(())));
+            let has_started = matches!(timeout(PATIENCE / 2, skewed.restart()).await, Ok(Ok(())));
             sleep(a_while + Duration::from_secs(3)).await;
             skewed.set_env("LD_PRELOAD", "");
             skewed.restart().await?;

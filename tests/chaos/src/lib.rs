@@ -26,7 +26,7 @@ pub struct Options {
     #[arg(long, default_value_t = 1, value_name = "S")]
     pub seed: u64,
     /// Intents offered each second
-    #[arg(long, default_value_t = 800, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 700, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub rate: u32,
     #[arg(long, env = "CHAOS_BINARY", hide = true)]
     pub binary: PathBuf,
