@@ -25,6 +25,11 @@ const MAX_CONNECTIONS: usize = 20_000;
 const MAKE_WAY_EVERY: Duration = Duration::from_millis(250);
 /// Also the most that a connection buffers, so that idle ones stay small.
 const MAX_HEADER_BYTES: usize = 32 * 1024;
+/// The kernel drops a connection whose client takes none of its reply for this long. The clock runs only
+/// while bytes are waiting, so a held request or a quiet stream is safe. Linux can add up separate stalls,
+/// which costs a lagging stream only a reconnection.
+#[cfg(target_os = "linux")]
+const MAX_STALL: Duration = Duration::from_secs(60);
 const GRACE: Duration = Duration::from_secs(5);
 const LINGER: Duration = Duration::from_secs(2);
 const LINGER_BYTES: u64 = 64 << 20;
@@ -33,6 +38,9 @@ pub fn bind(addr: SocketAddr) -> io::Result<TcpListener> {
     let listen = || {
         let socket = if addr.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         socket.set_reuseaddr(true)?;
+        // Accepted connections inherit it.
+        #[cfg(target_os = "linux")]
+        socket2::SockRef::from(&socket).set_tcp_user_timeout(Some(MAX_STALL))?;
         socket.bind(addr)?;
         socket.listen(BACKLOG)
     };
