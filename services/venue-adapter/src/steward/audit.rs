@@ -22,6 +22,8 @@ const REST: u32 = 19;
 /// How long a gap in the feed may explain differences that its queries have yet to mend.
 const GAP_PATIENCE: Duration = Duration::from_secs(300);
 const GAP_RECHECK: Duration = Duration::from_secs(2);
+/// A million open orders of one tenant, even at only a hundred a page.
+const MAX_SNAPSHOT_PAGES: usize = 10_000;
 
 /// What one audit leaves to the next.
 #[derive(Default)]
@@ -125,7 +127,7 @@ impl<W: Wire> Audit<'_, W> {
         let taken_at = link.refresh().await?.now;
         let (mut found, mut positions, mut cursor) = (Findings::default(), Positions::new(), None);
         let mut is_caught_up = true;
-        loop {
+        for pages in 1.. {
             let started = Instant::now();
             let page = link.wire.snapshot(&tenant.name, cursor.as_deref()).await?;
             let fetching = started.elapsed();
@@ -145,6 +147,11 @@ impl<W: Wire> Audit<'_, W> {
             }
             let Some(next) = page.next_cursor.filter(|next| !next.is_empty()) else { break };
             anyhow::ensure!(cursor.as_ref() != Some(&next), "the snapshot's cursor does not move");
+            anyhow::ensure!(
+                pages < MAX_SNAPSHOT_PAGES,
+                "the snapshot has more than {MAX_SNAPSHOT_PAGES} pages: its cursor never ends, or its pages \
+                 are too small"
+            );
             cursor = Some(next);
             sleep(rest_after(fetching + started.elapsed())).await;
         }
