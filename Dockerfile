@@ -10,8 +10,15 @@ FROM ${PREBUILT_IMAGE:-$RUST_IMAGE} AS build
 ARG BINARY
 WORKDIR /source
 COPY . .
-RUN if [ -z "$BINARY" ]; then cargo build --release --locked --bin intent-ledger; fi \
-    && install -m 755 "${BINARY:-target/release/intent-ledger}" /intent-ledger
+# A prebuilt binary brings the notices that lie beside it, as they do in a release archive.
+RUN doc=/out/share/doc/intent-ledger notices=THIRD-PARTY-NOTICES.txt \
+    && mkdir -p "$doc" \
+    && if [ -z "$BINARY" ]; then \
+        cargo build --release --locked --bin intent-ledger && scripts/release --notices >"$doc/$notices"; \
+    elif [ -f "$(dirname "$BINARY")/$notices" ]; then \
+        install -m 644 "$(dirname "$BINARY")/$notices" "$doc"; \
+    fi \
+    && install -D -m 755 "${BINARY:-target/release/intent-ledger}" /out/bin/intent-ledger
 
 FROM ${BASE_IMAGE} AS runtime
 RUN apt-get update \
@@ -30,7 +37,7 @@ RUN mkdir -p /etc/postgresql-common/createcluster.d \
     && apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends postgresql \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/*
-COPY --from=build /intent-ledger /usr/local/bin/
+COPY --from=build /out /usr/local/
 USER 65532:65532
 # Fails the build if a prebuilt binary needs a newer C library, or another processor.
 RUN ["intent-ledger", "--version"]
@@ -44,7 +51,7 @@ HEALTHCHECK --interval=2s --timeout=10s --start-period=2m CMD ["intent-ledger", 
 CMD ["dev"]
 
 FROM runtime AS ledger
-COPY --from=build /intent-ledger /usr/local/bin/
+COPY --from=build /out /usr/local/
 # By number, or Kubernetes cannot tell that it is not root.
 USER 65532:65532
 RUN ["intent-ledger", "--version"]
