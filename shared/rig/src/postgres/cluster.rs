@@ -3,11 +3,11 @@
 //! They refuse to run as root, and the user that root picks may be unable to enter the folders above
 //! the cluster. So each program gets the cluster's folder already open, and goes in from there.
 
+use crate::port::is_free;
 use anyhow::{Context, Result, ensure};
 use nix::unistd::{User, geteuid};
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::Write;
-use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, chown, fchown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -29,7 +29,7 @@ impl Cluster {
         Ok(Some(Self { folder, owner: geteuid().is_root().then_some((metadata.uid(), metadata.gid())) }))
     }
 
-    /// A folder with a password and a port, which counts for nothing until it is published.
+    /// A folder with a password, which counts for nothing until it is published.
     pub fn draft(dir: &Path, password: &str) -> Result<Self> {
         ensure!(Self::existing(dir)?.is_none(), "{} already holds a PostgreSQL cluster", dir.display());
         for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
@@ -47,11 +47,12 @@ impl Cluster {
                 .with_context(|| format!("cannot give {} to PostgreSQL's user", draft.folder.display()))?;
         }
         draft.write("password", password)?;
-        draft.write("port", &lasting_port()?.to_string())?;
         Ok(draft)
     }
 
+    /// The port is chosen last, since nothing holds it until the server starts.
     pub fn publish(self) -> Result<Self> {
+        self.write("port", &lasting_port()?.to_string())?;
         let folder = self.folder.with_file_name(FOLDER);
         fs::rename(&self.folder, &folder)?;
         File::open(folder.join(".."))?.sync_all()?;
@@ -134,5 +135,5 @@ fn unprivileged_user() -> Result<(u32, u32)> {
 /// A free loopback port below those that the kernel hands out, so it is likely to be free after a restart.
 pub fn lasting_port() -> Result<u16> {
     let mut ports = std::iter::repeat_with(|| rand::random_range(10_000..18_000)).take(100);
-    ports.find(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok()).context("found no free port")
+    ports.find(|port| is_free(*port)).context("found no free port")
 }
