@@ -68,5 +68,8 @@ async fn a_backlog_sheds_new_orders_and_not_cancels_until_it_has_drained() {
     cancel.reaches(State::VenueConfirmedApplied).await;
     until("orders are taken again", async || world.acme.api.post("/v1/intents", order()).await.status == 202)
         .await;
+    // Each try of the final check has the venue list every order, which would hold up the draining.
+    let unsettled = "SELECT count(*) FROM intent WHERE state IN ('RECEIVED', 'DISPATCHING', 'UNKNOWN')";
+    until("the backlog has drained", async || world.count(unsettled).await == 0).await;
     world.finish().await;
 }
