@@ -12,6 +12,12 @@ use std::time::{Duration, Instant};
 
 const BETWEEN_WARNINGS: Duration = Duration::from_secs(10);
 
+/// Call it before building any client. If librdkafka is the first to use OpenSSL, OpenSSL frees its state when
+/// the process exits, and a [`Detached`] client that is still closing then corrupts the heap.
+pub fn keep_openssl_until_the_end() {
+    openssl_sys::init();
+}
+
 pub async fn blocking<T: Send + 'static>(
     call: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {

@@ -50,11 +50,13 @@ pub struct Bus(Arc<Cluster>);
 impl Bus {
     /// Checks the settings, and does not connect.
     pub fn new(settings: Settings) -> anyhow::Result<Self> {
+        client::keep_openssl_until_the_end();
         Ok(Self(Arc::new(Cluster::new(settings, None)?)))
     }
 
     /// A broker inside this process. It keeps nothing, and allows one consumer for each group.
     pub fn in_process() -> anyhow::Result<Self> {
+        client::keep_openssl_until_the_end();
         let (broker, address) = in_process::Broker::start()?;
         let settings = Settings { partitions: 1, ..Settings::new(&address) };
         Ok(Self(Arc::new(Cluster::new(settings, Some(broker))?)))

@@ -20,6 +20,8 @@ fn broker() -> String {
 }
 
 fn raw_config() -> ClientConfig {
+    // As `Bus` does, in case this client is the first.
+    openssl_sys::init();
     ClientConfig::from_iter([("bootstrap.servers".to_owned(), broker())])
 }
 
