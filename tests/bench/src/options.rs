@@ -66,10 +66,13 @@ pub struct Options {
     /// The length of one timed window
     #[arg(long, default_value_t = 5, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=3600))]
     seconds: u64,
+    /// How often the first four measures are taken, each time on new systems. The median round counts
+    #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    pub rounds: u8,
     /// Leave Restate out
     #[arg(long)]
     ledger_only: bool,
-    /// Use this many clients, instead of the best of several
+    /// Use this many clients for one order a request, instead of the best of several
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=8192))]
     pub clients: Option<u16>,
     /// Time this intent-ledger binary, instead of building one

@@ -52,53 +52,90 @@ impl<'a> Pair<'a> {
     }
 }
 
+/// One round's result for one measure.
+struct Score {
+    ours: f64,
+    theirs: Option<f64>,
+}
+
+impl Score {
+    fn ratio(&self) -> Option<f64> {
+        Some(self.ours / self.theirs?)
+    }
+}
+
+#[derive(Default)]
+struct Scores {
+    single: Vec<Score>,
+    batch: Vec<Score>,
+    lone_p50: Vec<Score>,
+    p99_at_1000: Vec<Score>,
+}
+
+/// One stall of the disk decides a window, so each measure reports its median round.
 pub async fn four(bench: &Bench, ratios: &mut Ratios) -> Result<()> {
-    let (pair, options) = (Pair::start(bench).await?, &bench.options);
-    let mut compare = |name, unit: &str, digits: usize, ours: f64, theirs: Option<f64>| {
-        let mut text = format!("{ours:.digits$} {unit}");
-        if let Some(theirs) = theirs {
-            text += &format!(", {:.2}x Restate's {theirs:.digits$}", ours / theirs);
-            ratios.insert(name, (1000.0 * ours / theirs).round() / 1000.0);
+    let mut scores = Scores::default();
+    for _ in 0..bench.options.rounds {
+        round(bench, &mut scores).await?;
+    }
+    for (name, unit, digits, mut rounds) in [
+        ("single", "orders/s", 0, scores.single),
+        ("batch", "orders/s", 0, scores.batch),
+        ("lone_p50", "ms", 2, scores.lone_p50),
+        ("p99_at_1000", "ms", 2, scores.p99_at_1000),
+    ] {
+        let each = Vec::from_iter(rounds.iter().filter_map(Score::ratio).map(|ratio| format!("{ratio:.2}")));
+        let rank = |score: &Score| score.ratio().unwrap_or(score.ours);
+        rounds.sort_by(|one, other| rank(one).total_cmp(&rank(other)));
+        let Some(median) = rounds.get(rounds.len() / 2) else { continue };
+        let mut text = format!("{:.digits$} {unit}", median.ours);
+        if let Some((ratio, theirs)) = median.ratio().zip(median.theirs) {
+            text += &format!(", {ratio:.2}x Restate's {theirs:.digits$} (by round: {})", each.join(", "));
+            ratios.insert(name, (1000.0 * ratio).round() / 1000.0);
         }
         bench.report.finding(name, text);
-    };
+    }
+    Ok(())
+}
 
+async fn round(bench: &Bench, scores: &mut Scores) -> Result<()> {
+    let (pair, options) = (Pair::start(bench).await?, &bench.options);
     if options.wants(Measure::LoneP50) {
         let (ours, theirs) = pair.both(bench.trial("lone_p50", Pace::Clients(1))).await?;
-        compare("lone_p50", "ms", 2, ours.p50(), theirs.map(|row| row.p50()));
+        scores.lone_p50.push(Score { ours: ours.p50(), theirs: theirs.map(|row| row.p50()) });
     }
     if options.wants(Measure::P99At1000) {
         let (ours, theirs) = pair.both(bench.trial("p99_at_1000", Pace::PerSecond(1_000))).await?;
         ensure!(ours.sample.refused == 0, "the ledger refused orders at 1,000 a second");
-        compare("p99_at_1000", "ms", 2, ours.p99(), theirs.map(|row| row.p99()));
+        scores.p99_at_1000.push(Score { ours: ours.p99(), theirs: theirs.map(|row| row.p99()) });
     }
 
-    let (mut our_best, mut their_best) = (0.0, None);
+    let (mut ours, mut theirs) = (0.0, None);
     if options.wants_any(&[Measure::Single, Measure::Batch]) {
         for clients in options.sweep(&CLIENTS) {
             let trial = bench.trial("single", Pace::Clients(clients));
             if let Some(row) = pair.theirs(trial).await? {
-                their_best = Some(row.rate().max(their_best.unwrap_or_default()));
+                theirs = Some(row.rate().max(theirs.unwrap_or_default()));
             }
             if options.wants(Measure::Single) {
                 let rate = pair.ours(trial, async || pair.ledger.place().await).await?.rate();
-                if rate > our_best {
-                    our_best = rate;
+                if rate > ours {
+                    ours = rate;
                     bench.best_clients.set(Some(clients));
                 }
             }
         }
     }
     if options.wants(Measure::Single) {
-        compare("single", "orders/s", 0, our_best, their_best);
+        scores.single.push(Score { ours, theirs });
     }
     if options.wants(Measure::Batch) {
-        let mut best = 0.0;
-        for clients in options.sweep(&BATCH_CLIENTS) {
+        let mut ours = 0.0;
+        for clients in BATCH_CLIENTS {
             let job = async || pair.ledger.trader().place_batch(100, any_account).await;
-            best = pair.ours(bench.trial("batch", Pace::Clients(clients)), job).await?.rate().max(best);
+            ours = pair.ours(bench.trial("batch", Pace::Clients(clients)), job).await?.rate().max(ours);
         }
-        compare("batch", "orders/s", 0, best, their_best);
+        scores.batch.push(Score { ours, theirs });
     }
     Ok(())
 }
