@@ -72,17 +72,9 @@ impl Intent {
         {
             unfilled -= filled;
         }
-        match (self.route.side, highest) {
-            _ if unfilled.is_negative() => Decimal::zero(),
-            (Some(Side::Sell), _) => unfilled,
-            (Some(Side::Buy), Some(price)) => {
-                let cost = &unfilled * price;
-                fee_allowance
-                    .filter(|rate| !rate.is_zero())
-                    .map(|rate| &cost + &(&cost * rate))
-                    .unwrap_or(cost)
-            }
-            (Some(Side::Buy), None) | (None, _) => Decimal::zero(),
+        match self.route.side {
+            Some(side) if !unfilled.is_negative() => hold_for(side, unfilled, highest, fee_allowance),
+            _ => Decimal::zero(),
         }
     }
 
@@ -104,7 +96,31 @@ impl Intent {
     }
 }
 
+pub(crate) fn hold_for(
+    side: Side,
+    quantity: Decimal,
+    price: Option<&Decimal>,
+    fee_allowance: Option<&Decimal>,
+) -> Decimal {
+    match (side, price) {
+        (Side::Sell, _) => quantity,
+        (Side::Buy, Some(price)) => {
+            let cost = &quantity * price;
+            fee_allowance.filter(|rate| !rate.is_zero()).map(|rate| &cost + &(&cost * rate)).unwrap_or(cost)
+        }
+        (Side::Buy, None) => Decimal::zero(),
+    }
+}
+
 impl Postings {
+    /// Leaves what is still to post, given that these holds are in the balances already.
+    pub fn deduct_holds(&mut self, posted: BTreeMap<Holding, Decimal>) {
+        for (balance, amount) in posted {
+            self.balances.entry(balance).or_default().held -= &amount;
+        }
+        self.drop_zeros();
+    }
+
     pub(crate) fn replace(&mut self, before: Option<Stake>, after: Option<Stake>) {
         if before != after {
             before.inspect(|stake| self.post(stake, |sum, amount| *sum -= amount));

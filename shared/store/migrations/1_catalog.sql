@@ -10,16 +10,16 @@ CREATE TABLE ledger (
   catalog_version uuid NOT NULL DEFAULT gen_random_uuid()
 );
 
-CREATE FUNCTION present_history() RETURNS text LANGUAGE plpgsql AS $$
+-- IMMUTABLE, so that a plan reads the control file once. No plan outlives its connection, and no
+-- connection to a primary outlives its timeline.
+CREATE FUNCTION present_history() RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
   RETURN format('cluster %s, timeline %s',
     (pg_control_system()).system_identifier, left(pg_walfile_name(pg_current_wal_lsn()), 8));
 END $$;
 
-CREATE FUNCTION history_is_intact() RETURNS boolean LANGUAGE plpgsql AS $$
-BEGIN
-  RETURN (SELECT history = present_history() AND lost_because IS NULL FROM ledger);
-END $$;
+CREATE VIEW condition AS
+SELECT history = present_history() AND lost_because IS NULL AS is_intact, catalog_version FROM ledger;
 
 INSERT INTO ledger (history) VALUES (present_history());
 

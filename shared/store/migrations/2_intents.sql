@@ -50,6 +50,11 @@ CREATE TABLE intent (
 CREATE INDEX intent_by_account ON intent (account_key, shelf, seq);
 CREATE INDEX intent_by_tenant ON intent (tenant_id, shelf, seq);
 
+-- No plan depends on these, and sorting a sample of each would hold up orders at every ANALYZE.
+ALTER TABLE intent ALTER intent_id SET STATISTICS 0, ALTER account SET STATISTICS 0, ALTER payload SET STATISTICS 0,
+  ALTER payload_hash SET STATISTICS 0, ALTER claims SET STATISTICS 0, ALTER progress SET STATISTICS 0,
+  ALTER hold SET STATISTICS 0, ALTER traceparent SET STATISTICS 0;
+
 CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
   RAISE EXCEPTION '%', TG_ARGV[0];
@@ -134,6 +139,10 @@ INSERT INTO event_counter (last) VALUES (0);
 -- Compression would cost more than these short-lived or rarely read bytes do.
 ALTER TABLE outbox ALTER body SET STORAGE EXTERNAL, ALTER lanes SET STORAGE EXTERNAL;
 ALTER TABLE event ALTER body SET STORAGE EXTERNAL, ALTER lanes SET STORAGE EXTERNAL;
+-- So would their statistics.
+ALTER TABLE outbox ALTER body SET STATISTICS 0, ALTER lanes SET STATISTICS 0;
+ALTER TABLE event ALTER body SET STATISTICS 0, ALTER lanes SET STATISTICS 0;
+ALTER TABLE watch ALTER refs SET STATISTICS 0;
 
 -- How far a journal's feed is recorded. See protocol::topics::FeedPosition.
 CREATE TABLE feed (
@@ -169,24 +178,9 @@ CREATE TABLE incident (
 CREATE INDEX incident_unresolved ON incident (id) WHERE resolved_at IS NULL;
 CREATE INDEX incident_by_ref ON incident (ref);
 
-CREATE FUNCTION capped_tenants(among integer[]) RETURNS integer[] LANGUAGE plpgsql AS $$
-BEGIN
-  RETURN ARRAY(
-    SELECT id FROM tenant WHERE id = ANY (among) AND EXISTS (
-      SELECT FROM intent WHERE tenant_id = tenant.id AND shelf = 'UNKNOWN' OFFSET tenant.max_unknown - 1));
-END $$;
-
--- See domain::Moment. It is a function so that it shares a round trip with BEGIN and keeps its plans.
-CREATE FUNCTION moment(tenants integer[], OUT now timestamptz, OUT intact boolean, OUT boot timestamptz,
-  OUT first_seq bigint, OUT capped integer[], OUT catalog_version uuid) LANGUAGE plpgsql AS $$
-BEGIN
-  now := clock_timestamp();
-  intact := history_is_intact();
-  boot := pg_postmaster_start_time();
-  first_seq := nextval('intent_block');
-  capped := CASE WHEN tenants = '{}' THEN tenants ELSE capped_tenants(tenants) END;
-  catalog_version := (SELECT ledger.catalog_version FROM ledger);
-END $$;
+CREATE VIEW capped_tenant AS
+SELECT id FROM tenant
+WHERE EXISTS (SELECT FROM intent WHERE tenant_id = tenant.id AND shelf = 'UNKNOWN' OFFSET tenant.max_unknown - 1);
 
 -- How far through a tenant's events each retention clock has come.
 CREATE TABLE expiry (

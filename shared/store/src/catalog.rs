@@ -52,7 +52,7 @@ impl Store {
     /// One small query, unless the catalog has changed.
     pub async fn refresh_catalog(&self) -> Result<Condition> {
         const SQL: &str =
-            "SELECT catalog_version, now(), history_is_intact(), pg_postmaster_start_time() FROM ledger";
+            "SELECT catalog_version, now(), is_intact, pg_postmaster_start_time() FROM condition";
         let refresh = async {
             let mut db = self.pool.acquire().await?;
             let row = query(SQL).fetch_one(&mut *db).await?;

@@ -21,14 +21,18 @@ const SAFE: &str = "
     SET jit = off;";
 
 /// A batch probes an index once for each of its items, in their order, which is the lock order.
-const FOR_BATCHES: &str = "
+const FOR_BATCHES: &str = concat!(
+    "
     SET plan_cache_mode = force_generic_plan;
     SET random_page_cost = 0.01;
     SET enable_seqscan = off;
     SET enable_bitmapscan = off;
     SET enable_hashjoin = off;
     SET enable_mergejoin = off;
-    SET enable_memoize = off;";
+    SET enable_memoize = off;
+",
+    include_str!("sql/moment.sql")
+);
 
 async fn make_safe(db: &mut PgConnection) -> Result<()> {
     let fsync_is_on: bool = raw_sql(SAFE).fetch_all(db).await?[0].try_get(0)?;

@@ -78,7 +78,8 @@ impl Store {
     pub async fn finish_sync(&self, venue: &Venue, boot: Timestamp) -> Result<()> {
         const SQL: &str = "
             UPDATE venue SET synced_boot = $3, replaying = false
-            WHERE name = $1 AND sync_round = $2 AND pg_postmaster_start_time() = $3 AND history_is_intact()";
+            WHERE name = $1 AND sync_round = $2 AND pg_postmaster_start_time() = $3
+              AND (SELECT is_intact FROM condition)";
         query(SQL).bind(&venue.name).bind(venue.sync_round).bind(boot).execute(&self.pool).await?;
         Ok(())
     }

@@ -119,7 +119,7 @@ impl Database {
         self.lock_with_targets(&mut book, requests.iter().flat_map(|request| request.keys()));
         let coverage = requests.iter().filter_map(|request| book.coverage_needed(request)).collect();
         self.lock_covered(&mut book, coverage);
-        for holding in Vec::from_iter(requests.iter().filter_map(|request| book.funds_needed(request))) {
+        for (holding, _) in Vec::from_iter(requests.iter().filter_map(|request| book.funds_needed(request))) {
             if let Some(Movement { total, held }) = self.balances.get(&holding) {
                 book.load_available(holding, total - held);
             }

@@ -18,6 +18,6 @@ async fn retry(intent: &Submitted) {
 
 pub async fn is_in_sync(world: &World) {
     const SQL: &str =
-        "SELECT count(*) FROM venue WHERE synced_boot = pg_postmaster_start_time() AND history_is_intact()";
+        "SELECT count(*) FROM venue, condition WHERE synced_boot = pg_postmaster_start_time() AND is_intact";
     until("the venue is in sync", async || world.count(SQL).await == 1).await;
 }

@@ -2,9 +2,10 @@
 
 use super::judge::pending_amend;
 use super::{Book, Want};
+use crate::money::hold_for;
 use crate::{
-    AccountKey, Action, Basis, Holding, Intent, IntentId, IntentKey, Kind, Order, Payload, PayloadHash,
-    Reason, Refusal, Route, Side, State, Tenant, assets_of,
+    AccountKey, Action, Basis, Decimal, Holding, Intent, IntentId, IntentKey, Kind, Order, Payload,
+    PayloadHash, Reason, Refusal, Route, Side, State, Tenant, assets_of,
 };
 use chrono::TimeDelta;
 
@@ -75,17 +76,21 @@ impl Request {
 }
 
 impl Book {
-    /// The balance that must be loaded, under its lock, before this request is answered.
-    pub fn funds_needed(&self, request: &Request) -> Option<Holding> {
-        (self.tenant(request.key).enforce_funds && self.intent(request.key).is_none()).then_some(())?;
+    /// The balance that must be loaded, under its lock, before this request is answered, and a guess at
+    /// what the request will hold there.
+    pub fn funds_needed(&self, request: &Request) -> Option<(Holding, Decimal)> {
+        let tenant = self.tenant(request.key);
+        (tenant.enforce_funds && self.intent(request.key).is_none()).then_some(())?;
         match request.action()? {
             Action::Place(order) => {
                 let (base, quote) = assets_of(&order.instrument)?;
                 let of = if order.side == Side::Buy { quote } else { base }.into();
-                Some(Holding { tenant: request.key.tenant, account: request.account_key?, of })
+                let fee_allowance = tenant.markets.get(&order.instrument).map(|market| &market.fee_allowance);
+                let hold = hold_for(order.side, order.quantity.clone(), order.price.as_ref(), fee_allowance);
+                Some((Holding { tenant: tenant.id, account: request.account_key?, of }, hold))
             }
             // A target that is not loaded may be earlier in the batch, and then asks for itself.
-            Action::Amend { .. } => self.intent(request.target?)?.held_from(),
+            Action::Amend { .. } => Some((self.intent(request.target?)?.held_from()?, Decimal::zero())),
             Action::Cancel { .. } | Action::CancelAll { .. } => None,
         }
     }

@@ -1,11 +1,11 @@
 //! Opens a decision and locks what it needs: intents by key, then balances by key. A target that only
 //! a loaded row names is locked out of turn; the rare deadlock from that is retried.
 
-use crate::rows::{self, Columns, by_holdings, by_keys, column, intent_columns, uuid};
+use crate::rows::{self, Columns, by_holdings, by_keys, column, intent_columns, text, uuid};
 use crate::{Result, Store};
-use domain::{Book, Coverage, Holding, Intent, IntentKey, Moment, Signal, TenantId};
+use domain::{Book, Coverage, Decimal, Holding, Intent, IntentKey, Moment, Signal, TenantId};
 use sqlx::{AssertSqlSafe, PgConnection, query, raw_sql};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The most orders that one transaction marks for one `cancel_all`.
 const COVERED_AT_ONCE: usize = 1_000;
@@ -13,6 +13,8 @@ const COVERED_AT_ONCE: usize = 1_000;
 pub(crate) struct Decision<'a> {
     pub db: &'a mut PgConnection,
     pub book: Book,
+    /// What was added to each balance's `held` in locking it.
+    pub(super) advances: BTreeMap<Holding, Decimal>,
 }
 
 impl<'a> Decision<'a> {
@@ -24,7 +26,7 @@ impl<'a> Decision<'a> {
     ) -> Result<Self> {
         let tenants: Vec<_> =
             BTreeSet::from_iter(tenants).iter().map(|tenant| tenant.0.to_string()).collect();
-        let begin = format!("BEGIN; SELECT * FROM moment('{{{}}}')", tenants.join(","));
+        let begin = format!("BEGIN; EXECUTE moment('{{{}}}')", tenants.join(","));
         let rows = raw_sql(AssertSqlSafe(begin)).fetch_all(&mut *db).await?;
         let mut row = Columns::of(&rows[0]);
         let moment = Moment {
@@ -35,7 +37,7 @@ impl<'a> Decision<'a> {
             capped: row.get::<Vec<i32>>()?.into_iter().map(TenantId).collect(),
         };
         let catalog = store.catalog_at(db, row.get()?).await?;
-        Ok(Self { db, book: Book::new(catalog, moment) })
+        Ok(Self { db, book: Book::new(catalog, moment), advances: BTreeMap::new() })
     }
 
     /// Locks what the signals name, and decides each in turn.
@@ -100,20 +102,28 @@ impl<'a> Decision<'a> {
         Ok(())
     }
 
-    pub async fn lock_balances(&mut self, mut balances: Vec<Holding>) -> Result<()> {
+    /// Locks each balance by holding its likely amount in advance. The commit posts only the difference,
+    /// so a balance whose orders are all admitted is visited once.
+    pub async fn lock_balances(&mut self, likely_holds: Vec<(Holding, Decimal)>) -> Result<()> {
         const SQL: &str = "
-            SELECT k.*, b.* FROM unnest($1::int[], $2::uuid[], $3::text[]) k (tenant_id, account_key, asset),
-            LATERAL (SELECT (total - held)::text FROM balance b
-                     WHERE (b.account_key, b.tenant_id, b.asset) = (k.account_key, k.tenant_id, k.asset)
-                     FOR NO KEY UPDATE) b";
-        balances.sort_unstable();
-        balances.dedup();
-        if balances.is_empty() {
+            UPDATE balance b SET held = b.held + k.amount
+            FROM (SELECT unnest($1::int[]), unnest($2::uuid[]), unnest($3::text[]), unnest($4::text[])::numeric)
+              AS k (tenant_id, account_key, asset, amount)
+            WHERE (b.account_key, b.tenant_id, b.asset) = (k.account_key, k.tenant_id, k.asset)
+            RETURNING b.tenant_id, b.account_key, b.asset, (b.total - b.held + k.amount)::text";
+        let mut amounts = BTreeMap::<_, Decimal>::new();
+        for (balance, amount) in likely_holds {
+            *amounts.entry(balance).or_default() += &amount;
+        }
+        if amounts.is_empty() {
             return Ok(());
         }
-        for row in &by_holdings(SQL, &balances, |balance| balance).fetch_all(&mut *self.db).await? {
+        let advance = by_holdings(SQL, &Vec::from_iter(amounts.keys()), |balance| balance);
+        for row in &advance.bind(Vec::from_iter(amounts.values().map(text))).fetch_all(&mut *self.db).await? {
             let mut row = Columns::of(row);
-            self.book.load_available(row.holding()?, row.parse()?);
+            let balance = row.holding()?;
+            self.advances.extend(amounts.remove_entry(&balance));
+            self.book.load_available(balance, row.parse()?);
         }
         Ok(())
     }

@@ -9,9 +9,10 @@ use sqlx::{PgConnection, query_scalar, raw_sql};
 
 impl Decision<'_> {
     pub async fn commit(self) -> Result<Outcome> {
-        let Self { db, book } = self;
+        let Self { db, book, advances } = self;
         let (catalog, now) = (book.catalog().clone(), book.moment().now);
-        let decided = book.close();
+        let mut decided = book.close();
+        decided.postings.deduct_holds(advances);
 
         let mut statement = Statement::default();
         add_intents(&mut statement, &decided);

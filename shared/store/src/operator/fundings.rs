@@ -21,8 +21,9 @@ const DIFFERENCES: &str = "
 const BALANCE: &str =
     "SELECT total::text, held::text FROM balance WHERE (tenant_id, account_key, asset) = ($1, $2, $3)";
 const IS_WHOLE: &str = "
-    SELECT history_is_intact() AND NOT EXISTS (
-        SELECT FROM market JOIN venue ON venue.name = market.venue WHERE tenant_id = $1 AND replaying)";
+    SELECT is_intact AND NOT EXISTS (
+        SELECT FROM market JOIN venue ON venue.name = market.venue WHERE tenant_id = $1 AND replaying)
+    FROM condition";
 
 impl Store {
     /// `by` is the name for the record of actions. A refused funding leaves its id free.

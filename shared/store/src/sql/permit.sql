@@ -2,7 +2,7 @@
 WITH ready AS MATERIALIZED (
   SELECT journal, generation FROM venue
   WHERE name = $5 AND journal IS NOT NULL AND (generation IS NOT NULL OR NOT can_void)
-    AND synced_boot = pg_postmaster_start_time() AND history_is_intact()
+    AND synced_boot = pg_postmaster_start_time() AND (SELECT is_intact FROM condition)
 ), halts AS MATERIALIZED (
   SELECT * FROM halt
 ), tenants AS MATERIALIZED (
@@ -16,7 +16,7 @@ WHERE (i.ref, i.tenant_id) = (c.ref, c.tenant_id)
   -- No deadline, cap or halt stops a cancel (invariant 10).
   AND (i.kind = 'cancel' OR (
     i.deadline >= clock_timestamp() AND NOT i.doomed
-    AND i.tenant_id <> ALL ((SELECT capped_tenants($1))::int[])
+    AND i.tenant_id <> ALL (ARRAY (SELECT id FROM capped_tenant WHERE id = ANY ($1)))
     AND NOT ((SELECT count(*) > 0 FROM halts) AND EXISTS (SELECT FROM halts h WHERE h.venue = i.venue
       OR (h.tenant_id = i.tenant_id AND coalesce(h.instrument, i.instrument) = i.instrument)))))
 RETURNING c.ordinal, (SELECT array_agg(name) FROM tenants)[array_position((SELECT array_agg(id) FROM tenants), i.tenant_id)], i.payload_hash, i.payload,
