@@ -1,7 +1,6 @@
 //! PostgreSQL, Kafka and a venue that insist on TLS, with certificates from a private authority.
 
-use crate::world::until;
-use rdkafka::ClientConfig;
+use crate::world::{client_config, until};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rig::{Port, Postgres, Process};
 use std::fs;
@@ -105,8 +104,7 @@ impl SecureKafka {
     }
 
     pub fn partitions_of(&self, topic: &str) -> usize {
-        let client: BaseConsumer =
-            ClientConfig::new().set("bootstrap.servers", self.plain.address().to_string()).create().unwrap();
+        let client: BaseConsumer = client_config(&self.plain.address().to_string()).create().unwrap();
         client.fetch_metadata(Some(topic), Duration::from_secs(60)).unwrap().topics()[0].partitions().len()
     }
 }

@@ -10,6 +10,12 @@ pub struct Kafka {
     pub prefix: String,
 }
 
+pub fn client_config(broker: &str) -> ClientConfig {
+    // As `Bus` does, in case this client is the first.
+    openssl_sys::init();
+    ClientConfig::from_iter([("bootstrap.servers".to_owned(), broker.to_owned())])
+}
+
 impl Kafka {
     pub(super) fn new() -> Self {
         let broker = std::env::var("TEST_KAFKA").expect("TEST_KAFKA names a broker; scripts/test starts one");
@@ -17,7 +23,7 @@ impl Kafka {
     }
 
     pub fn config(&self) -> ClientConfig {
-        ClientConfig::from_iter([("bootstrap.servers".to_owned(), self.broker.clone())])
+        client_config(&self.broker)
     }
 
     /// Forgets how far a group has read a topic. None of its members may be running.

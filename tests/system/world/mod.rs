@@ -18,7 +18,7 @@ mod wait;
 
 pub use api::{Api, Reply};
 pub use database::start_new as new_postgres;
-pub use kafka::Kafka;
+pub use kafka::{Kafka, client_config};
 pub use setup::{Setup, TenantFile};
 pub use tenant::{Submitted, Tenant, buy, decimal, new_id, seconds_from_now, sell, with};
 pub use venue::Venue;
