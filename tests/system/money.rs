@@ -25,6 +25,21 @@ async fn two_hundred_buys_against_funds_for_fifty_admit_fifty() {
 }
 
 #[tokio::test]
+async fn an_order_that_is_not_admitted_holds_nothing() {
+    let world = World::start().await;
+    let unfunded = world.acme.for_account("unfunded");
+    for account in [&unfunded, &unfunded, &world.acme] {
+        account.submit(buy("100", "60000")).await.expect_refusal("insufficient_funds");
+    }
+    unfunded.has("USD", "0", "0").await;
+
+    world.stop(Service::Reconciler).await;
+    sqlx::query("UPDATE ledger SET lost_because = 'a test says so'").execute(&world.db).await.unwrap();
+    world.acme.submit(buy("1", "60000")).await.expect_problem(503, "recovering");
+    world.acme.has("USD", "1000000", "0").await;
+}
+
+#[tokio::test]
 async fn holds_follow_partial_fills_at_better_prices() {
     let world = World::start().await;
     let (acme, globex) = (&world.acme, &world.globex);

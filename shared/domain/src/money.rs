@@ -4,11 +4,12 @@
 use crate::{AccountKey, Action, Decimal, Intent, Kind, Side, TenantId, assets_of};
 use std::collections::BTreeMap;
 
-/// An account's balance in an asset, or its position in an instrument. Its order is the lock order.
+/// An account's balance in an asset, or its position in an instrument. Its order is the lock order,
+/// and that of the balances' index.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Holding {
-    pub tenant: TenantId,
     pub account: AccountKey,
+    pub tenant: TenantId,
     pub of: String,
 }
 

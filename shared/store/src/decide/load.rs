@@ -28,7 +28,8 @@ impl<'a> Decision<'a> {
             BTreeSet::from_iter(tenants).iter().map(|tenant| tenant.0.to_string()).collect();
         let begin = format!("BEGIN; EXECUTE moment('{{{}}}')", tenants.join(","));
         let rows = raw_sql(AssertSqlSafe(begin)).fetch_all(&mut *db).await?;
-        let mut row = Columns::of(&rows[0]);
+        // There is no row while a dump is being restored.
+        let mut row = Columns::of(rows.first().ok_or(sqlx::Error::RowNotFound)?);
         let moment = Moment {
             now: row.get()?,
             intact: row.get()?,

@@ -17,7 +17,7 @@ WHERE (i.ref, i.tenant_id) = (c.ref, c.tenant_id)
   AND (i.kind = 'cancel' OR (
     i.deadline >= clock_timestamp() AND NOT i.doomed
     AND i.tenant_id <> ALL (ARRAY (SELECT id FROM capped_tenant WHERE id = ANY ($1)))
-    AND NOT ((SELECT count(*) > 0 FROM halts) AND EXISTS (SELECT FROM halts h WHERE h.venue = i.venue
+    AND NOT (EXISTS (SELECT FROM halts) AND EXISTS (SELECT FROM halts h WHERE h.venue = i.venue
       OR (h.tenant_id = i.tenant_id AND coalesce(h.instrument, i.instrument) = i.instrument)))))
-RETURNING c.ordinal, (SELECT array_agg(name) FROM tenants)[array_position((SELECT array_agg(id) FROM tenants), i.tenant_id)], i.payload_hash, i.payload,
-  i.account, i.instrument, i.deadline, i.target, (SELECT generation FROM ready)
+RETURNING c.ordinal, (ARRAY (SELECT name FROM tenants))[array_position(ARRAY (SELECT id FROM tenants), i.tenant_id)],
+  i.payload_hash, i.payload, i.account, i.instrument, i.deadline, i.target, (SELECT generation FROM ready)
