@@ -82,8 +82,9 @@ impl World<'_> {
             }
         }
         assert_eq!(self.db.balances.len(), expected.len(), "invariant 7: a balance that nothing explains");
-        for ((holding, booked), expected) in self.db.balances.iter().zip(expected.values()) {
-            assert!(booked == expected, "invariant 7: {holding:?} is {booked:?}, not {expected:?}");
+        for (holding, booked) in &self.db.balances {
+            let expected = expected.get(&(holding.tenant, holding.account, holding.of.as_str()));
+            assert!(Some(booked) == expected, "invariant 7: {holding:?} is {booked:?}, not {expected:?}");
         }
     }
 
