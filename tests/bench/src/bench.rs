@@ -67,8 +67,6 @@ impl Bench {
             if trial.resting.is_some() {
                 settle(resting).await?;
             }
-            // What earlier work left for the disk would otherwise stall this window's commits.
-            nix::unistd::sync();
             let window = Window::after(trial.warm_up, trial.length);
             let (sample, cpu, disturbance) = tokio::try_join!(
                 drive(trial.pace, window, &job),

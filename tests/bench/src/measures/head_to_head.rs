@@ -75,8 +75,18 @@ struct Scores {
 /// One stall of the disk decides a window, so each measure reports its median round.
 pub async fn four(bench: &Bench, ratios: &mut Ratios) -> Result<()> {
     let mut scores = Scores::default();
-    for _ in 0..bench.options.rounds {
-        round(bench, &mut scores).await?;
+    if bench.options.wants_any(&[Measure::Single, Measure::Batch]) {
+        for _ in 0..bench.options.rounds {
+            // New systems, so that no round inherits another's orders.
+            throughput(&Pair::start(bench).await?, &mut scores).await?;
+        }
+    }
+    // Last, because Kafka's JVM compiles anew after each kind of load that it has not seen.
+    if bench.options.wants_any(&[Measure::LoneP50, Measure::P99At1000]) {
+        let pair = Pair::start(bench).await?;
+        for _ in 0..bench.options.rounds {
+            latency(&pair, &mut scores).await?;
+        }
     }
     for (name, unit, digits, mut rounds) in [
         ("single", "orders/s", 0, scores.single),
@@ -98,8 +108,8 @@ pub async fn four(bench: &Bench, ratios: &mut Ratios) -> Result<()> {
     Ok(())
 }
 
-async fn round(bench: &Bench, scores: &mut Scores) -> Result<()> {
-    let (pair, options) = (Pair::start(bench).await?, &bench.options);
+async fn latency(pair: &Pair<'_>, scores: &mut Scores) -> Result<()> {
+    let (bench, options) = (pair.bench, &pair.bench.options);
     if options.wants(Measure::LoneP50) {
         let (ours, theirs) = pair.both(bench.trial("lone_p50", Pace::Clients(1))).await?;
         scores.lone_p50.push(Score { ours: ours.p50(), theirs: theirs.map(|row| row.p50()) });
@@ -109,20 +119,22 @@ async fn round(bench: &Bench, scores: &mut Scores) -> Result<()> {
         ensure!(ours.sample.refused == 0, "the ledger refused orders at 1,000 a second");
         scores.p99_at_1000.push(Score { ours: ours.p99(), theirs: theirs.map(|row| row.p99()) });
     }
+    Ok(())
+}
 
+async fn throughput(pair: &Pair<'_>, scores: &mut Scores) -> Result<()> {
+    let (bench, options) = (pair.bench, &pair.bench.options);
     let (mut ours, mut theirs) = (0.0, None);
-    if options.wants_any(&[Measure::Single, Measure::Batch]) {
-        for clients in options.sweep(&CLIENTS) {
-            let trial = bench.trial("single", Pace::Clients(clients));
-            if let Some(row) = pair.theirs(trial).await? {
-                theirs = Some(row.rate().max(theirs.unwrap_or_default()));
-            }
-            if options.wants(Measure::Single) {
-                let rate = pair.ours(trial, async || pair.ledger.place().await).await?.rate();
-                if rate > ours {
-                    ours = rate;
-                    bench.best_clients.set(Some(clients));
-                }
+    for clients in options.sweep(&CLIENTS) {
+        let trial = bench.trial("single", Pace::Clients(clients));
+        if let Some(row) = pair.theirs(trial).await? {
+            theirs = Some(row.rate().max(theirs.unwrap_or_default()));
+        }
+        if options.wants(Measure::Single) {
+            let rate = pair.ours(trial, async || pair.ledger.place().await).await?.rate();
+            if rate > ours {
+                ours = rate;
+                bench.best_clients.set(Some(clients));
             }
         }
     }
