@@ -21,10 +21,10 @@ pub async fn idle(bench: &Bench) -> Result<()> {
         format!("the five services take {ours:.1}% of a core; with console, Kafka and Postgres {total:.1}%");
     bench.report.finding("idle", text);
 
-    let clients = |usual| Pace::Clients(bench.options.clients.map_or(usual, usize::from));
-    bench.time(&ledger, bench.trial("peak memory", clients(CLIENTS[2]))).await?;
+    let clients = Pace::Clients(bench.options.clients.map_or(CLIENTS[2], usize::from));
+    bench.time(&ledger, bench.trial("peak memory", clients)).await?;
     let batches = async || ledger.trader().place_batch(100, any_account).await;
-    bench.time_job(&ledger, bench.trial("peak memory, batches", clients(32)), batches).await?;
+    bench.time_job(&ledger, bench.trial("peak memory, batches", Pace::Clients(32)), batches).await?;
     bench.report.finding(
         "idle",
         format!("under full load the five services peak at {:.0} MiB", services.memory_mib()),
