@@ -21,8 +21,7 @@ macro_rules! list {
                 SELECT * FROM intent WHERE ",
             $owner,
             " AND shelf = s.shelf AND seq > $4 AND NOT erased
-                  AND state = ANY ((SELECT $5::text[]::intent_state[])::intent_state[])
-                  AND ($6::text IS NULL OR kind = (SELECT $6::intent_kind))
+                  AND state::text = ANY ($5) AND ($6::text IS NULL OR kind::text = $6)
                 ORDER BY seq LIMIT $7) i
               ORDER BY i.seq LIMIT $7"
         )
