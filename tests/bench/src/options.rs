@@ -66,7 +66,7 @@ pub struct Options {
     /// The length of one timed window
     #[arg(long, default_value_t = 5, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=3600))]
     seconds: u64,
-    /// How often the first four measures are taken. The median round counts
+    /// How often the first four measures and fairness are taken. The median round counts
     #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
     pub rounds: u8,
     /// Leave Restate out

@@ -81,8 +81,20 @@ impl MarketMaker<'_> {
 
 pub async fn fairness(bench: &Bench) -> Result<()> {
     let ledger = Ledger::start(bench, Setup { fund_limited_tenant: true, ..Setup::default() }).await?;
+    let mut rounds = Vec::new();
+    for _ in 0..bench.options.rounds {
+        rounds.push(beside_a_noisy_tenant(bench, &ledger).await?);
+    }
+    let each = Vec::from_iter(rounds.iter().map(|(ratio, _)| format!("{ratio:.2}"))).join(", ");
+    rounds.sort_by(|(one, _), (other, _)| one.total_cmp(other));
+    bench.report.finding("fairness", format!("{} (by round: {each})", rounds[rounds.len() / 2].1));
+    Ok(())
+}
+
+/// A quiet tenant's p99 over its usual, and the figures in words.
+async fn beside_a_noisy_tenant(bench: &Bench, ledger: &Ledger) -> Result<(f64, String)> {
     let quiet = |name| bench.trial(name, Pace::PerSecond(200));
-    let usual = bench.time(&ledger, quiet("fairness, alone")).await?.p99();
+    let usual = bench.time(ledger, quiet("fairness, alone")).await?.p99();
 
     let trial = quiet("fairness");
     let window = Window::after(trial.warm_up, trial.length);
@@ -94,8 +106,5 @@ pub async fn fairness(bench: &Bench) -> Result<()> {
     ensure!(quiet.refused == 0, "the quiet tenant was refused {} times", quiet.refused);
     let (p99, refused) = (quiet.latencies.p99(), noisy.refused as f64 / trial.length.as_secs_f64());
     let noise = format!("the other placed {:.0}/s and was refused {refused:.0}/s", noisy.rate());
-    bench
-        .report
-        .finding("fairness", format!("p99 {p99:.2} ms, {:.2}x the usual {usual:.2}; {noise}", p99 / usual));
-    Ok(())
+    Ok((p99 / usual, format!("p99 {p99:.2} ms, {:.2}x the usual {usual:.2}; {noise}", p99 / usual)))
 }
