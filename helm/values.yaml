@@ -57,7 +57,9 @@ venues: {}
 tenants: {}
 #  acme:
 #    markets:
-#      BTC-USD: {venue: main, tick: "0.01", lot: "0.00000001"}
+#      BTC-USD: {venue: main, tick: "0.01", lot: "0.00000001", fee_allowance: "0.001"}
+# Apply a change of a venue's `url`, or of a market's venue, although the markets lose their gate results.
+voidGateResults: false
 
 # A PEM bundle of further authorities to trust, for venues, PostgreSQL, and Kafka if it has no caSecret.
 caBundleSecret: {name: "", key: ca.crt}

@@ -18,10 +18,13 @@ pub struct Args {
     /// Repeating a funding under the same id moves no more money [default: a new one]
     #[arg(long)]
     id: Option<String>,
+    /// Enter a withdrawal again that was paid out and then lost with the database's history
+    #[arg(long, requires = "id")]
+    lost: bool,
 }
 
 pub async fn run(
-    Args { tenant, account, amount, asset, id }: Args,
+    Args { tenant, account, amount, asset, id, lost }: Args,
     Console { api, out, .. }: &Console,
 ) -> Result<()> {
     let funding_id = id.unwrap_or_else(|| {
@@ -30,7 +33,12 @@ pub async fn run(
         eprintln!("If this gets no reply, repeat it with --id {id}");
         id
     });
-    let funded = api.fund(&tenant, &Funding { funding_id, account, asset, amount }).await?;
+    let funding = Funding { funding_id, account, asset, amount };
+    let funded = if lost {
+        api.enter_lost_withdrawal(&tenant, &funding).await?
+    } else {
+        api.fund(&tenant, &funding).await?
+    };
     let Funded { account, asset, amount, replayed, balance, .. } = &funded;
     let booked = if *replayed { "Already booked" } else { "Booked" };
     let (total, available) = (&balance.total, &balance.available);

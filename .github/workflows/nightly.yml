@@ -22,9 +22,13 @@ jobs:
             command: scripts/chaos --minutes 20 --seed "$GITHUB_RUN_NUMBER"
           - name: simulation
             command: scripts/simulate --seed "$((GITHUB_RUN_NUMBER * 100000))" --seeds 100000
+          - name: upgrade
+            command: scripts/test-upgrade
     steps:
       - uses: actions/checkout@v4
         with:
+          # The upgrade test builds the released commit.
+          fetch-depth: 0
           persist-credentials: false
       - run: rustup update stable
       - uses: Swatinem/rust-cache@v2

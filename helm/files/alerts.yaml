@@ -16,7 +16,7 @@ groups:
           severity: page
           owner: order-state
         annotations:
-          summary: A cancel of {{ $labels.tenant }} has had no verdict for over 30 seconds
+          summary: A cancel of {{ $labels.tenant }} has not got through for over 30 seconds
           runbook: docs/alerts.md#ledgercancelstuck
       - alert: LedgerIncidentOpen
         expr: max by (kind) (ledger_incidents_open) > 0
@@ -53,6 +53,25 @@ groups:
         annotations:
           summary: The ledger is paused, waiting to hear a venue out
           runbook: docs/alerts.md#ledgerrecovering
+      - alert: LedgerStandbyAsynchronous
+        expr: max(ledger_standby_asynchronous) > 0
+        for: 5m
+        labels:
+          severity: ticket
+          owner: platform
+        annotations:
+          summary: A failover of PostgreSQL could lose commits
+          runbook: docs/alerts.md#ledgerstandbyasynchronous
+      - alert: LedgerDroppingMessages
+        # A restart of PostgreSQL drops the messages that were under way, but only once.
+        expr: sum by (topic) (rate(ledger_bus_dropped_total[2m])) > 0
+        for: 5m
+        labels:
+          severity: page
+          owner: platform
+        annotations:
+          summary: Something else writes to the topic {{ $labels.topic }}
+          runbook: docs/alerts.md#ledgerdroppingmessages
       - alert: LedgerHalted
         expr: max by (scope) (ledger_halted) > 0
         for: 5m

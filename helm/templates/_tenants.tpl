@@ -4,7 +4,7 @@
 {{- with .Values.referenceVenue -}}
 {{- if .enabled -}}
 {{- $url := printf "http://%s-reference-venue:%d" (include "intent-ledger.name" $) (int .port) -}}
-{{- $venue := dict "url" $url "test_url" $url -}}
+{{- $venue := dict "url" $url "test_url" $url "allow_plain_http" true -}}
 {{- if .tokenSecret.name }}{{ $_ := set $venue "token_secret" .tokenSecret }}{{ end -}}
 {{- $venues = merge $venues (dict .name $venue) -}}
 {{- end -}}
@@ -23,6 +23,12 @@
 {{- include "intent-ledger.table" (list (list "tenants" $name) (omit $tenant "retention" "markets")) }}
 {{- with $tenant.retention }}{{ include "intent-ledger.table" (list (list "tenants" $name "retention") .) }}{{ end }}
 {{- range $instrument, $market := $tenant.markets }}
+{{- /* `tenant apply` refuses this too, but only after the migration, which may have stopped the old replicas. */}}
+{{- $venue := get $.Values.venues $market.venue | default dict }}
+{{- $isPlain := and (hasPrefix "http://" ($venue.url | default "")) (not (regexMatch `^http://(localhost|127\.|\[::1\])` $venue.url)) }}
+{{- if and $isPlain (not $tenant.sandbox) (not $venue.allow_plain_http) }}
+{{- fail (printf "venues.%s.url is plain http://, and %s is no sandbox: use https://, or set venues.%s.allow_plain_http" $market.venue $name $market.venue) }}
+{{- end }}
 {{- include "intent-ledger.table" (list (list "tenants" $name "markets" $instrument) $market) }}
 {{- end }}
 {{- end }}

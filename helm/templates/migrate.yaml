@@ -23,7 +23,7 @@ spec:
           args: [migrate]
           {{- include "intent-ledger.container" $it | nindent 10 }}
         - name: tenants
-          args: [tenant, apply, /etc/intent-ledger/tenants.toml]
+          args: [tenant, apply, /etc/intent-ledger/tenants.toml{{ if .Values.voidGateResults }}, --void-gate-results{{ end }}]
           {{- include "intent-ledger.container" $it | nindent 10 }}
       {{- end }}
       containers:

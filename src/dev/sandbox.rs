@@ -4,7 +4,9 @@
 use super::folder::Kept;
 use crate::tenant::file::TenantFile;
 use anyhow::{Context, Result, ensure};
+use domain::funding::FundingKind;
 use protocol::operator::{Funding, Operator};
+use store::tenants::ApplyOptions;
 use store::{ApiKey, Store};
 
 pub const VENUE: &str = "sandbox";
@@ -44,7 +46,9 @@ async fn attempt(store: &Store, kept: &Kept, venue_url: &str) -> Result<()> {
     if known.is_none() || kept.venue_url.as_deref() != Some(venue_url) {
         (venue.url, venue.test_url) = (venue_url.into(), Some(venue_url.into()));
     }
-    store.apply(setup, false).await?;
+    // A tenant that tries out the gate here is no sandbox, but the venue still trades no real money.
+    venue.allow_plain_http |= present.tenants.values().any(|tenant| !tenant.sandbox);
+    store.apply(setup, ApplyOptions { void_gate_results: true, ..ApplyOptions::default() }).await?;
 
     let catalog = store.refresh_catalog().await?.catalog;
     for (name, secret) in &kept.api_keys {
@@ -54,7 +58,7 @@ async fn attempt(store: &Store, kept: &Kept, venue_url: &str) -> Result<()> {
             let funding_id = format!("sandbox-{asset}");
             let funding =
                 Funding { funding_id, account: ACCOUNT.into(), asset: asset.into(), amount: amount.into() };
-            store.fund(OPERATOR, tenant, funding).await?;
+            store.fund(OPERATOR, tenant, funding, FundingKind::New).await?;
         }
     }
     store.create_operator(&Operator::unlimited(OPERATOR), Some(&kept.operator_token)).await?;

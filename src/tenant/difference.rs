@@ -64,6 +64,7 @@ fn venue(venue: &VenueSetup) -> Fields {
         ("test_url", venue.test_url.as_deref().and_then(set)),
         ("token_env", venue.token_env.as_deref().and_then(set)),
         ("token_file", venue.token_file.as_deref().and_then(set)),
+        ("allow_plain_http", venue.allow_plain_http.then_some(true).and_then(set)),
         ("answer_timeout", set(spell(venue.answer_timeout))),
         ("escalate_after", set(spell(venue.escalate_after))),
         ("audit_interval", set(spell(venue.audit_interval))),

@@ -46,6 +46,9 @@ impl TenantFile {
             setup.tenants.insert(name.clone(), tenant(&table)?);
             for (instrument, table) in table.named("markets", values::instrument)? {
                 bindings.insert((name.clone(), instrument.clone()), table.offset_of("venue"));
+                if !table.entries.contains_key("fee_allowance") {
+                    setup.without_fee_allowance.insert((name.clone(), instrument.clone()));
+                }
                 setup.markets.insert((name.clone(), instrument), market(&table)?);
             }
         }
@@ -56,8 +59,12 @@ impl TenantFile {
         Ok(Self { setup, source, bindings })
     }
 
-    pub fn mistake_in_binding(&self, market: &(String, String), complaint: impl Display) -> Error {
-        self.source.mistake(self.bindings.get(market).copied().unwrap_or_default(), complaint)
+    /// The file may name only the market's venue, and then the mistake has no line.
+    pub fn mistake_in_market(&self, market: &(String, String), complaint: impl Display) -> Error {
+        match self.bindings.get(market) {
+            Some(offset) => self.source.mistake(*offset, complaint),
+            None => anyhow!("{}: {complaint}", self.source.name),
+        }
     }
 }
 
@@ -67,6 +74,7 @@ fn venue(table: &Table) -> Result<VenueSetup> {
         "test_url",
         "token_env",
         "token_file",
+        "allow_plain_http",
         "answer_timeout",
         "escalate_after",
         "audit_interval",
@@ -78,6 +86,7 @@ fn venue(table: &Table) -> Result<VenueSetup> {
         test_url: table.optional("test_url", values::url)?,
         token_env: table.optional("token_env", values::variable)?,
         token_file: table.optional("token_file", values::absolute_path)?,
+        allow_plain_http: table.optional("allow_plain_http", values::flag)?.unwrap_or(false),
         answer_timeout: timer("answer_timeout", 5)?,
         escalate_after: timer("escalate_after", 30)?,
         audit_interval: timer("audit_interval", 30)?,

@@ -7,12 +7,12 @@ mod key;
 pub mod values;
 
 use crate::database::Database;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use file::TenantFile;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use store::Store;
-use store::tenants::ApplyError;
+use store::tenants::{ApplyError, ApplyOptions, MarketKey};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -33,6 +33,9 @@ enum Action {
         /// Show the difference and change nothing
         #[arg(long)]
         dry_run: bool,
+        /// Apply it even though markets lose their gate results, and so take no orders until they pass again
+        #[arg(long)]
+        void_gate_results: bool,
     },
     /// Print every venue, tenant and market, as a tenant file
     List,
@@ -44,9 +47,10 @@ enum Action {
 impl Tenant {
     pub async fn run(self) -> Result<()> {
         match self.action {
-            Action::Apply { file, dry_run } => {
+            Action::Apply { file, dry_run, void_gate_results } => {
                 let file = TenantFile::parse(&file.display().to_string(), &read(&file)?)?;
-                apply(&self.database.connect().await?, &file, dry_run).await
+                apply(&self.database.connect().await?, &file, ApplyOptions { dry_run, void_gate_results })
+                    .await
             }
             Action::List => {
                 print!("{}", difference::as_file(&self.database.connect().await?.setup().await?));
@@ -67,15 +71,35 @@ fn read(path: &Path) -> Result<String> {
     Ok(text)
 }
 
-async fn apply(store: &Store, file: &TenantFile, dry_run: bool) -> Result<()> {
-    let applied = store.apply(file.setup.clone(), dry_run).await.map_err(|error| match &error {
-        ApplyError::Binding { market, .. } => file.mistake_in_binding(market, &error),
+async fn apply(store: &Store, file: &TenantFile, options: ApplyOptions) -> Result<()> {
+    let applied = store.apply(file.setup.clone(), options).await.map_err(|error| match &error {
+        ApplyError::Market { market, .. } => file.mistake_in_market(market, &error),
+        ApplyError::WouldVoid(markets) => anyhow!(
+            "nothing was changed, because these markets would lose their gate results and stop taking orders:\n\
+             {}Add --void-gate-results if that is meant.",
+            listed(markets)
+        ),
         ApplyError::Store(_) => error.into(),
     })?;
-    match difference::between(&applied.before, &applied.after) {
-        difference if difference.is_empty() => println!("No changes."),
-        difference if dry_run => println!("{difference}This was a dry run: nothing was changed."),
-        difference => println!("{difference}Applied."),
+    let difference = difference::between(&applied.before, &applied.after);
+    if difference.is_empty() {
+        println!("No changes.");
+        return Ok(());
     }
+    print!("{difference}");
+    if !applied.voided.is_empty() {
+        println!(
+            "These markets lose their gate results, which needs --void-gate-results:\n{}",
+            listed(&applied.voided)
+        );
+    }
+    if !applied.stopped.is_empty() {
+        println!("These markets stop taking orders:\n{}", listed(&applied.stopped));
+    }
+    println!("{}", if options.dry_run { "This was a dry run: nothing was changed." } else { "Applied." });
     Ok(())
+}
+
+fn listed(markets: &[MarketKey]) -> String {
+    markets.iter().map(|(tenant, instrument)| format!("  {instrument} of {tenant}\n")).collect()
 }

@@ -29,7 +29,7 @@ tests:
         exp_alerts:
           - exp_labels: { tenant: acme, severity: page, owner: order-state }
             exp_annotations:
-              summary: A cancel of acme has had no verdict for over 30 seconds
+              summary: A cancel of acme has not got through for over 30 seconds
               runbook: docs/alerts.md#ledgercancelstuck
   - name: LedgerIncidentOpen
     interval: 1m
@@ -193,3 +193,31 @@ tests:
             exp_annotations:
               summary: No replica of reconciler is running
               runbook: docs/alerts.md#ledgerserviceabsent
+  - name: LedgerStandbyAsynchronous
+    interval: 1m
+    input_series:
+      - series: ledger_standby_asynchronous
+        values: 0x9 1x9
+    alert_rule_test:
+      - { alertname: LedgerStandbyAsynchronous, eval_time: 9m }
+      - alertname: LedgerStandbyAsynchronous
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: ticket, owner: platform }
+            exp_annotations:
+              summary: A failover of PostgreSQL could lose commits
+              runbook: docs/alerts.md#ledgerstandbyasynchronous
+  - name: LedgerDroppingMessages
+    interval: 1m
+    input_series:
+      - series: ledger_bus_dropped_total{topic="reports"}
+        values: 0 40x8 50+10x9
+    alert_rule_test:
+      - { alertname: LedgerDroppingMessages, eval_time: 7m }
+      - alertname: LedgerDroppingMessages
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: { topic: reports, severity: page, owner: platform }
+            exp_annotations:
+              summary: Something else writes to the topic reports
+              runbook: docs/alerts.md#ledgerdroppingmessages

@@ -1,8 +1,10 @@
 //! Cancel and `cancel_all`.
 
-use crate::world::{World, buy, new_id, sell, with};
+use crate::world::{World, buy, new_id, sell, until, with};
 use domain::{Basis, State};
 use futures_util::future::join_all;
+use protocol::client::Listing;
+use protocol::operator::Status;
 use rig::Service;
 use serde_json::json;
 
@@ -33,9 +35,10 @@ async fn a_cancel_stops_a_target_that_is_unsent_or_unseen() {
     unsent.reaches(State::Dispatching).await;
     let unseen = new_id();
 
-    for target in [&unsent.id, &unseen] {
+    for (target, was_seen) in [(&unsent.id, true), (&unseen, false)] {
         let cancel = json!({"kind": "cancel", "target": target});
-        world.acme.submit(cancel).await.expect_refusal("target_never_sent");
+        let refusal = world.acme.submit(cancel).await.expect_refusal("target_never_sent");
+        assert_eq!(refusal.target_seen, Some(was_seen));
         let late = with(buy("1", "60000"), json!({"intent_id": target}));
         world.acme.submit(late).await.expect_refusal("canceled_before_send");
     }
@@ -60,6 +63,43 @@ async fn a_cancel_whose_answer_is_lost_is_in_doubt_until_the_venue_speaks() {
     world.venue.speak_again().await;
     cancel.reaches(State::VenueConfirmedApplied).await;
     world.acme.has("USD", "1000000", "0").await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_cancel_that_is_lost_on_the_wire_is_issued_again_with_its_precondition() {
+    let world = World::start().await;
+    let order = world.acme.rest(buy("1", "60000")).await;
+    world.venue.inject(|faults| faults.hold_commands = 2).await;
+
+    let cancel = world.acme.place(with(order.cancellation(), json!({"expected_version": 1}))).await;
+
+    cancel.reaches(State::NotAcceptedFenced).await;
+    order.reaches(State::VenueConfirmedCanceled).await;
+    let listed = world.acme.api.get("/v1/intents").await.expect(200).read::<Listing>().intents;
+    let issued = Vec::from_iter(listed.into_iter().filter(|intent| intent.intent_id.is_none()));
+    assert_eq!(issued.len(), 2);
+    assert!(issued.iter().all(|it| it.payload.as_ref().unwrap().get().contains(r#""expected_version":1"#)));
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_cancel_that_keeps_failing_counts_as_stuck_until_it_is_abandoned() {
+    let world = World::start().await;
+    let order = world.acme.rest(buy("1", "60000")).await;
+    world.venue.inject(|faults| faults.hold_commands = u32::MAX).await;
+    let stuck_since = async || {
+        let status: Status = world.operator.get("/v1/status").await.expect(200).read();
+        status.tenants[0].oldest_unsettled_cancel_since
+    };
+
+    let cancel = order.cancel().await;
+
+    let receipt = cancel.reaches(State::NotAcceptedFenced).await.intake_receipt;
+    assert_eq!(stuck_since().await, Some(receipt.received_at));
+    world.acme.abandon(&cancel.id).await;
+    until("no cancel is under way", async || stuck_since().await.is_none()).await;
+    assert_eq!(order.now().await.state, State::VenueConfirmedLive);
     world.finish().await;
 }
 

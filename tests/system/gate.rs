@@ -174,8 +174,15 @@ async fn from_the_docs_a_new_tenant_passes_the_gate_trades_and_loses_its_key() {
     assert!(evidence.contains("payload_conflict") && !evidence.contains(TEST_TOKEN));
     says(order(), "VENUE_CONFIRMED_FILLED");
 
-    // Another address voids the Go, and the old one does not bring it back.
+    // Another test address changes nothing. Another engine voids the Go, and the old one does not bring it back.
     apply(url("venue_url"), tenant);
+    says(order(), "VENUE_CONFIRMED_FILLED");
+    let elsewhere = tenant.replace("\"sandbox\"", "\"other\"");
+    fs::write(home.path("moved.toml"), format!("venues.other.url = '{}'\n{elsewhere}", bench.venue.url()))
+        .unwrap();
+    // A market cannot move while an account has a position in it.
+    home.run(&format!("order place sell 1 BTC-USD --price 60000 --api-key {}", key.trim()));
+    home.run("tenant apply moved.toml --void-gate-results");
     apply(&bench.venue.url(), tenant);
     says(order(), "market_not_enabled");
 
@@ -224,7 +231,8 @@ async fn a_production_address_or_token_is_never_drilled() {
             "own token",
         ),
     ] {
-        let market = "[tenants.real.markets]\nBTC-USD = { venue = 'main', tick = 1, lot = 1 }";
+        let market =
+            "[tenants.real.markets]\nBTC-USD = { venue = 'main', tick = 1, lot = 1, fee_allowance = 0 }";
         fs::write(home.path("real.toml"), format!("[venues.main]\n{venue}\n{market}")).unwrap();
         home.run("tenant apply real.toml");
         let output = bench.run("gate --tenant real --market BTC-USD");

@@ -90,7 +90,7 @@ async fn an_overfill_is_booked_even_into_debt() {
     world.acme.has("USD", "-50000", "0").await;
     world.acme.has("BTC", "121", "0").await;
     world.acme.submit(buy("0.00000001", "0.01")).await.expect_refusal("insufficient_funds");
-    world.finish().await;
+    world.finish_with_incidents(&[domain::IncidentKind::RecordConflict]).await;
 }
 
 #[tokio::test]

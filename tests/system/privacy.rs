@@ -190,3 +190,26 @@ async fn erasure_takes_what_is_closed_and_counts_what_it_must_keep() {
     assert_eq!(world.count("SELECT count(*) FROM action WHERE verb = 'erase'").await, 4);
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_record_that_was_set_aside_follows_the_clocks() {
+    let world = World::with(|setup| setup.file.tenant_lines = "retention.personal_data = '1s'".into()).await;
+    for record in [json!({"tenant": "acme", "account": MARKER}), json!({"Account": 4_711_471_147_u64})] {
+        world.venue.control.append_to_feed(&record).await.unwrap();
+    }
+    until("both are set aside", async || world.incidents().await.len() == 2).await;
+    assert!(database_mentions(&world, MARKER).await && database_mentions(&world, "4711471147").await);
+
+    for incident in world.incidents().await {
+        let path = format!("/v1/incidents/{}/resolve", incident.id);
+        world.operator.post(&path, json!({"reason": "Reported."})).await.expect(200);
+    }
+
+    for name in [MARKER, "4711471147"] {
+        until("the name is gone", async || !database_mentions(&world, name).await).await;
+    }
+    let tenant_lines = "retention.audit_detail = '1s'".into();
+    world.apply(&crate::world::TenantFile { tenant_lines, ..Default::default() }).await;
+    until("the evidence is gone", async || world.incidents().await.iter().all(|it| it.evidence.is_none()))
+        .await;
+}

@@ -3,6 +3,7 @@
 use crate::world::{Api, BINARY, World, buy, sell, until};
 use domain::State;
 use rig::Postgres;
+use sqlx::{Connection, PgConnection, query_scalar, raw_sql};
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -19,6 +20,7 @@ retention.audit_detail = "7y"
 venue = "main"
 tick = "0.01"
 lot = "0.123456789012345678"
+fee_allowance = "0.001"
 "#;
 
 /// A migrated database, with no service running.
@@ -82,7 +84,12 @@ async fn what_a_file_leaves_out_is_never_deleted() {
     catalog.apply(FILE, "").unwrap();
     let before = catalog.list();
 
-    catalog.apply("[tenants.globex.markets]\nETH-USD = { venue = 'main', tick = 1, lot = 1 }", "").unwrap();
+    catalog
+        .apply(
+            "[tenants.globex.markets]\nETH-USD = { venue = 'main', tick = 1, lot = 1, fee_allowance = 0 }",
+            "",
+        )
+        .unwrap();
     assert!(catalog.list().starts_with(&before));
 
     let without_markets = &FILE[..FILE.find("[tenants.acme.markets").unwrap()];
@@ -91,6 +98,65 @@ async fn what_a_file_leaves_out_is_never_deleted() {
         "  [tenants.acme]\n- max_unknown = 50\n+ max_unknown = 1000\n\n  \
          [tenants.acme.markets.BTC-USD]\n- enabled = true\n+ enabled = false\n\nApplied.\n"
     );
+}
+
+#[tokio::test]
+async fn outside_the_sandbox_fees_and_plain_http_must_be_stated() {
+    let catalog = Catalog::new().await;
+    let without_allowance = FILE.replace("fee_allowance = \"0.001\"", "");
+    let remote = FILE.replace("127.0.0.1", "engine.example.com");
+    let in_sandbox = |file: &str| file.replace("max_unknown", "sandbox = true\nmax_unknown");
+    let is_refused =
+        |file: &str, setting| assert!(catalog.apply(file, "").unwrap_err().contains(setting), "{file}");
+
+    for (file, setting) in [(&without_allowance, "`fee_allowance`"), (&remote, "`allow_plain_http = true`")] {
+        is_refused(file, setting);
+        catalog.apply(&in_sandbox(file), "").unwrap();
+        is_refused(file, setting);
+    }
+    catalog.apply(&remote.replace("answer_timeout", "allow_plain_http = true\nanswer_timeout"), "").unwrap();
+    assert_eq!(catalog.apply(&catalog.list(), "").unwrap(), "No changes.\n");
+    is_refused("[venues.main]\nurl = 'http://engine.example.com'", "`allow_plain_http = true`");
+    is_refused(&without_allowance, "`fee_allowance`");
+    catalog.apply(&remote.replace("http:", "https:"), "").unwrap();
+}
+
+#[tokio::test]
+async fn a_change_that_would_void_a_gate_result_lists_the_markets_and_needs_a_flag() {
+    let catalog = Catalog::new().await;
+    catalog.apply(FILE, "").unwrap();
+    let mut db = PgConnection::connect(&catalog.postgres.url()).await.unwrap();
+    let go = "INSERT INTO gate_result (tenant_id, instrument, operator, controls, failed) VALUES (1, 'BTC-USD', '', '[]', '{}')";
+    raw_sql(go).execute(&mut db).await.unwrap();
+    let mut results =
+        async || query_scalar::<_, i64>("SELECT count(*) FROM gate_result").fetch_one(&mut db).await.unwrap();
+
+    let other_test_url = FILE.replace("answer_timeout", "test_url = 'http://127.0.0.1:9001'\nanswer_timeout");
+    assert!(!catalog.apply(&other_test_url, "").unwrap().contains("BTC-USD of acme"));
+    let other_engine = FILE.replace("9000", "9002");
+    let (preview, refusal) = (catalog.apply(&other_engine, "--dry-run"), catalog.apply(&other_engine, ""));
+    for text in [preview.unwrap(), refusal.unwrap_err()] {
+        assert!(text.contains("  BTC-USD of acme\n") && text.contains("--void-gate-results"), "{text}");
+    }
+    assert_eq!(results().await, 1);
+
+    let applied = catalog.apply(&other_engine, "--void-gate-results").unwrap();
+    assert!(applied.contains("stop taking orders:\n  BTC-USD of acme\n"), "{applied}");
+    assert_eq!(results().await, 0);
+}
+
+#[tokio::test]
+async fn a_database_that_cannot_hold_every_text_is_refused() {
+    let catalog = Catalog::new().await;
+    let url = catalog.postgres.url();
+    let create = "CREATE DATABASE latin TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'";
+    raw_sql(create).execute(&mut PgConnection::connect(&url).await.unwrap()).await.unwrap();
+
+    let latin = format!("{}/latin", url.rsplit_once('/').unwrap().0);
+    for command in ["migrate", "serve console --listen 127.0.0.1:0"] {
+        let refusal = catalog.run(&format!("{command} --database-url {latin}")).unwrap_err();
+        assert!(refusal.contains("encoding is LATIN1"), "{refusal}");
+    }
 }
 
 #[tokio::test]

@@ -69,7 +69,7 @@ async fn read(store: &Store) -> Acted<Gauges> {
         .with("ledger_held_in_doubt", "Holds of UNKNOWN orders and of orders with an UNKNOWN amend.", held)
         .with(
             "ledger_unsettled_cancel_oldest_age_seconds",
-            "Time since the receipt of the oldest cancel or cancel_all with no verdict.",
+            "Time since the receipt of the oldest cancel or cancel_all that has no verdict or is being pursued.",
             by_tenant(&|it| age(it.oldest_unsettled_cancel_since)),
         )
         .with_one("ledger_outbox_entries", "Batches of messages that wait for the relay.", outbox_entries)
@@ -77,6 +77,11 @@ async fn read(store: &Store) -> Acted<Gauges> {
         .with("ledger_venue_link_up", "Whether the venue answered its last link check.", links)
         .with("ledger_halted", "Halts in force.", halted)
         .with_one("ledger_recovering", "Whether orders wait for a resync.", u8::from(status.recovering))
+        .with_one(
+            "ledger_standby_asynchronous",
+            "Whether a standby streams from PostgreSQL and none is synchronous.",
+            u8::from(status.standby_is_asynchronous),
+        )
         .with(
             "ledger_incidents_open",
             "Incidents that nobody has resolved.",

@@ -8,7 +8,7 @@ use store::Store;
 const BATCH: usize = 1_000;
 
 pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<()> {
-    let mut consumer = bus.consumer::<Announcement>(Topic::Intents, "dispatcher");
+    let mut consumer = bus.consumer::<Announcement>(Topic::Intents, "dispatcher", store.clone());
     runtime::telemetry::mark_running("dispatcher");
     let mut session = store.session();
     let mut backoff = Backoff::new("claim intents");

@@ -66,7 +66,7 @@ pub async fn run(store: Store, bus: Bus, listener: TcpListener, shutdown: Shutdo
 
 /// The `events` topic only wakes things up. Whoever waits also reads Postgres now and then.
 async fn hear_events(intake: Arc<Intake>, bus: Bus) {
-    let mut events = bus.listener::<Change>(Topic::Events);
+    let mut events = bus.listener::<Change>(Topic::Events, intake.store.clone());
     loop {
         let changes = events.next_batch(1_000).await;
         intake.door.note_answers(changes.iter().map(|change| change.message.reference));

@@ -172,6 +172,7 @@ fn with_body(mut operation: Value, body: &str) -> Value {
         json!({"required": true, "content": {"application/json": {"schema": schema(body)}}});
     operation["responses"]["408"] = problem("`request_timeout`: the request came too slowly.");
     operation["responses"]["413"] = problem("`too_large`: this request recorded nothing.");
+    operation["responses"]["415"] = problem("`unsupported_encoding`: the body is compressed.");
     operation
 }
 

@@ -17,6 +17,7 @@ pub fn of(intent: &Intent) -> client::Intent {
         intake_receipt: Receipt { received_at: intent.received_at },
         venue_acknowledgment: intent.progress.acknowledgment.clone(),
         reason: intent.progress.reason.clone(),
+        target_seen: intent.progress.target_seen,
         attested: intent.progress.attested,
         fill: None,
     }

@@ -1,7 +1,8 @@
-//! `Prefer: wait`: holds a reply until its intents are neither RECEIVED nor DISPATCHING.
+//! `Prefer: wait`: holds a reply until its intents are neither RECEIVED nor DISPATCHING, and its `ioc` and
+//! `fok` orders have closed.
 
 use crate::{Intake, lock, view};
-use domain::{Change, IntentKey, Ref, Tenant};
+use domain::{Change, Intent, IntentKey, Ref, Tenant, TimeInForce};
 use protocol::client;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -24,6 +25,24 @@ pub struct Waiter<'a> {
     sender: UnboundedSender<Box<Change>>,
     changes: UnboundedReceiver<Box<Change>>,
     deadline: Instant,
+}
+
+/// An intent in a reply that is held.
+pub struct Awaited {
+    pub view: client::Intent,
+    /// An `ioc` or `fok` order is open only for the instant in which it trades, so its open states say nothing.
+    is_immediate: bool,
+}
+
+impl Awaited {
+    pub fn of(intent: &Intent) -> Self {
+        let is_immediate = intent.order().is_some_and(|order| order.time_in_force != TimeInForce::Gtc);
+        Self { view: view::of(intent), is_immediate }
+    }
+
+    fn is_pending(&self) -> bool {
+        if self.is_immediate { self.view.state.is_active() } else { self.view.state.is_in_transit() }
+    }
 }
 
 impl Waiters {
@@ -55,20 +74,20 @@ impl<'a> Waiter<'a> {
         lock(&self.intake.waiters.0).len() > self.refs.len()
     }
 
-    /// Brings `intents` up to date until none is in transit, the time is up, or the service stops.
-    pub async fn settle(mut self, tenant: &Tenant, mut intents: Vec<&mut client::Intent>) {
-        intents.retain(|intent| intent.state.is_in_transit());
-        intents.sort_unstable_by_key(|intent| intent.reference);
-        let mut in_transit = intents.len();
+    /// Brings `intents` up to date until none is pending, the time is up, or the service stops.
+    pub async fn settle(mut self, tenant: &Tenant, mut intents: Vec<&mut Awaited>) {
+        intents.retain(|intent| intent.is_pending());
+        intents.sort_unstable_by_key(|intent| intent.view.reference);
+        let mut pending = intents.len();
         let mut reread_at = Instant::now() + REREAD;
-        while in_transit > 0 {
+        while pending > 0 {
             let next = timeout_at(reread_at.min(self.deadline), self.changes.recv()).await;
             let Ok(Some(change)) = next else {
                 Box::pin(self.reread(tenant, &mut intents)).await;
                 if Instant::now() >= self.deadline || self.intake.shutdown.is_cancelled() {
                     return;
                 }
-                in_transit = intents.iter().filter(|intent| intent.state.is_in_transit()).count();
+                pending = intents.iter().filter(|intent| intent.is_pending()).count();
                 reread_at = Instant::now() + REREAD;
                 continue;
             };
@@ -77,32 +96,33 @@ impl<'a> Waiter<'a> {
                 reread_at = Instant::now();
                 continue;
             }
-            let first = intents.partition_point(|intent| intent.reference < change.reference);
+            let first = intents.partition_point(|intent| intent.view.reference < change.reference);
             for intent in
-                intents[first..].iter_mut().take_while(|intent| intent.reference == change.reference)
+                intents[first..].iter_mut().take_while(|intent| intent.view.reference == change.reference)
             {
-                let is_this_one =
-                    (&change.tenant, change.received_at) == (&tenant.name, intent.intake_receipt.received_at);
-                if is_this_one && change.revision > intent.revision && !change.state.is_in_transit() {
-                    in_transit -= usize::from(intent.state.is_in_transit());
-                    view::apply(intent, Change::clone(&change));
+                let is_this_one = (&change.tenant, change.received_at)
+                    == (&tenant.name, intent.view.intake_receipt.received_at);
+                if is_this_one && change.revision > intent.view.revision && !change.state.is_in_transit() {
+                    pending -= usize::from(intent.is_pending());
+                    view::apply(&mut intent.view, Change::clone(&change));
+                    pending += usize::from(intent.is_pending());
                 }
             }
         }
     }
 
     /// A failure leaves the receipts as they are, which is still the truth.
-    async fn reread(&self, tenant: &Tenant, intents: &mut [&mut client::Intent]) {
-        let in_transit = intents.iter().filter(|intent| intent.state.is_in_transit());
+    async fn reread(&self, tenant: &Tenant, intents: &mut [&mut Awaited]) {
+        let pending = intents.iter().filter(|intent| intent.is_pending());
         let keys: Vec<_> =
-            in_transit.map(|it| IntentKey { tenant: tenant.id, reference: it.reference }).collect();
+            pending.map(|it| IntentKey { tenant: tenant.id, reference: it.view.reference }).collect();
         let Ok(Ok(stored)) = tokio::time::timeout(2 * REREAD, self.intake.store.intents(&keys)).await else {
             return;
         };
         let stored: HashMap<_, _> = stored.iter().map(|intent| (intent.key.reference, intent)).collect();
         for intent in intents {
-            if let Some(latest) = stored.get(&intent.reference).filter(|latest| !latest.erased) {
-                **intent = view::of(latest);
+            if let Some(latest) = stored.get(&intent.view.reference).filter(|latest| !latest.erased) {
+                intent.view = view::of(latest);
             }
         }
     }

@@ -19,6 +19,7 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
         recorder::run(&store, &bus, &shutdown),
         shutdown.run_until_cancelled(sweep(&store)),
         shutdown.run_until_cancelled(recovery::run(&store)),
+        shutdown.run_until_cancelled(recovery::warn_of_asynchronous_standby(&store)),
         shutdown.run_until_cancelled(retention::run(&store)),
     );
     Ok(())

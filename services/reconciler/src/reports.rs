@@ -63,13 +63,15 @@ pub fn in_parts(mut batch: &[Envelope<Report>], records: usize) -> impl Iterator
 
 pub fn read(reports: &[Envelope<Report>], book: &Book, recorded: &mut Recorded) -> News {
     recorded.begin(book.moment().boot);
-    let mut reader = Reader { catalog: book.catalog(), recorded, news: News::default() };
+    let mut reader =
+        Reader { catalog: book.catalog(), now: book.moment().now, recorded, news: News::default() };
     reports.iter().for_each(|report| reader.report(&report.message));
     reader.news
 }
 
 struct Reader<'a> {
     catalog: &'a Catalog,
+    now: Timestamp,
     recorded: &'a mut Recorded,
     news: News,
 }
@@ -181,7 +183,7 @@ impl Reader<'_> {
         if basis != Basis::VenueQuery && self.recorded.contains(digest) {
             return Ok(());
         }
-        let record = Record::parse(raw.get())?;
+        let record = Record::parse_received(raw.get(), self.now)?;
         let tenant = self
             .catalog
             .tenant_named(&record.tenant)

@@ -158,6 +158,9 @@ impl State {
             ignore_fences: faults.ignore_fences,
             ignore_expected_version: faults.ignore_expected_version,
             omit_records: faults.omit_records,
+            misreport: faults.misreport,
+            omit_unchanged_fees: faults.omit_unchanged_fees,
+            respell_feed: faults.respell_feed,
         };
         if faults.seed != self.faults.seed {
             self.dice = StdRng::seed_from_u64(faults.seed);

@@ -19,7 +19,11 @@ const POLL: Duration = Duration::from_millis(250);
 const TOPIC_CHECK: Duration = Duration::from_secs(2);
 
 pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<()> {
-    let mut relay = Relay { session: store.session(), lease: store.lease("relay"), producer: bus.producer() };
+    let mut relay = Relay {
+        session: store.session(),
+        lease: store.lease("relay"),
+        producer: bus.producer(store.clone()),
+    };
     runtime::telemetry::mark_running("relay");
     let (hints, mut published) = (Notify::new(), Published::default());
     let mut backoff = Backoff::new("relay the outbox");

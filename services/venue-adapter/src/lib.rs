@@ -29,7 +29,7 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
     let Some(first) = refresh().await else { return Ok(()) };
     let condition = watch::Sender::<Condition>::new(first);
     runtime::telemetry::mark_running("venue-adapter");
-    let producer = bus.producer();
+    let producer = bus.producer(store.clone());
     let mut running: HashMap<String, (Address, Shutdown)> = HashMap::new();
     let mut tasks = JoinSet::new();
 

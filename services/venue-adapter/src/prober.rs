@@ -18,7 +18,8 @@ const BATCHES_AT_ONCE: usize = 8;
 const CALLS_PER_BATCH: usize = 4;
 
 pub async fn run(link: &Arc<Link<impl Wire>>, bus: &Bus, stop: &Shutdown) {
-    let mut consumer = bus.consumer::<Probe>(Topic::Probes(link.name.clone()), "venue-adapter");
+    let mut consumer =
+        bus.consumer::<Probe>(Topic::Probes(link.name.clone()), "venue-adapter", link.store.clone());
     let mut calls = JoinSet::new();
     let consume = async {
         loop {

@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 
 pub async fn run(link: &Arc<Link<impl Wire>>, bus: &Bus, stop: &Shutdown) {
     let topic = Topic::Commands(link.name.clone());
-    let mut consumer = bus.consumer::<IntentKey>(topic.clone(), "venue-adapter");
+    let mut consumer = bus.consumer::<IntentKey>(topic.clone(), "venue-adapter", link.store.clone());
     let mut session = link.store.session();
     let mut backoff = Backoff::new("take send permits");
     let mut calls = JoinSet::new();

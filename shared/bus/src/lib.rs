@@ -7,17 +7,19 @@ mod client;
 mod cluster;
 mod consumer;
 mod in_process;
+mod mac;
 mod producer;
 mod record;
 mod settings;
 mod trial;
 
 pub use consumer::Consumer;
+pub use mac::with_mac;
 pub use producer::Producer;
 pub use settings::{SaslMechanism, Secret, Settings};
 
 use cluster::Cluster;
-use protocol::topics::Topic;
+use protocol::topics::{Topic, TopicKeys};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use serde::de::DeserializeOwned;
 use std::sync::Arc;
@@ -86,23 +88,28 @@ impl Bus {
         self.0.delete(&Vec::from_iter(topics.iter().map(|topic| self.0.name_of(topic)))).await
     }
 
-    pub fn producer(&self) -> Producer {
-        Producer::new(self.0.clone())
+    pub fn producer(&self, keys: impl TopicKeys) -> Producer {
+        Producer::new(self.0.clone(), Arc::new(keys))
     }
 
     /// Shares the topic with the other members of `group`, and resumes where the group left off.
-    pub fn consumer<T: DeserializeOwned>(&self, topic: Topic, group: &str) -> Consumer<T> {
+    pub fn consumer<T: DeserializeOwned>(
+        &self,
+        topic: Topic,
+        group: &str,
+        keys: impl TopicKeys,
+    ) -> Consumer<T> {
         let role = if self.0.in_process.is_some() || self.0.settings.kafka_is_mock {
             consumer::Role::Sole
         } else {
             // A group for each topic, so that one topic's rebalance does not hold up another's.
             consumer::Role::Member(format!("{}{group}.{topic}", self.0.settings.topic_prefix))
         };
-        Consumer::start(self.0.clone(), topic, role)
+        Consumer::start(self.0.clone(), topic, role, Box::new(keys))
     }
 
     /// Sees every record that is sent once it has connected.
-    pub fn listener<T>(&self, topic: Topic) -> Consumer<T> {
-        Consumer::start(self.0.clone(), topic, consumer::Role::Listener)
+    pub fn listener<T>(&self, topic: Topic, keys: impl TopicKeys) -> Consumer<T> {
+        Consumer::start(self.0.clone(), topic, consumer::Role::Listener, Box::new(keys))
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::client::{Detached, Logging, Replaceable, blocking, lock};
 use crate::cluster::{Cluster, partition_count};
-use crate::{Error, record};
-use protocol::topics::{Envelope, Topic};
+use crate::{Error, record, with_mac};
+use protocol::topics::{Envelope, Topic, TopicKey, TopicKeys};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::producer::{DeliveryFuture, FutureProducer, FutureRecord, Producer as _};
 use runtime::Backoff;
@@ -29,6 +29,7 @@ const TOPIC_PROPAGATION: Duration = Duration::from_millis(50);
 #[derive(Clone)]
 pub struct Producer {
     cluster: Arc<Cluster>,
+    keys: Arc<dyn TopicKeys>,
     /// Discarded after any failed delivery: a recreated topic can stall a client for good.
     session: Arc<Replaceable<Session>>,
 }
@@ -42,8 +43,8 @@ struct Session {
 }
 
 impl Producer {
-    pub(crate) fn new(cluster: Arc<Cluster>) -> Self {
-        let producer = Self { cluster, session: Arc::new(Replaceable::new()) };
+    pub(crate) fn new(cluster: Arc<Cluster>, keys: Arc<dyn TopicKeys>) -> Self {
+        let producer = Self { cluster, keys, session: Arc::new(Replaceable::new()) };
         // A client takes half a second to get its producer id, which the first order should not
         // wait for. If this fails, so will `ready`, which says why.
         let _ = producer.session();
@@ -53,6 +54,9 @@ impl Producer {
     /// Call it before each send. It usually returns at once; otherwise it waits for the broker, for
     /// as long as that takes, and creates the topic if it is missing.
     pub async fn ready(&self, topic: &Topic) {
+        if self.keys.current().is_none() {
+            runtime::retry("read the topics' key", || self.keys.refresh()).await;
+        }
         let mut backoff = Backoff::new("find a Kafka topic");
         while self.counted(topic).is_none_or(|(_, _, at)| at.elapsed() >= RECOUNT_AFTER) {
             match self.count_partitions(topic).await {
@@ -74,8 +78,8 @@ impl Producer {
         topic: &Topic,
         batch: &[Envelope<T>],
     ) -> impl Future<Output = Result<(), Error>> + Send + 'static + use<T> {
-        let enqueued = self.counted(topic).map(|(session, partitions, _)| {
-            let deliveries = self.enqueue(&session, topic, batch, partitions);
+        let enqueued = self.counted(topic).zip(self.keys.current()).map(|((session, partitions, _), key)| {
+            let deliveries = self.enqueue(&session, &key, topic, batch, partitions);
             (session, deliveries)
         });
         let (producer, topic) = (self.clone(), topic.clone());
@@ -91,6 +95,7 @@ impl Producer {
     fn enqueue<T: Serialize>(
         &self,
         session: &Session,
+        key: &TopicKey,
         topic: &Topic,
         batch: &[Envelope<T>],
         partitions: i32,
@@ -98,7 +103,8 @@ impl Producer {
         let name = self.cluster.name_of(topic);
         let enqueue = |record: &record::Record| {
             let addressed = FutureRecord::to(&name).partition(record.partition).key(&record.key);
-            let filled = addressed.headers(record.headers()).payload(&record.value);
+            let headers = with_mac(key, &name, record.key.as_bytes(), record.headers(), &record.value);
+            let filled = addressed.headers(headers).payload(&record.value);
             session.client.send_result(filled).map_err(|(error, _)| error)
         };
         let deliveries =

@@ -3,7 +3,7 @@
 //! The value is a JSON array of messages, because a record costs far more than a message in it.
 //! The key is the first message's lane, in decimal. The `claim_epoch` header holds for every message.
 //! Each sampled message adds four headers: `index`, its place in the array, then `traceparent`, `tenant`
-//! and `ref`.
+//! and `ref`. The last header is the [`mac`](crate::mac).
 
 use protocol::topics::{Envelope, Topic, Trace};
 use rdkafka::Message;

@@ -2,7 +2,8 @@
 
 use domain::{Decimal, Record, Ref};
 use protocol::faults::{
-    Arrival, Arrivals, BustTrade, Counts, Faults, FillOrder, Orders, OwnOrder, Released, ShiftPosition,
+    Arrival, Arrivals, BustTrade, CloseOrder, Counts, Faults, FillOrder, Orders, OwnOrder, Released,
+    ShiftPosition, TrimOrder,
 };
 use reqwest::{Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
@@ -103,6 +104,21 @@ impl VenueControl {
     pub async fn bust(&self, tenant: &str, reference: Ref, fill_id: Option<&str>) -> Result<Record> {
         let bust = BustTrade { tenant: tenant.into(), reference, fill_id: fill_id.map(Into::into) };
         read(self.request(Method::POST, "bust").json(&bust)).await
+    }
+
+    /// Cancels an open order unasked, or rejects it after all.
+    pub async fn close(&self, close: &CloseOrder) -> Result<Record> {
+        read(self.request(Method::POST, "close").json(close)).await
+    }
+
+    /// Lowers an open order's quantity unasked.
+    pub async fn trim(&self, trim: &TrimOrder) -> Result<Record> {
+        read(self.request(Method::POST, "trim").json(trim)).await
+    }
+
+    /// Gives each order whose latest version is misreported a new one.
+    pub async fn correct(&self) -> Result<()> {
+        send(self.request(Method::POST, "correct")).await.map(drop)
     }
 
     pub async fn place_own(&self, order: &OwnOrder) -> Result<Record> {

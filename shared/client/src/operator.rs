@@ -47,6 +47,11 @@ impl OperatorClient {
         post(&self.0, &format!("tenants/{}/fundings", segment(tenant)?), funding).await
     }
 
+    /// Books a withdrawal that was paid out and then lost with the database's history.
+    pub async fn enter_lost_withdrawal(&self, tenant: &str, withdrawal: &Funding) -> Result<Funded, Error> {
+        post(&self.0, &format!("tenants/{}/lost-withdrawals", segment(tenant)?), withdrawal).await
+    }
+
     pub async fn erase(&self, tenant: &str, erasure: &Erasure) -> Result<Erased, Error> {
         post(&self.0, &format!("tenants/{}/erasures", segment(tenant)?), erasure).await
     }

@@ -75,6 +75,8 @@ pub struct Venue {
     /// The environment variable, or else the file, from which the adapter reads the bearer token.
     pub token_env: Option<String>,
     pub token_file: Option<String>,
+    /// The tenant file confirms that `url` is meant to be plain HTTP.
+    pub allow_plain_http: bool,
     pub answer_timeout: TimeDelta,
     pub escalate_after: TimeDelta,
     pub audit_interval: TimeDelta,
@@ -138,6 +140,11 @@ impl Tenant {
 }
 
 impl Venue {
+    /// PostgreSQL has restarted since the venue was last in sync, and no loss of history has been noticed yet.
+    pub fn awaits_resync(&self, boot: Timestamp) -> bool {
+        self.synced_boot.is_some_and(|synced| synced != boot)
+    }
+
     pub fn journal_named(&self, journal_id: &str) -> Option<Journal> {
         self.journal_ids.iter().zip(1..).find_map(|(id, journal)| (id == journal_id).then_some(journal))
     }

@@ -81,6 +81,20 @@ impl Decimal {
         self.0.sign() == Sign::Minus
     }
 
+    pub fn abs(&self) -> Self {
+        Self(self.0.abs())
+    }
+
+    /// The least amount that a client can write.
+    pub(crate) fn smallest() -> Self {
+        Self(BigDecimal::new(1.into(), 18))
+    }
+
+    /// One in the last place that is written: 0.01 for 12.34, and 1 for 1200.
+    pub(crate) fn last_digit(&self) -> Self {
+        Self(BigDecimal::new(1.into(), self.0.normalized().fractional_digit_count().max(0)))
+    }
+
     /// `step` must not be zero.
     pub fn is_multiple_of(&self, step: &Self) -> bool {
         (&self.0 % &step.0).is_zero()

@@ -114,13 +114,18 @@ hex_id! {
 }
 
 impl Ref {
-    /// An order of a venue's own making can have any string for a ref. Its hash stands in, so that its
-    /// money is booked.
-    pub fn as_a_venue_names_it<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let name = Cow::<str>::deserialize(deserializer)?;
-        Ok(name
-            .parse()
-            .unwrap_or_else(|_| Self(std::array::from_fn(|index| PayloadHash::of(&name).0[index]))))
+    /// A ref that the ledger gave, as a venue returns it: in either letter case, perhaps with a UUID's hyphens.
+    pub fn echoed(text: &str) -> Option<Self> {
+        text.parse().or_else(|_| text.trim().replace('-', "").parse()).ok()
+    }
+
+    /// An order of a venue's own making can have any string for a ref. Its hash stands in, so that its money is
+    /// booked. Stored refs depend on this: never change it.
+    pub fn of_venues_own(name: &str) -> Self {
+        name.parse().unwrap_or_else(|_| {
+            let hash = PayloadHash::of(name);
+            Self(std::array::from_fn(|index| hash.0[index]))
+        })
     }
 }
 
@@ -151,11 +156,23 @@ pub struct IntentKey {
 
 /// A tenant's fixed secret, from which its refs and account keys follow.
 #[derive(Clone)]
-pub struct Salt(Hmac<Sha256>);
+pub struct Salt {
+    mac: Hmac<Sha256>,
+    fingerprint: u64,
+}
 
 impl Salt {
     pub fn new(secret: &[u8]) -> Self {
-        Self(Hmac::new_from_slice(secret).expect("HMAC takes a key of any length"))
+        let hash = Sha256::digest(secret);
+        Self {
+            mac: Hmac::new_from_slice(secret).expect("HMAC takes a key of any length"),
+            fingerprint: u64::from_be_bytes(std::array::from_fn(|index| hash[index])),
+        }
+    }
+
+    /// Tells this salt from another.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.fingerprint
     }
 
     pub fn reference(&self, id: &IntentId) -> Ref {
@@ -173,18 +190,13 @@ impl Salt {
     }
 
     /// The ref of a cancel that the ledger issues by itself.
-    pub fn issued_cancel(&self, order: Ref, attempt: u32, at: crate::Timestamp) -> Ref {
-        Ref(self.digest(&[
-            b"cancel ",
-            &order.0,
-            &attempt.to_be_bytes(),
-            &at.timestamp_micros().to_be_bytes(),
-        ]))
+    pub fn issued_cancel(&self, order: Ref, seq: i64, at: crate::Timestamp) -> Ref {
+        Ref(self.digest(&[b"cancel ", &order.0, &seq.to_be_bytes(), &at.timestamp_micros().to_be_bytes()]))
     }
 
     fn digest(&self, parts: &[&[u8]]) -> [u8; 16] {
         let mac =
-            parts.iter().fold(self.0.clone(), |mac, part| mac.chain_update(part)).finalize().into_bytes();
+            parts.iter().fold(self.mac.clone(), |mac, part| mac.chain_update(part)).finalize().into_bytes();
         std::array::from_fn(|index| mac[index])
     }
 }

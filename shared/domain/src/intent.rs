@@ -1,8 +1,9 @@
 //! One intent, as its row in Postgres holds it.
 
+use crate::discrepancy::Review;
 use crate::{
-    AccountKey, Acknowledgment, Basis, Decimal, IntentId, IntentKey, Journal, Kind, Payload, PayloadHash,
-    Reason, Ref, Side, State, Step, Timestamp,
+    AccountKey, Acknowledgment, Agreed, Basis, Canceling, Correction, Decimal, IntentId, IntentKey, Journal,
+    Kind, Payload, PayloadHash, Reason, Records, Ref, Side, State, Step, Timestamp,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -79,6 +80,18 @@ pub struct Progress {
     pub amends: Vec<PendingAmend>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub canceling: Option<Canceling>,
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub records: Records,
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub agreed: Agreed,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub correction: Option<Correction>,
+    /// On a cancel that was refused as `target_never_sent`: whether the ledger had ever received its target.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_seen: Option<bool>,
+    /// On a cancel: the client has abandoned it, or it is part of a pursuit already.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub starts_no_pursuit: bool,
     /// Set while the intent is UNKNOWN.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,
@@ -91,16 +104,6 @@ pub struct PendingAmend {
     pub reference: Ref,
     pub quantity: Option<Decimal>,
     pub price: Option<Decimal>,
-}
-
-/// The ledger issues cancels for this order until it is closed.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Canceling {
-    /// The precondition of the client's cancel that overtook the order.
-    pub expected_version: Option<u64>,
-    pub attempts: u32,
-    pub in_flight: Option<Ref>,
-    pub not_before: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -118,7 +121,26 @@ pub struct VenueSignal {
     pub what: String,
 }
 
+impl Progress {
+    pub(crate) fn accept(&mut self, review: &Review) {
+        self.correction = review.correction.clone();
+        if let Some(merged) = &mut self.acknowledgment {
+            merged.disputed = review.is_disputed();
+        }
+    }
+}
+
 impl Intent {
+    /// The venue's record cannot be squared with the order, which therefore keeps its hold (invariant 7).
+    pub fn is_disputed(&self) -> bool {
+        self.progress.acknowledgment.as_ref().is_some_and(|merged| merged.disputed)
+    }
+
+    /// The receipt of the oldest failed cancel that the ledger is pursuing for this order.
+    pub fn cancel_pursued_since(&self) -> Option<Timestamp> {
+        self.progress.canceling.as_ref()?.requests.iter().map(|request| request.received_at).min()
+    }
+
     pub fn claim_epoch(&self) -> u32 {
         self.claims.len() as u32
     }
@@ -132,9 +154,9 @@ impl Intent {
         self.target.map(|reference| IntentKey { reference, ..self.key })
     }
 
-    /// Whether a `cancel_all`, or a cancel with no precondition, is after this order.
+    /// Whether a `cancel_all` has marked this order.
     pub fn is_doomed(&self) -> bool {
-        self.progress.canceling.as_ref().is_some_and(|canceling| canceling.expected_version.is_none())
+        self.progress.canceling.as_ref().is_some_and(Canceling::is_for_cancel_all)
     }
 
     pub fn lane(&self) -> u32 {

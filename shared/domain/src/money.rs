@@ -1,7 +1,8 @@
 //! Holds and balances (invariant 7). What an order does to its account follows from its row alone,
 //! so booking a change is posting the difference, and nothing can be booked twice.
 
-use crate::{AccountKey, Action, Decimal, Intent, Kind, Side, TenantId, assets_of};
+use crate::agreed::Compared;
+use crate::{AccountKey, Correction, Decimal, Intent, Kind, Side, TenantId, assets_of};
 use std::collections::BTreeMap;
 
 /// An account's balance in an asset, or its position in an instrument. Its order is the lock order,
@@ -47,26 +48,23 @@ impl Intent {
 
     /// The order's quantity and price: the venue's if it has stated them, or else the client's.
     pub fn terms(&self) -> (Option<&Decimal>, Option<&Decimal>) {
-        let asked = match self.payload.as_ref().map(|payload| &payload.action) {
-            Some(Action::Place(order)) => (Some(&order.quantity), order.price.as_ref()),
-            _ => (None, None),
-        };
-        let stated = self.progress.acknowledgment.as_ref();
-        (
-            stated.and_then(|it| it.quantity.as_ref()).or(asked.0),
-            stated.and_then(|it| it.price.as_ref()).or(asked.1),
-        )
+        let (quantity, price) = (self.view().quantity(), self.view().price());
+        (quantity.stated.or(quantity.agreed), price.stated.or(price.agreed))
     }
 
     /// The most that the order and its unsettled amends can still cost.
     pub(crate) fn worst_case(&self, fee_allowance: Option<&Decimal>) -> Decimal {
-        if self.kind != Kind::Place || !self.state.is_active() {
+        if self.kind != Kind::Place || !(self.state.is_active() || self.is_disputed()) {
             return Decimal::zero();
         }
-        let (quantity, price) = self.terms();
+        let (quantity, price) = (self.at_risk(self.view().quantity()), self.at_risk(self.view().price()));
         let amends = &self.progress.amends;
         let largest = amends.iter().filter_map(|amend| amend.quantity.as_ref()).chain(quantity).max();
-        let highest = amends.iter().filter_map(|amend| amend.price.as_ref()).chain(price).max();
+        let highest = amends
+            .iter()
+            .filter_map(|amend| amend.price.as_ref())
+            .chain(price.filter(|price| price.is_positive()))
+            .max();
 
         let mut unfilled = largest.cloned().unwrap_or_default();
         if let Some(filled) = self.progress.acknowledgment.as_ref().and_then(|it| it.filled_quantity.as_ref())
@@ -79,9 +77,22 @@ impl Intent {
         }
     }
 
+    /// The venue's value can lower the hold only if the ledger has compared it and found it explained.
+    fn at_risk<'a>(&self, term: Compared<'a>) -> Option<&'a Decimal> {
+        if term.is_comparable && !self.is_disputed() { term.stated } else { term.stated.max(term.agreed) }
+    }
+
     pub(crate) fn stake(&self) -> Option<Stake> {
         let stated = self.progress.acknowledgment.as_ref();
-        (self.kind == Kind::Place).then_some(())?;
+        if self.kind != Kind::Place {
+            return None;
+        }
+        let (filled_notional, fees) = match &self.progress.correction {
+            Some(Correction { filled_notional, fees }) => (Some(filled_notional), Some(fees)),
+            None => {
+                (stated.and_then(|it| it.filled_notional.as_ref()), stated.and_then(|it| it.fees.as_ref()))
+            }
+        };
         Some(Stake {
             market: Holding {
                 tenant: self.key.tenant,
@@ -91,8 +102,8 @@ impl Intent {
             side: self.route.side?,
             hold: self.hold.clone(),
             filled_quantity: stated.and_then(|it| it.filled_quantity.clone()).unwrap_or_default(),
-            filled_notional: stated.and_then(|it| it.filled_notional.clone()).unwrap_or_default(),
-            fees: stated.and_then(|it| it.fees.clone()).unwrap_or_default(),
+            filled_notional: filled_notional.cloned().unwrap_or_default(),
+            fees: fees.cloned().unwrap_or_default(),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Reads a submitted intent by meaning, not by spelling. Every error names its field.
 
+use crate::lenient::{Field, Text};
 use crate::{
     Action, Decimal, IntentId, Kind, Order, OrderType, Payload, TimeInForce, Timestamp, check_account,
 };
@@ -53,10 +54,6 @@ const FIELDS: [&str; 14] = [
 
 /// An object's members as written: repeats are kept, and numbers have not been through a float.
 struct Members<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
-
-/// Borrowed unless it has an escape.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'de> Deserialize<'de> for Members<'de> {
     fn deserialize<D: de::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
@@ -158,9 +155,6 @@ fn order(members: &mut Members) -> Result<Order> {
         post_only: members.optional("post_only", flag)?.unwrap_or(false),
     })
 }
-
-/// A field's value, or the rest of a sentence that begins with its name.
-type Field<T> = std::result::Result<T, String>;
 
 fn text(value: &RawValue) -> Field<Cow<'_, str>> {
     serde_json::from_str(value.get()).map(|Text(text)| text).map_err(|_| "must be a string".into())

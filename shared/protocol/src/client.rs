@@ -32,8 +32,12 @@ pub struct Intent {
     pub intake_receipt: Receipt,
     /// Null until the venue has a record.
     pub venue_acknowledgment: Option<Acknowledgment>,
-    /// Set in a negative verdict.
+    /// Set in a negative verdict, and on a canceled order if the venue gave one.
     pub reason: Option<Reason>,
+    /// On a cancel that was refused as `target_never_sent`: whether the ledger had received that order. If false,
+    /// check `target` for a mistake, since the order that you meant may still be live.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target_seen: Option<bool>,
     /// The state rests on the venue's word out of band, vouched for by two operators.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub attested: bool,

@@ -35,6 +35,12 @@ pub struct Faults {
     pub deny_queries: u32,
     /// The venue protocol answers 503.
     pub link_down: bool,
+    /// Every new version of an order is wrong in this way, until `/control/correct` or its next version.
+    pub misreport: Option<Misreport>,
+    /// A new version of an order leaves `fees` out unless they have changed.
+    pub omit_unchanged_fees: bool,
+    /// The feed writes amounts as bare numbers, versions as strings, and enum values in upper case.
+    pub respell_feed: bool,
 
     /// A second arrival of a ref is carried out again. Fences and generations still hold.
     pub no_dedup: bool,
@@ -85,6 +91,22 @@ pub enum Garble {
     Html,
     /// A 500.
     ServerError,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Misreport {
+    /// `XBTC-ZUSD` for `BTC-USD`.
+    Instrument,
+    Account,
+    Side,
+    ZeroNotional,
+    ZeroPrice,
+}
+
+impl Misreport {
+    pub const ALL: [Self; 5] =
+        [Self::Instrument, Self::Account, Self::Side, Self::ZeroNotional, Self::ZeroPrice];
 }
 
 /// `GET /control/arrivals`.
@@ -154,6 +176,31 @@ pub struct BustTrade {
     pub reference: Ref,
     /// By default, the order's last fill.
     pub fill_id: Option<String>,
+}
+
+/// `POST /control/close`: cancel an open order unasked, or reject it after all.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CloseOrder {
+    pub tenant: String,
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    /// The code of the record's `reason`, such as `self_trade`.
+    pub reason: String,
+    /// The record's status is `rejected`, in place of `canceled`.
+    #[serde(default)]
+    pub reject: bool,
+}
+
+/// `POST /control/trim`: lower an open order's quantity unasked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TrimOrder {
+    pub tenant: String,
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    /// The new total, which must be above what has filled.
+    pub quantity: Decimal,
 }
 
 /// `POST /control/orders`: an order of the venue's own making, such as a liquidation.

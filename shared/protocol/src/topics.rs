@@ -14,6 +14,7 @@ use domain::{IntentKey, Ref};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use std::fmt;
+use std::pin::Pin;
 use utoipa::ToSchema;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,6 +55,20 @@ impl fmt::Display for Topic {
             Self::Events => f.write_str("events"),
         }
     }
+}
+
+/// The secret behind the MAC on each record.
+#[derive(Clone)]
+pub struct TopicKey(pub [u8; 32]);
+
+pub type KeyRefresh<'a> = Pin<Box<dyn Future<Output = Result<(), String>> + Send + 'a>>;
+
+/// Where producers and consumers get the key. It is kept in PostgreSQL, and changes when that restarts.
+pub trait TopicKeys: Send + Sync + 'static {
+    /// As of the last refresh, if there has been one.
+    fn current(&self) -> Option<TopicKey>;
+
+    fn refresh(&self) -> KeyRefresh<'_>;
 }
 
 /// A message with what becomes its Kafka partition and headers.

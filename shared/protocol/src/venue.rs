@@ -4,7 +4,8 @@
 //! unreadable record does not spoil its neighbours.
 
 use domain::{
-    Decimal, Kind, OrderType, PayloadHash, Record, Ref, Side, TimeInForce, Timestamp, null_as_default,
+    Decimal, Kind, OrderType, PayloadHash, Record, Ref, Side, TimeInForce, Timestamp, lenient,
+    null_as_default,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -12,6 +13,7 @@ use utoipa::ToSchema;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Info {
     /// Changes only if the venue has lost history.
+    #[serde(deserialize_with = "lenient::text")]
     pub journal_id: String,
     #[serde(default, deserialize_with = "null_as_default")]
     pub can_query: bool,
@@ -26,8 +28,10 @@ pub struct Info {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Generation {
+    #[serde(deserialize_with = "lenient::text")]
     pub journal_id: String,
     /// Opaque. It voids every earlier one.
+    #[serde(deserialize_with = "lenient::text")]
     pub generation: String,
 }
 
@@ -107,9 +111,11 @@ domain::wire_names!(Outcome);
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Answer<R = Record> {
+    #[serde(deserialize_with = "lenient::text")]
     pub tenant: String,
-    #[serde(rename = "ref")]
+    #[serde(rename = "ref", deserialize_with = "lenient::reference")]
     pub reference: Ref,
+    #[serde(deserialize_with = "lenient::choice")]
     pub outcome: Outcome,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record: Option<R>,
@@ -118,6 +124,7 @@ pub struct Answer<R = Record> {
 /// One answer for each item, in order.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Answers<A = Answer> {
+    #[serde(deserialize_with = "lenient::text")]
     pub journal_id: String,
     pub answers: Vec<A>,
 }
@@ -125,6 +132,7 @@ pub struct Answers<A = Answer> {
 /// A page of the feed. With status 410 it has no reports, and `next` is just before the oldest record.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Reports<R = Record> {
+    #[serde(deserialize_with = "lenient::text")]
     pub journal_id: String,
     #[serde(
         default = "Vec::new",
@@ -132,13 +140,16 @@ pub struct Reports<R = Record> {
         bound(deserialize = "R: Deserialize<'de>")
     )]
     pub reports: Vec<R>,
+    #[serde(deserialize_with = "lenient::whole_number")]
     pub next: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Snapshot<R = Record> {
+    #[serde(deserialize_with = "lenient::text")]
     pub journal_id: String,
     /// The position in the feed that this page reflects.
+    #[serde(deserialize_with = "lenient::whole_number")]
     pub as_of: u64,
     #[serde(
         default = "Vec::new",
@@ -148,12 +159,15 @@ pub struct Snapshot<R = Record> {
     pub open_orders: Vec<R>,
     #[serde(default, deserialize_with = "null_as_default")]
     pub positions: Vec<Position>,
+    #[serde(default, deserialize_with = "lenient::optional_text")]
     pub next_cursor: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Position {
+    #[serde(deserialize_with = "lenient::text")]
     pub account: String,
     pub instrument: String,
+    #[serde(deserialize_with = "lenient::amount")]
     pub net_quantity: Decimal,
 }

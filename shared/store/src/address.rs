@@ -23,15 +23,21 @@ pub fn parse(text: &str) -> Result<PgConnectOptions> {
     if let Some((name, mode)) = setting(&url, "sslmode")
         && mode.parse::<PgSslMode>().is_err()
     {
-        return Err(wrong(&format!("{name} must be disable, prefer, require, verify-ca or verify-full")));
+        return Err(wrong(&format!("{name} must be disable, prefer, require or verify-full")));
     }
     for (name, path) in FILES.into_iter().filter_map(|file| setting(&url, file)) {
         std::fs::File::open(path).map_err(|error| wrong(&format!("cannot read {name}: {error}")))?;
     }
     let options = PgConnectOptions::from_url(&url).map_err(|_| wrong("a part of it is malformed"))?;
-    let verifies = matches!(options.get_ssl_mode(), PgSslMode::VerifyCa | PgSslMode::VerifyFull);
+    // The driver trusts the system's CAs besides `sslrootcert`, and in this mode checks no name.
+    if matches!(options.get_ssl_mode(), PgSslMode::VerifyCa) {
+        return Err(wrong(
+            "sslmode verify-ca would accept any public certificate for any name; use verify-full",
+        ));
+    }
+    let verifies = matches!(options.get_ssl_mode(), PgSslMode::VerifyFull);
     if !verifies && let Some((name, _)) = setting(&url, "sslrootcert") {
-        return Err(wrong(&format!("{name} verifies nothing unless sslmode is verify-full or verify-ca")));
+        return Err(wrong(&format!("{name} verifies nothing unless sslmode is verify-full")));
     }
     Ok(options)
 }

@@ -51,14 +51,15 @@ impl Store {
 
     /// One small query, unless the catalog has changed.
     pub async fn refresh_catalog(&self) -> Result<Condition> {
-        const SQL: &str =
-            "SELECT catalog_version, now(), is_intact, pg_postmaster_start_time() FROM condition";
+        const SQL: &str = "SELECT catalog_version, now(), is_intact, pg_postmaster_start_time(), topic_key FROM ledger_state";
         let refresh = async {
             let mut db = self.pool.acquire().await?;
             let row = query(SQL).fetch_one(&mut *db).await?;
             let mut row = Columns::of(&row);
             let catalog = self.catalog_at(&mut db, row.get()?).await?;
-            Ok(Condition { catalog, now: row.get()?, intact: row.get()?, boot: row.get()? })
+            let condition = Condition { catalog, now: row.get()?, intact: row.get()?, boot: row.get()? };
+            self.keep_topic_key(row.get()?);
+            Ok(condition)
         };
         tokio::time::timeout(std::time::Duration::from_secs(5), refresh)
             .await
@@ -158,7 +159,7 @@ fn keep(seconds: Option<f64>) -> Option<Keep> {
 
 pub(crate) async fn venues(db: &mut PgConnection) -> Result<Vec<Venue>> {
     const VENUES: &str = "
-        SELECT name, url, test_url, token_env, token_file, answer_timeout_ms, escalate_after_ms, audit_interval_ms,
+        SELECT name, url, test_url, token_env, token_file, allow_plain_http, answer_timeout_ms, escalate_after_ms, audit_interval_ms,
                EXISTS (SELECT FROM halt WHERE halt.venue = venue.name),
                can_query, can_fence, can_void AND generation IS NULL, link_up_since, journal_ids, journal,
                synced_boot, sync_round, replaying
@@ -170,6 +171,7 @@ pub(crate) async fn venues(db: &mut PgConnection) -> Result<Vec<Venue>> {
             test_url: row.get()?,
             token_env: row.get()?,
             token_file: row.get()?,
+            allow_plain_http: row.get()?,
             answer_timeout: TimeDelta::milliseconds(row.count()?.into()),
             escalate_after: TimeDelta::milliseconds(row.count()?.into()),
             audit_interval: TimeDelta::milliseconds(row.count()?.into()),

@@ -9,6 +9,14 @@ pub enum Error {
     BadUrl(String),
     #[error("PostgreSQL runs with fsync off, so it could forget a receipt or a send permit; turn fsync on")]
     FsyncOff,
+    #[error(
+        "the database's encoding is {0}, which cannot hold every text that a venue may send; create it as UTF8"
+    )]
+    WrongEncoding(String),
+    #[error(
+        "PostgreSQL warned during a commit, which may therefore have no copy on the standby; see its log"
+    )]
+    CommitUnconfirmed,
     #[error("the database lacks this release's schema; run `intent-ledger migrate`")]
     NotMigrated,
     #[error("PostgreSQL did not answer in time")]
@@ -30,7 +38,17 @@ impl Error {
 
     /// Waiting will not help.
     pub fn is_fatal(&self) -> bool {
-        matches!(self, Self::BadUrl(_) | Self::FsyncOff)
+        matches!(self, Self::BadUrl(_) | Self::FsyncOff | Self::WrongEncoding(_))
+    }
+
+    /// PostgreSQL refuses a value, so the same statement would fail again.
+    pub fn is_caused_by_data(&self) -> bool {
+        const DATA_EXCEPTION: &str = "22";
+        const CONSTRAINT_VIOLATION: &str = "23";
+        const LIMIT_EXCEEDED: &str = "54";
+        const RAISED_BY_TRIGGER: &str = "P0";
+        let classes = [DATA_EXCEPTION, CONSTRAINT_VIOLATION, LIMIT_EXCEEDED, RAISED_BY_TRIGGER];
+        matches!(self, Self::Refused { code, .. } if classes.iter().any(|class| code.starts_with(class)))
     }
 }
 

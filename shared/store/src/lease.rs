@@ -26,8 +26,8 @@ impl Lease {
     pub async fn hold(&mut self) -> Result<bool> {
         const SQL: &str = "
             INSERT INTO lease VALUES ($1, $2, now() + $3)
-            ON CONFLICT (name) DO UPDATE SET holder = $2, until = excluded.until
-            WHERE lease.holder = $2 OR lease.until < now()";
+            ON CONFLICT (name) DO UPDATE SET holder = $2, expires_at = excluded.expires_at
+            WHERE lease.holder = $2 OR lease.expires_at < now()";
         if let Some((_, is_held)) = self.asked.filter(|(at, _)| at.elapsed() < RENEWAL) {
             return Ok(is_held);
         }

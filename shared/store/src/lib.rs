@@ -9,6 +9,7 @@ mod session;
 mod address;
 mod audit;
 mod catalog;
+mod commit;
 mod decide;
 mod error;
 mod identity;
@@ -22,6 +23,7 @@ mod retention;
 mod rows;
 mod schema;
 pub mod tenants;
+mod topic_key;
 mod venue;
 
 pub use audit::BookedOrder;
@@ -36,6 +38,8 @@ pub use read::{EventCursor, EventPage, EventRow, ListFilter};
 pub use retention::Clock;
 pub use session::Session;
 
+use commit::{commit, confirmed};
+use protocol::topics::TopicKey;
 use sqlx::PgPool;
 use sqlx::postgres::PgPoolOptions;
 use std::sync::{Arc, RwLock};
@@ -53,6 +57,7 @@ pub struct Settings {
 pub struct Store {
     pool: PgPool,
     cache: Arc<RwLock<Arc<catalog::Cached>>>,
+    topic_key: Arc<RwLock<Option<TopicKey>>>,
 }
 
 impl Store {
@@ -67,6 +72,6 @@ impl Store {
             .connect_lazy_with(sqlx::ConnectOptions::disable_statement_logging(
                 options.application_name("intent-ledger"),
             ));
-        Ok(Self { pool, cache: Arc::default() })
+        Ok(Self { pool, cache: Arc::default(), topic_key: Arc::default() })
     }
 }

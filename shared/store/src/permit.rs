@@ -63,7 +63,7 @@ impl Session {
         let rows = attempt!(self, |db| async {
             let (statement, _) = in_lock_order(include_str!("sql/permit.sql"), commands, |key| *key);
             // `fetch_all` returns only after the commit; streamed rows could come before it.
-            Ok(statement.bind(venue).fetch_all(db).await?)
+            crate::confirmed(statement.bind(venue).fetch_all(db)).await
         })?;
         let mut permits = rows.iter().map(|row| permit(row, commands)).collect::<Result<Vec<_>>>()?;
         permits.sort_unstable_by_key(|permit| permit.ordinal);

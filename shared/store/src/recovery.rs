@@ -12,7 +12,23 @@ pub(crate) async fn declare_lost(db: &mut PgConnection, because: &str) -> Result
     Ok(())
 }
 
+/// A standby streams and none is synchronous, so a failover could lose commits.
+pub(crate) async fn standby_is_asynchronous(db: &mut PgConnection) -> Result<bool> {
+    // A role without pg_read_all_stats sees a row for each standby, but not its state. It then goes by the setting.
+    const SQL: &str = "
+        SELECT count(*) > 0 AND NOT coalesce(bool_or(sync_state IN ('sync', 'quorum')),
+                                             current_setting('synchronous_standby_names') <> '')
+        FROM pg_stat_replication r
+        WHERE coalesce(state <> 'backup', true) AND application_name <> 'pg_basebackup'
+          AND NOT EXISTS (SELECT FROM pg_replication_slots WHERE active_pid = r.pid AND slot_type = 'logical')";
+    Ok(query_scalar(SQL).fetch_one(db).await?)
+}
+
 impl Store {
+    pub async fn standby_is_asynchronous(&self) -> Result<bool> {
+        standby_is_asynchronous(&mut *self.pool.acquire().await?).await
+    }
+
     /// For a loss that leaves no sign, such as a restored backup.
     pub async fn declare_history_lost(&self, because: &str) -> Result<()> {
         declare_lost(&mut *self.pool.acquire().await?, because).await
@@ -59,7 +75,7 @@ impl Store {
             evidence: None,
         };
         open_incidents(&mut tx, &[incident]).await?;
-        Ok(tx.commit().await?)
+        crate::commit(tx).await
     }
 }
 

@@ -51,7 +51,11 @@ async fn expire(db: &mut PgConnection, tenant: TenantId, clock: Clock, seconds: 
         UPDATE expiry SET seq = $3 WHERE (tenant_id, of_audit_detail) = ($1, $2)";
     const EVIDENCE: &str = "
         UPDATE incident SET evidence = CASE WHEN NOT $2 THEN without_names(evidence) END
-        WHERE tenant_id = $1 AND extract(epoch FROM now() - resolved_at) > $3
+        WHERE extract(epoch FROM now() - resolved_at) > $3 AND coalesce(tenant_id = $1,
+            -- A record that was set aside has no known owner. It follows the clocks of the tenant that it names
+            -- or, if it names none, the shortest clocks among its venue's tenants.
+            coalesce((SELECT id = $1 FROM tenant WHERE name = substring(evidence FROM '\"tenant\"\\s*:\\s*\"([^\"]*)')),
+                     venue IN (SELECT venue FROM market WHERE tenant_id = $1)))
           AND evidence IS DISTINCT FROM CASE WHEN NOT $2 THEN without_names(evidence) END";
 
     let is_audit = clock == Clock::AuditDetail;
@@ -75,6 +79,6 @@ async fn expire(db: &mut PgConnection, tenant: TenantId, clock: Clock, seconds: 
     } else {
         query(EVIDENCE).bind(tenant.0).bind(is_audit).bind(seconds).execute(&mut *tx).await?;
     }
-    tx.commit().await?;
+    crate::commit(tx).await?;
     Ok(!expired.is_empty())
 }

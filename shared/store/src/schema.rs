@@ -9,6 +9,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("intents", include_str!("../migrations/2_intents.sql")),
     ("operators", include_str!("../migrations/3_operators.sql")),
     ("gate", include_str!("../migrations/4_gate.sql")),
+    ("trust", include_str!("../migrations/5_trust.sql")),
 ];
 
 impl Store {

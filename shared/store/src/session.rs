@@ -14,7 +14,9 @@ const PLAN_LIFETIME: Duration = Duration::from_secs(2);
 /// A stricter `synchronous_commit` is kept. The idle limit frees the locks of a frozen replica.
 const SAFE: &str = "
     SELECT current_setting('fsync') = 'on', set_config('synchronous_commit',
-        CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);
+        CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false),
+        current_setting('server_encoding');
+    SET client_min_messages = warning;
     SET default_transaction_isolation = 'read committed';
     SET idle_in_transaction_session_timeout = '5s';
     SET statement_timeout = '15s';
@@ -35,8 +37,16 @@ const FOR_BATCHES: &str = concat!(
 );
 
 async fn make_safe(db: &mut PgConnection) -> Result<()> {
-    let fsync_is_on: bool = raw_sql(SAFE).fetch_all(db).await?[0].try_get(0)?;
-    if fsync_is_on { Ok(()) } else { Err(Error::FsyncOff) }
+    let row = raw_sql(SAFE).fetch_all(db).await?.swap_remove(0);
+    let (fsync_is_on, encoding): (bool, String) = (row.try_get(0)?, row.try_get(2)?);
+    if !fsync_is_on {
+        return Err(Error::FsyncOff);
+    }
+    // SQL_ASCII stores whatever bytes it is given. Every other encoding lacks some character that a venue may send.
+    if !["UTF8", "SQL_ASCII"].contains(&encoding.as_str()) {
+        return Err(Error::WrongEncoding(encoding));
+    }
+    Ok(())
 }
 
 pub(crate) async fn prepare_pooled(db: &mut PgConnection) -> sqlx::Result<()> {
@@ -98,7 +108,11 @@ impl Session {
             }
         }
         let mut db = self.store.connect().await?;
-        timeout(SILENCE, raw_sql(FOR_BATCHES).execute(&mut db)).await.map_err(|_| Error::TimedOut)??;
+        let prepare = async {
+            raw_sql(FOR_BATCHES).execute(&mut db).await?;
+            sqlx::query_scalar("SELECT topic_key FROM ledger_state").fetch_one(&mut db).await
+        };
+        self.store.keep_topic_key(timeout(SILENCE, prepare).await.map_err(|_| Error::TimedOut)??);
         Ok(db)
     }
 

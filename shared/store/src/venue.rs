@@ -44,7 +44,7 @@ impl Store {
                 halt(&mut tx, Incident::at_venue(IncidentKind::JournalChanged, venue, round, detail)).await?;
             }
         }
-        tx.commit().await?;
+        crate::commit(tx).await?;
         self.refresh_catalog().await.map(drop)
     }
 
@@ -70,7 +70,7 @@ impl Store {
                 "The venue voided the ledger's current generation. Something else may be using its token.";
             halt(&mut tx, Incident::at_venue(IncidentKind::GenerationVoid, venue, round, detail)).await?;
         }
-        Ok(tx.commit().await?)
+        crate::commit(tx).await
     }
 
     /// Old commands are void and the feed is read out, all since `venue` was read and Postgres started at
@@ -79,7 +79,7 @@ impl Store {
         const SQL: &str = "
             UPDATE venue SET synced_boot = $3, replaying = false
             WHERE name = $1 AND sync_round = $2 AND pg_postmaster_start_time() = $3
-              AND (SELECT is_intact FROM condition)";
+              AND (SELECT is_intact FROM ledger_state)";
         query(SQL).bind(&venue.name).bind(venue.sync_round).bind(boot).execute(&self.pool).await?;
         Ok(())
     }
@@ -109,7 +109,7 @@ impl Store {
                 declare_lost(&mut tx, "PostgreSQL restarted, and a venue's feed has a gap").await?;
             }
         }
-        Ok(tx.commit().await?)
+        crate::commit(tx).await
     }
 
     /// Where the feed's latest gap began, unless an audit has made up for it.

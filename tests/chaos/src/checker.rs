@@ -10,7 +10,7 @@ use rig::Service;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 const UNSETTLED: [&str; 3] = ["RECEIVED", "DISPATCHING", "UNKNOWN"];
@@ -44,6 +44,15 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
     while !is_settled(stage).await && Instant::now() < deadline {
         tokio::time::sleep(Duration::from_millis(500)).await;
     }
+    // A cancel that failed may be waiting out its back-off.
+    for tenant in 0..TENANTS.len() {
+        while survivors(&list(stage, tenant).await?).next().is_some() && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_secs(2)).await;
+        }
+    }
+    while !is_settled(stage).await && Instant::now() < deadline {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+    }
     let mut orders = venue_orders(stage).await?;
     // The last fills of resting orders may still be in the feed.
     while !wrong_balances(stage, &orders).await?.is_empty() && Instant::now() < deadline {
@@ -63,7 +72,11 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
         orders.iter().map(|order| (order.reference.as_str(), order.status.as_str())).collect();
     let mut listed = HashMap::new();
     for tenant in 0..TENANTS.len() {
-        for intent in list(stage, tenant).await? {
+        let intents = list(stage, tenant).await?;
+        report
+            .violations
+            .extend(survivors(&intents).map(|reference| format!("{reference} outlived its cancel")));
+        for intent in intents {
             let Intent { reference, state, .. } = &intent;
             let is_order = intent.kind == "place";
             let agrees = match at_venue.get(reference.as_str()) {
@@ -104,13 +117,44 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
             Some(_) => {}
         }
     }
-    let console = format!("{}/v1/incidents", stage.url_of(Service::Console, 0));
-    let incidents: Value = get(stage, &console, &stage.operator).await?;
-    let incidents = incidents["incidents"].as_array().into_iter().flatten();
-    report
-        .violations
-        .extend(incidents.map(|it| format!("incident {} about {}: {}", it["kind"], it["ref"], it["detail"])));
+    report.violations.extend(unexpected_incidents(stage).await?);
     Ok(report)
+}
+
+/// The refs of the orders that are open although a cancel of theirs was admitted.
+fn survivors(intents: &[Intent]) -> impl Iterator<Item = &str> {
+    let cancels = intents.iter().filter(|it| it.kind == "cancel" && it.state != "REJECTED_PRE_DISPATCH");
+    let targets: HashSet<_> = cancels.filter_map(|cancel| cancel.payload.as_ref()?.target.as_ref()).collect();
+    let open = intents.iter().filter(|it| it.state.ends_with("LIVE") || it.state.ends_with("PARTIAL"));
+    open.filter(move |it| it.intent_id.as_ref().is_some_and(|id| targets.contains(id)))
+        .map(|it| it.reference.as_str())
+}
+
+/// A misreported record should open an incident. Nothing else in a run should.
+async fn unexpected_incidents(stage: &Stage) -> Result<Vec<String>> {
+    let is_misreported = |record: &Value| {
+        let is_free = record["filled_notional"] == "0" && record["filled_quantity"] != "0";
+        record["instrument"] != "BTC-USD"
+            || record["account"] == "someone else"
+            || record["price"] == "0"
+            || is_free
+    };
+    let (mut unexpected, mut cursor) = (Vec::new(), Some(String::new()));
+    while let Some(after) = cursor {
+        let url = format!("{}/v1/incidents?limit=1000{after}", stage.url_of(Service::Console, 0));
+        let page: Value = get(stage, &url, &stage.operator).await?;
+        for it in page["incidents"].as_array().into_iter().flatten() {
+            let record = serde_json::from_str(it["evidence"].as_str().unwrap_or_default()).ok();
+            // The evidence alone cannot show that a side is wrong.
+            let is_due =
+                it["detail"].to_string().contains("`side`") || record.as_ref().is_some_and(is_misreported);
+            if it["kind"] != "record_conflict" || !is_due {
+                unexpected.push(format!("incident {} about {}: {}", it["kind"], it["ref"], it["detail"]));
+            }
+        }
+        cursor = page["next_cursor"].as_str().map(|next| format!("&cursor={next}"));
+    }
+    Ok(unexpected)
 }
 
 async fn get<T: DeserializeOwned>(stage: &Stage, url: &str, secret: &str) -> Result<T> {

@@ -24,6 +24,12 @@ pub struct Intent {
     pub kind: String,
     pub state: String,
     pub reason: Option<Reason>,
+    pub payload: Option<Payload>,
+}
+
+#[derive(Deserialize)]
+pub struct Payload {
+    pub target: Option<String>,
 }
 
 #[derive(Deserialize)]

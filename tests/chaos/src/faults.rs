@@ -3,7 +3,7 @@
 
 use crate::stage::Stage;
 use anyhow::{Context, Result};
-use protocol::faults::{Faults, Garble, Silence};
+use protocol::faults::{Faults, Garble, Misreport, Silence};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, SliceRandom};
@@ -37,11 +37,15 @@ enum Fault {
     VenueHoldsCommands,
     VenueGarbles,
     VenueDown,
+    VenueMisreports,
+    VenueRespells,
+    VenueLosesCancels,
+    ForeignWriter,
     SkewClock,
 }
 use Fault::*;
 
-const DECK: [Fault; 18] = [
+const DECK: [Fault; 22] = [
     KillService,
     KillVenue,
     PauseService,
@@ -59,6 +63,10 @@ const DECK: [Fault; 18] = [
     VenueHoldsCommands,
     VenueGarbles,
     VenueDown,
+    VenueMisreports,
+    VenueRespells,
+    VenueLosesCancels,
+    ForeignWriter,
     SkewClock,
 ];
 
@@ -175,6 +183,22 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
             .await;
         }
         VenueDown => return misbehave(stage, |it| it.link_down = true, |_| true, a_while).await,
+        VenueMisreports => {
+            let how = Misreport::ALL.choose(rng).copied();
+            misbehave(stage, |it| it.misreport = how, |_| true, PAUSE).await?;
+            control.correct().await?;
+        }
+        VenueRespells => {
+            let respell = |it: &mut Faults| (it.respell_feed, it.omit_unchanged_fees) = (true, true);
+            return misbehave(stage, respell, |_| true, a_while).await;
+        }
+        VenueLosesCancels => {
+            let hold = |it: &mut Faults| (it.hold_commands, it.hold_kind) = (3, "cancel".parse().ok());
+            let was_held = misbehave(stage, hold, |it| it.hold_commands < 3, PAUSE).await?;
+            control.discard().await?;
+            return Ok(was_held);
+        }
+        ForeignWriter => return kafka.forge_reports().await,
         SkewClock => {
             let skewed = ledger.replica(service, replica);
             skewed.set_env("FAKETIME", if rng.random() { "+10m" } else { "-10m" });

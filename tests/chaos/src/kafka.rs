@@ -53,14 +53,26 @@ impl Kafka {
         for (index, record) in records.iter().enumerate() {
             let whole = record.payload().unwrap_or_default();
             for value in [whole].into_iter().chain((index % 10 == 0).then(|| &whole[..whole.len() / 2])) {
-                let copy =
-                    FutureRecord::<(), _>::to(record.topic()).partition(index as i32 % 2).payload(value);
-                let copy = FutureRecord { headers: record.headers().cloned(), ..copy };
+                let copy = FutureRecord { partition: Some(index as i32 % 2), ..copy_of(record, value) };
                 deliveries.push(producer.send_result(copy).map_err(|(error, _)| error)?);
             }
         }
         let delivered = futures_util::future::join_all(deliveries).await;
         Ok(delivered.iter().any(|delivery| matches!(delivery, Ok(Ok(_)))))
+    }
+
+    /// Publishes the latest reports again with later versions and other amounts, as a second ledger on the same
+    /// topics might. False if there were none.
+    pub async fn forge_reports(&self) -> Result<bool> {
+        let producer: FutureProducer = self.config.create()?;
+        let mut was_delivered = false;
+        for record in self.latest().await?.iter().filter(|record| record.topic().ends_with("reports")) {
+            let forged = String::from_utf8_lossy(record.payload().unwrap_or_default())
+                .replace(r#""version":"#, r#""version":9"#)
+                .replace(r#""filled_notional":""#, r#""filled_notional":"9"#);
+            was_delivered |= producer.send(copy_of(record, forged.as_bytes()), PATIENCE).await.is_ok();
+        }
+        Ok(was_delivered)
     }
 
     async fn latest(&self) -> Result<Vec<OwnedMessage>> {
@@ -82,5 +94,14 @@ impl Kafka {
         // Closing a client blocks.
         tokio::task::spawn_blocking(move || drop(consumer));
         Ok(records)
+    }
+}
+
+/// With the key and the headers, which the record's MAC covers.
+fn copy_of<'a>(record: &'a OwnedMessage, value: &'a [u8]) -> FutureRecord<'a, [u8], [u8]> {
+    FutureRecord {
+        key: record.key(),
+        headers: record.headers().cloned(),
+        ..FutureRecord::to(record.topic()).payload(value)
     }
 }

@@ -117,6 +117,8 @@ impl Database {
     pub fn answer(&mut self, now: Timestamp, requests: &[&Request]) -> (Vec<Reply>, Decided) {
         let mut book = self.begin(now, requests.iter().map(|request| request.key.tenant));
         self.lock_with_targets(&mut book, requests.iter().flat_map(|request| request.keys()));
+        let retries = Vec::from_iter(requests.iter().filter_map(|request| book.retry_to_abandon(request)));
+        self.lock_with_targets(&mut book, retries);
         let coverage = requests.iter().filter_map(|request| book.coverage_needed(request)).collect();
         self.lock_covered(&mut book, coverage);
         for (holding, _) in Vec::from_iter(requests.iter().filter_map(|request| book.funds_needed(request))) {

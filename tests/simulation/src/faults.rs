@@ -31,7 +31,7 @@ faults! {
     CommandLost,
     CommandHeldBack,
     AnswerLost,
-FeedWithheld,
+    FeedWithheld,
     /// A query denies an intent that the venue has.
     FalseNotFound,
     LinkDown,
@@ -47,6 +47,11 @@ FeedWithheld,
     Overfill,
     TradeBusted,
     VenueOwnOrder,
+    /// For a while, every record that the venue sends about a client's order is wrong in one way.
+    RecordsMisreported,
+    /// The venue cancels an order unasked, or rejects it after all.
+    OrderClosedByVenue,
+    OrderTrimmed,
 }
 
 /// The faults that one seed enables, each with its chance in percent.

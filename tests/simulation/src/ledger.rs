@@ -4,6 +4,7 @@ use crate::Fault;
 use crate::network::{Call, Message, Report};
 use crate::world::World;
 use domain::{Basis, Decided, Evidence, IntentKey, Record, Reply, Signal, Want};
+use reference_venue::engine::misstate;
 
 impl World<'_> {
     pub fn intake(&mut self, calls: Vec<Call>) {
@@ -57,12 +58,11 @@ impl World<'_> {
             match report {
                 Report::About(intent, signal) => signals.push((intent, signal)),
                 Report::Feed { venue, page } => {
-                    signals.extend(self.exchanges[venue].feed[page.clone()].iter().map(|record| {
-                        (
-                            self.db.key_at_venue(record),
-                            self.evidence(venue, Basis::VenueFeed, Some(record.clone())),
-                        )
-                    }));
+                    for position in page.clone() {
+                        let record = self.exchanges[venue].feed[position].clone();
+                        let key = self.db.key_at_venue(&record);
+                        signals.push((key, self.evidence(venue, Basis::VenueFeed, Some(record))));
+                    }
                     if page.contains(&self.db.feeds[venue]) {
                         self.db.feeds[venue] = page.end;
                     }
@@ -73,7 +73,21 @@ impl World<'_> {
         self.commit(&decided);
     }
 
-    pub fn evidence(&self, venue: usize, basis: Basis, record: Option<Record>) -> Signal {
+    pub fn evidence(&mut self, venue: usize, basis: Basis, mut record: Option<Record>) -> Signal {
+        if let Some((how, record)) = self.exchanges[venue].misreport.zip(record.as_mut()) {
+            let order = if record.target.is_some() {
+                record.target.as_deref_mut().expect("it has one")
+            } else {
+                record
+            };
+            let key = self.db.key_at_venue(order);
+            // An adopted order has no terms but those of its first record, so nothing could show that wrong.
+            if self.db.intents.get(&key).is_some_and(|known| known.order().is_some()) {
+                misstate(order, how);
+                self.witness.misreported.insert(key);
+                self.witness.awaiting_repeat.insert(key);
+            }
+        }
         let venue = self.db.venues[venue].name.clone();
         Signal::Evidence(Evidence { venue, journal: 1, basis, record: record.map(Box::new) })
     }

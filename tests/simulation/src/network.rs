@@ -56,6 +56,9 @@ pub enum Message {
     FeedReleased {
         venue: usize,
     },
+    ReportsMended {
+        venue: usize,
+    },
     Resume,
 }
 

@@ -3,6 +3,7 @@
 use crate::Dice;
 use chrono::TimeDelta;
 use domain::{Decimal, Holding, Market, Record, Salt, Tenant, TenantId, Timestamp, Venue};
+use protocol::faults::Misreport;
 use reference_venue::engine::{Engine, Member, Rules};
 use std::collections::BTreeMap;
 
@@ -18,6 +19,7 @@ pub struct Exchange {
     pub engine: Engine,
     pub skew: TimeDelta,
     pub withholds_feed: bool,
+    pub misreport: Option<Misreport>,
     /// Every record that it has made, in order.
     pub feed: Vec<Record>,
     /// How much of the feed the adapter has passed on.
@@ -38,6 +40,8 @@ pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
             no_dedup: dice.percent(60),
             no_fence: dice.percent(50),
             no_void: !must_void && dice.percent(75),
+            omit_unchanged_fees: dice.percent(20),
+            respell_feed: dice.percent(20),
             ..Rules::default()
         };
         let venue = Venue {
@@ -46,6 +50,7 @@ pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
             test_url: None,
             token_env: None,
             token_file: None,
+            allow_plain_http: false,
             answer_timeout: TimeDelta::seconds(5),
             escalate_after: TimeDelta::seconds(30),
             audit_interval: TimeDelta::seconds(30),
@@ -67,6 +72,7 @@ pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
                 engine,
                 skew: TimeDelta::zero(),
                 withholds_feed: false,
+                misreport: None,
                 feed: Vec::new(),
                 forwarded: 0,
                 resync_until: None,

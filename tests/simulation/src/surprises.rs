@@ -7,7 +7,7 @@ use crate::setup::{ACCOUNTS, INSTRUMENTS, MEMBER, decimal};
 use crate::world::World;
 use chrono::TimeDelta;
 use domain::{Basis, Decimal, IntentKey, Record, Ref, Side, Signal};
-use protocol::faults::{BustTrade, FillOrder, OwnOrder};
+use protocol::faults::{BustTrade, CloseOrder, FillOrder, Misreport, OwnOrder, TrimOrder};
 use reference_venue::engine::Intervention;
 
 impl World<'_> {
@@ -31,8 +31,15 @@ impl World<'_> {
         }
         if !self.exchanges[venue].feed.is_empty() && self.fires(Fault::RecordReplayed) {
             let record = self.dice.pick(&self.exchanges[venue].feed);
-            self.report(self.db.key_at_venue(&record), self.evidence(venue, Basis::VenueFeed, Some(record)));
+            self.repeat(venue, record);
         }
+        if !self.odds.may_lose_history() && self.fires(Fault::RecordsMisreported) {
+            let how = self.dice.pick(&Misreport::ALL);
+            tell!(self, "{} misreports its orders for a while: {how:?}", self.db.venues[venue].name);
+            self.exchanges[venue].misreport = Some(how);
+            self.in_a_while(Message::ReportsMended { venue });
+        }
+        self.meddle_with_an_order();
         if self.fires(Fault::FeedWithheld) {
             tell!(self, "{} withholds its feed for a while", self.db.venues[venue].name);
             self.exchanges[venue].withholds_feed = true;
@@ -52,12 +59,44 @@ impl World<'_> {
             && self.fires(Fault::TradeBusted)
         {
             tell!(self, "venue: a trade of {} is busted", self.name(self.db.key_at_venue(&order)));
+            self.witness.has_busts = true;
             let bust = BustTrade { tenant: order.tenant, reference: order.reference, fill_id: None };
             self.intervene(venue, Intervention::Bust(bust));
         }
         // Rarer than the rest, or little would get as far as a venue.
         if self.dice.percent(25) {
             self.interrupt(venue);
+        }
+    }
+
+    fn repeat(&mut self, venue: usize, record: Record) {
+        let key = self.db.key_at_venue(&record);
+        let evidence = self.evidence(venue, Basis::VenueFeed, Some(record));
+        self.report(key, evidence);
+    }
+
+    /// Once the venue is mended, it sends the right records of the orders that it misreported.
+    pub fn have_misreports_repeated(&mut self) {
+        for key in std::mem::take(&mut self.witness.awaiting_repeat) {
+            let venue = self.db.venue_of(key).expect("it was sent to one");
+            self.witness.records[&key].clone().into_iter().for_each(|record| self.repeat(venue, record));
+        }
+    }
+
+    fn meddle_with_an_order(&mut self) {
+        let Some((venue, order)) = self.some_order(|order| order.status.state().is_open()) else { return };
+        let (name, tenant, reference) =
+            (self.name(self.db.key_at_venue(&order)), order.tenant, order.reference);
+        let trimmed = &order.quantity.unwrap_or_default() - &decimal("0.005");
+        if self.fires(Fault::OrderClosedByVenue) {
+            // After a bust, a rejection's zero totals would leave the ledger's figures as they were.
+            let reject = !self.witness.has_busts && self.dice.percent(50);
+            tell!(self, "venue: {name} is {} unasked", if reject { "rejected" } else { "canceled" });
+            let close = CloseOrder { tenant, reference, reason: "self_trade".into(), reject };
+            self.intervene(venue, Intervention::Close(close));
+        } else if Some(&trimmed) > order.filled_quantity.as_ref() && self.fires(Fault::OrderTrimmed) {
+            tell!(self, "venue: {name} is trimmed to {trimmed}");
+            self.intervene(venue, Intervention::Trim(TrimOrder { tenant, reference, quantity: trimmed }));
         }
     }
 

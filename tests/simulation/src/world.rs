@@ -72,6 +72,7 @@ impl<'a> World<'a> {
         let deadline = self.now + TIME_TO_SETTLE;
         while let Some(complaint) = self.unfinished_business() {
             assert!(self.now < deadline, "the faults have long stopped, and {complaint}");
+            self.have_misreports_repeated();
             self.run_for(TimeDelta::milliseconds(3_300));
         }
         self.check_final_accounts();
@@ -113,6 +114,7 @@ impl<'a> World<'a> {
                 Message::FeedCheck { venue, forwarded } => self.check_feed(venue, forwarded),
                 Message::LinkRestored { venue } => self.restore_link(venue),
                 Message::FeedReleased { venue } => self.exchanges[venue].withholds_feed = false,
+                Message::ReportsMended { venue } => self.exchanges[venue].misreport = None,
                 Message::Resume => self.resume(),
             }
         }

@@ -5,32 +5,42 @@ use super::{an_order_fills, deeply_nested, finish_alive};
 use crate::world::{Submitted, World, buy, until, with};
 use domain::State;
 use protocol::faults::Silence;
-use protocol::topics::Topic;
+use protocol::topics::{Topic, TopicKey, TopicKeys};
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{FutureProducer, FutureRecord};
 use rdkafka::util::Timeout;
-use rig::Service;
+use rig::{Postgres, Service};
 use serde_json::{Value, json};
+use store::Store;
 
 const NO_SUCH_REF: &str = "0123456789abcdef0123456789abcdef";
 
 type Headers<'a> = &'a [(&'a str, Option<&'a [u8]>)];
 
-/// Writes to the topics as a program that is not the ledger would.
+/// Writes any bytes to the topics, under a key of its choice.
 struct Stranger {
     producer: FutureProducer,
     prefix: String,
+    key: TopicKey,
 }
 
 impl Stranger {
-    fn to(world: &World) -> Self {
-        Self { producer: world.kafka.config().create().unwrap(), prefix: world.kafka.prefix.clone() }
+    /// With the ledger's own key, as a replica with a bug would.
+    async fn to(world: &World) -> Self {
+        Self::with_key_of(world, &world.store()).await
+    }
+
+    async fn with_key_of(world: &World, store: &Store) -> Self {
+        store.refresh().await.unwrap();
+        let (producer, prefix) = (world.kafka.config().create().unwrap(), world.kafka.prefix.clone());
+        Self { producer, prefix, key: store.current().unwrap() }
     }
 
     async fn write(&self, topic: &Topic, headers: Headers<'_>, value: Option<&[u8]>) {
         let name = format!("{}{topic}", self.prefix);
         let headers =
             headers.iter().fold(OwnedHeaders::new(), |all, &(key, value)| all.insert(Header { key, value }));
+        let headers = bus::with_mac(&self.key, &name, b"\xff", headers, value.unwrap_or_default());
         let record = FutureRecord { payload: value, ..FutureRecord::to(&name).key(b"\xff").headers(headers) };
         self.producer.send(record, Timeout::Never).await.map_err(|(error, _)| error).unwrap();
     }
@@ -77,7 +87,7 @@ async fn unreadable_records_are_counted_and_dropped() {
     let world = capped_world(|_| {}).await;
     // From here on intake is listening to `events`, where it reads only what is new.
     an_order_fills(&world.acme).await;
-    let (stranger, nested) = (Stranger::to(&world), deeply_nested());
+    let (stranger, nested) = (Stranger::to(&world).await, deeply_nested());
     let (huge, many) = (vec![b'9'; 900_000], format!("[{}0]", "0,".repeat(10_000)));
     let values: [&[u8]; 8] =
         [b"", b"null", b"\xff\0<html>", b"[{\"intent\":", b"{}", b"[{}]", nested.as_bytes(), &huge];
@@ -104,7 +114,8 @@ async fn unreadable_records_are_counted_and_dropped() {
 async fn messages_about_what_does_not_exist_change_nothing() {
     let world = capped_world(|_| {}).await;
     let order = world.acme.rest(buy("1", "60000")).await;
-    let (stranger, journal_id, before) = (Stranger::to(&world), journal_id(&world).await, order.now().await);
+    let (stranger, journal_id, before) =
+        (Stranger::to(&world).await, journal_id(&world).await, order.now().await);
     let known = key_of(&world, &order).await;
     let no_tenant = with(known.clone(), json!({"tenant_id": i32::MIN}));
     let no_intent = with(known.clone(), json!({"ref": NO_SUCH_REF}));
@@ -140,7 +151,7 @@ async fn a_message_is_read_whatever_surrounds_it() {
     world.venue.accept_then_go_silent().await;
     world.stop(Service::Reconciler).await;
     let order = world.acme.place(with(buy("1", "60000"), json!({"not_after": "2100-01-01T00:00:00Z"}))).await;
-    let (stranger, key) = (Stranger::to(&world), key_of(&world, &order).await);
+    let (stranger, key) = (Stranger::to(&world).await, key_of(&world, &order).await);
 
     let among_garbage = async |topic: Topic, epoch: &str, message: Value| {
         let huge = vec![b'a'; 200_000];
@@ -177,4 +188,38 @@ async fn a_message_is_read_whatever_surrounds_it() {
     order.reaches(State::VenueConfirmedLive).await;
     an_order_fills(&world.globex).await;
     finish_alive(world, &[]).await;
+}
+
+#[tokio::test]
+async fn a_restored_copy_on_the_same_topics_cannot_fence_credit_or_answer() {
+    let world = World::start().await;
+    an_order_fills(&world.globex).await;
+    world.venue.hold_next_command().await;
+    let order = world.acme.place(buy("1", "60000")).await;
+    let receipt = order.reaches(State::Unknown).await.intake_receipt;
+    let copy_dir = world.dir.path().join("staging");
+    world.postgres.as_ref().unwrap().backup_to(&copy_dir).await.unwrap();
+    let copy = Postgres::start(&copy_dir).await.unwrap();
+    let staging =
+        Stranger::with_key_of(&world, &Store::new(&store::Settings { database_url: copy.url() }).unwrap())
+            .await;
+
+    let (key, journal_id) = (key_of(&world, &order).await, journal_id(&world).await);
+    let sale = json!({"tenant": "acme", "ref": NO_SUCH_REF, "account": "demo", "instrument": "BTC-USD", "version": 1,
+                      "status": "filled", "side": "sell", "filled_quantity": "1", "filled_notional": "64000"});
+    let page = json!({"venue": "sandbox", "journal_id": journal_id, "records": [sale],
+                      "from": {"after": 0, "skip": 0}, "to": {"after": 99, "skip": 0}});
+    let event = json!({"tenant": "acme", "ref": order.reference, "received_at": receipt.received_at, "revision": 99,
+                       "state": "VENUE_CONFIRMED_FILLED"});
+    staging.say(&Topic::Reports, 1, messages(&Topic::Reports, &key, "sandbox", &journal_id)).await;
+    staging.say(&Topic::Reports, 1, json!([{"feed": page}])).await;
+    staging.say(&Topic::Events, 1, json!([event])).await;
+
+    world.counts(2, "ledger_bus_dropped_total", &[("topic", "reports")]).await;
+    world.counts(1, "ledger_bus_dropped_total", &[("topic", "events")]).await;
+    assert_eq!(order.now().await.state, State::Unknown);
+    world.acme.has("USD", "1000000", "60000").await;
+    assert!(world.count("SELECT after FROM feed").await < 99);
+    world.venue.speak_again().await;
+    world.finish().await;
 }

@@ -159,3 +159,36 @@ async fn prefer_wait_is_read_in_any_spelling_and_ends_without_a_verdict() {
         assert_eq!(state_after(prefer).await, State::Received, "{prefer}");
     }
 }
+
+#[tokio::test]
+async fn the_wait_for_an_immediate_order_lasts_until_it_closes() {
+    let world = World::start().await;
+    // The feed then tells of each fill before the answer tells of the last.
+    world.venue.inject(|faults| faults.delay_ms = 200).await;
+    for time_in_force in ["fok", "ioc"] {
+        for price in ["63991", "63992", "63993"] {
+            world.globex.rest(crate::world::sell("1", price)).await;
+        }
+        let order = world.acme.complete(with(buy("3", "63995"), json!({"time_in_force": time_in_force})));
+        let request = world.acme.api.request(Method::POST, "/v1/intents").header("Prefer", "wait=60");
+
+        let reply = Reply::to(request.json(&order)).await.unwrap().expect(202);
+
+        assert_eq!(reply.read::<Intent>().state, State::VenueConfirmedFilled, "{time_in_force}");
+    }
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_compressed_body_gets_a_415_that_names_its_encoding() {
+    let world = World::start().await;
+    for (api, path) in [(&world.acme.api, "/v1/intents"), (&world.operator, "/v1/tenants/acme/fundings")] {
+        let request =
+            api.request(Method::POST, path).header("Content-Encoding", "GZIP").body(&b"\x1f\x8b"[..]);
+        let problem = Reply::to(request).await.unwrap().expect_problem(415, "unsupported_encoding");
+        assert!(problem["detail"].as_str().unwrap().contains("gzip"), "{problem}");
+    }
+    let plain = world.acme.api.request(Method::POST, "/v1/intents").header("Content-Encoding", "identity");
+    Reply::to(plain.json(&world.acme.complete(buy("1", "1")))).await.unwrap().expect(202);
+    world.finish().await;
+}

@@ -92,6 +92,7 @@ async fn a_malformed_setting_stops_start_up_while_every_server_is_down() {
         (url.replace("postgres://", "mysql://"), "postgres://USER"),
         (url.replace("secretof", "secretof/"), "percent-encoded"),
         (format!("{url}?sslmode=verify"), "sslmode must be"),
+        (format!("{url}?sslmode=verify-ca&sslrootcert={ca}"), "use verify-full"),
         (format!("{url}?sslmod=verify-full"), "no parameters but sslmode"),
         (format!("{url}?sslpassword=secretofkey"), "no parameters but"),
         (format!("{url}?sslmode=verify-full&sslrootcert={missing}"), "cannot read its sslrootcert"),

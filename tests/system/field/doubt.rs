@@ -79,23 +79,6 @@ async fn ten_denials_without_a_fence_are_no_verdict() {
 }
 
 #[tokio::test]
-async fn a_fenced_cancel_leaves_its_order_live() {
-    let world = World::start().await;
-    let order = world.acme.rest(buy("1", "60000")).await;
-    world.venue.inject(|faults| faults.hold_commands = 1).await;
-
-    order.cancel().await.reaches(State::NotAcceptedFenced).await;
-    world.venue.release().await;
-
-    assert_eq!(order.now().await.state, State::VenueConfirmedLive);
-    world.acme.has("USD", "1000000", "60000").await;
-    world.venue.fill(&order, "1").await;
-    order.reaches(State::VenueConfirmedFilled).await;
-    world.acme.has("USD", "940000", "0").await;
-    world.finish().await;
-}
-
-#[tokio::test]
 async fn a_cancel_that_overtakes_its_order_fences_it() {
     let world = World::start().await;
     world.venue.hold_next_command().await;
@@ -103,6 +86,7 @@ async fn a_cancel_that_overtakes_its_order_fences_it() {
     order.reaches(State::Unknown).await;
 
     order.cancel().await.reaches(State::VenueConfirmedApplied).await;
+    world.venue.speak_again().await;
     order.reaches(State::NotAcceptedFenced).await;
     world.venue.release().await;
 

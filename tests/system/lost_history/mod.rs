@@ -2,6 +2,7 @@
 
 mod durability;
 mod postgres;
+mod standby;
 mod venue;
 
 use crate::world::{Submitted, World, until};
@@ -17,7 +18,6 @@ async fn retry(intent: &Submitted) {
 }
 
 pub async fn is_in_sync(world: &World) {
-    const SQL: &str =
-        "SELECT count(*) FROM venue, condition WHERE synced_boot = pg_postmaster_start_time() AND is_intact";
+    const SQL: &str = "SELECT count(*) FROM venue, ledger_state WHERE synced_boot = pg_postmaster_start_time() AND is_intact";
     until("the venue is in sync", async || world.count(SQL).await == 1).await;
 }

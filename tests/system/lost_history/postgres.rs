@@ -1,7 +1,7 @@
 //! PostgreSQL goes back in time, in front of a venue that voids but does not deduplicate.
 
 use super::{is_in_sync, retry};
-use crate::world::{Submitted, World, buy, until, with};
+use crate::world::{Api, Reply, Submitted, Tenant, World, buy, eventually, until, with};
 use domain::IncidentKind::{FeedGap, HistoryLost, OrderAdopted};
 use domain::State;
 use protocol::client::Listing;
@@ -207,6 +207,84 @@ async fn after_a_restore_a_feed_with_a_gap_vouches_for_nothing() {
 
     is_in_sync(&world).await;
     world.finish_with_incidents(&[FeedGap, HistoryLost]).await;
+}
+
+async fn withdraw(world: &World, route: &str, id: &str, amount: &str) -> Reply {
+    let withdrawal = json!({"funding_id": id, "account": "demo", "asset": "USD", "amount": amount});
+    eventually(async || {
+        let reply = world.operator.post(&format!("/v1/tenants/acme/{route}"), &withdrawal).await;
+        if reply.text.contains("unavailable") { Err(reply.text) } else { Ok(reply) }
+    })
+    .await
+}
+
+#[tokio::test]
+async fn no_money_leaves_until_the_venue_is_in_sync_and_the_loss_is_resolved() {
+    let mut world = World::with(|setup| setup.database_proxy = true).await;
+    withdraw(&world, "lost-withdrawals", "paid", "-1000").await.expect_problem(409, "conflict");
+    let backup = backup(&world).await;
+    withdraw(&world, "fundings", "paid", "-1000").await.expect(200);
+    world.acme.place(buy("15", "64000")).await.reaches(State::VenueConfirmedFilled).await;
+
+    world.venue.inject(|faults| faults.link_down = true).await;
+    switch_to(&mut world, backup).await;
+    withdraw(&world, "fundings", "new", "-1000000").await.expect_problem(503, "recovering");
+
+    world.venue.speak_again().await;
+    let loss = world.incident(HistoryLost).await;
+    is_in_sync(&world).await;
+    withdraw(&world, "fundings", "new", "-40000").await.expect_problem(503, "recovering");
+    for is_replay in [false, true] {
+        let entered = withdraw(&world, "lost-withdrawals", "paid", "-1000").await.expect(200);
+        assert_eq!(entered.read::<serde_json::Value>()["replayed"], is_replay);
+    }
+
+    world
+        .operator
+        .post(&format!("/v1/incidents/{}/resolve", loss.id), json!({"reason": "Entered."}))
+        .await
+        .expect(200);
+    withdraw(&world, "fundings", "new", "-40000").await.expect_problem(422, "insufficient_funds");
+    withdraw(&world, "fundings", "new", "-39000").await.expect(200);
+    world.acme.has("USD", "0", "0").await;
+}
+
+#[tokio::test]
+async fn after_a_restore_an_order_that_the_ledger_has_no_row_for_keeps_an_abandoned_one_from_going_out() {
+    let (mut world, unsent) = world_with_unsent_order().await;
+    let backup = backup(&world).await;
+    assert_eq!(world.acme.abandon(&unsent.id).await.state, State::RejectedPreDispatch);
+    world.venue.speak_again().await;
+    world.acme.place(buy("0.2", "64000")).await.reaches(State::VenueConfirmedFilled).await;
+
+    switch_to(&mut world, backup).await;
+
+    unsent.reaches(State::NotAcceptedFenced).await;
+    assert_eq!(world.venue.arrivals_of(&unsent).await.commands, 0);
+    world.finish_with_incidents(&[HistoryLost, OrderAdopted]).await;
+}
+
+#[tokio::test]
+async fn a_restore_to_before_a_tenant_existed_does_not_stop_intake() {
+    let mut world = World::with(|setup| setup.database_proxy = true).await;
+    let backup = backup(&world).await;
+    let newcomer =
+        "[tenants.initech]\nsandbox = true\nmarkets.BTC-USD = { venue = 'sandbox', tick = 1, lot = 1 }";
+    world.ledger.apply(newcomer).await.unwrap();
+    let key = world.ledger.create_key("initech").await.unwrap();
+    let initech = Tenant::new("initech", Api::new(&world.acme.api.url, &key));
+    initech.submit(buy("1", "1")).await.expect_refusal("insufficient_funds");
+
+    switch_to(&mut world, backup).await;
+
+    until("the key is forgotten", async || {
+        let status = initech.submit(buy("1", "1")).await.status;
+        assert!([401, 503].contains(&status), "{status}");
+        status == 401
+    })
+    .await;
+    is_in_sync(&world).await;
+    world.finish().await;
 }
 
 /// Neither the server nor the services restart, so only `recover` can tell.

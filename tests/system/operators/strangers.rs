@@ -32,7 +32,9 @@ impl Names<'_> {
             "assign" => json!({"assignee": "gil"}),
             "comments" => json!({"text": "x"}),
             "attestations" => json!({"fence": true, "evidence": "x"}),
-            "fundings" => json!({"funding_id": "x", "account": "demo", "asset": "USD", "amount": 1}),
+            "fundings" | "lost-withdrawals" => {
+                json!({"funding_id": "x", "account": "demo", "asset": "USD", "amount": 1})
+            }
             "adjustments" => {
                 json!({"account": "demo", "instrument": "BTC-USD", "quantity": 1, "evidence": "x"})
             }

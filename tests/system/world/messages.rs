@@ -33,7 +33,7 @@ impl World {
         let topic_prefix = self.kafka.prefix.clone();
         let bus = bus::Bus::new(bus::Settings { topic_prefix, ..bus::Settings::new(&self.kafka.broker) });
         let (producer, batch) =
-            (bus.unwrap().producer(), [Envelope { lane: 0, claim_epoch, trace: None, message }]);
+            (bus.unwrap().producer(self.store()), [Envelope { lane: 0, claim_epoch, trace: None, message }]);
         eventually(async || {
             producer.ready(&topic).await;
             producer.send(&topic, &batch).await.map_err(|error| error.to_string())

@@ -158,6 +158,12 @@ impl World {
         self.postgres = Some(Postgres::start(&self.dir.path().join("postgres")).await.unwrap());
     }
 
+    /// Goes straight to PostgreSQL, around any proxy.
+    pub fn store(&self) -> store::Store {
+        let database_url = self.postgres.as_ref().expect("it is running").url();
+        store::Store::new(&store::Settings { database_url }).unwrap()
+    }
+
     pub async fn metric(&self, name: &str, labels: &[(&str, &str)]) -> f64 {
         self.ledger.metric(name, labels).await.unwrap()
     }

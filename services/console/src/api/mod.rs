@@ -42,6 +42,7 @@ pub fn routes() -> Router<Store> {
         .route("/v1/proposals/{id}/approve", post(reviews::approve))
         .route("/v1/proposals/{id}/decline", post(reviews::decline))
         .route("/v1/tenants/{tenant}/fundings", post(money::fund))
+        .route("/v1/tenants/{tenant}/lost-withdrawals", post(money::enter_lost_withdrawal))
         .route("/v1/tenants/{tenant}/adjustments", post(money::adjust))
         .route("/v1/gates", get(gate::gates))
         .route("/v1/tenants/{tenant}/markets/{instrument}/gate", post(gate::record_gate))
@@ -86,6 +87,7 @@ pub fn routes() -> Router<Store> {
         reviews::approve,
         reviews::decline,
         money::fund,
+        money::enter_lost_withdrawal,
         money::adjust,
         gate::gates,
         gate::record_gate,

@@ -36,7 +36,8 @@ impl Desk {
 
     pub async fn intent(&self, tenant: &str, reference: Ref) -> Acted<IntentDetail> {
         let (intent, summary) = self.find(tenant, reference).await?;
-        let record_draft = if intent.state == State::Unknown || intent.state.is_open() {
+        let record_draft = if intent.state == State::Unknown || intent.state.is_open() || intent.is_disputed()
+        {
             let mut draft = record_draft(tenant, &intent);
             if let Some(target) = intent.target {
                 draft["target"] = record_draft(tenant, &self.find(tenant, target).await?.0);

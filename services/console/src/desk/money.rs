@@ -1,18 +1,19 @@
 //! Fundings, and proposals to adjust a position.
 
 use super::{Desk, input};
+use domain::funding::FundingKind;
 use domain::{Decimal, assets_of};
 use protocol::operator::{Adjustment, Funded, Funding, Proposal, Proposed};
 use protocol::problem::Problem;
 use store::operator::Acted;
 
 impl Desk {
-    pub async fn fund(&self, tenant: &str, funding: Funding) -> Acted<Funded> {
+    pub async fn fund(&self, tenant: &str, funding: Funding, kind: FundingKind) -> Acted<Funded> {
         let (by, tenant) = (self.actor()?, self.tenant(tenant)?);
         input::name("funding_id", &funding.funding_id)?;
         input::name("account", &funding.account)?;
         input::asset("asset", tenant, &funding.asset)?;
-        self.store.fund(by, tenant, funding).await
+        self.store.fund(by, tenant, funding, kind).await
     }
 
     pub async fn adjust(&self, tenant: &str, adjustment: Adjustment) -> Acted<Proposal> {

@@ -3,7 +3,7 @@
 use super::caller::{Caller, intent_id_in_path, named_in_path};
 use super::{erased, headers, stored};
 use crate::streams::Position;
-use crate::waiters::Waiter;
+use crate::waiters::{Awaited, Waiter};
 use crate::{Intake, view};
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, Uri};
@@ -36,11 +36,11 @@ pub async fn intent(
 ) -> Reply {
     let key = caller.tenant().key_of(&intent_id_in_path(&uri)?);
     let waiter = headers::wait(&headers).map(|wait| Waiter::new(&intake, vec![key.reference], wait));
-    let mut intent = view::of(&find(&intake, key).await?);
+    let mut intent = Awaited::of(&find(&intake, key).await?);
     if let Some(waiter) = waiter {
         waiter.settle(caller.tenant(), vec![&mut intent]).await;
     }
-    Ok(json(StatusCode::OK, &intent))
+    Ok(json(StatusCode::OK, &intent.view))
 }
 
 pub async fn history(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -> Reply {

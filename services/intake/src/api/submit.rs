@@ -2,8 +2,8 @@
 
 use super::caller::{Caller, intent_id_in_path};
 use super::{erased, headers, unavailable};
-use crate::waiters::Waiter;
-use crate::{Intake, counters, view};
+use crate::waiters::{Awaited, Waiter};
+use crate::{Intake, counters};
 use axum::extract::{self, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
@@ -23,14 +23,14 @@ const TRACED_PER_REQUEST: usize = 100;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 struct Answered {
-    intent: client::Intent,
+    intent: Awaited,
     is_replay: bool,
 }
 
 impl Answered {
     fn status(&self) -> StatusCode {
         match self.is_replay {
-            _ if self.intent.state.is_negative() => StatusCode::UNPROCESSABLE_ENTITY,
+            _ if self.intent.view.state.is_negative() => StatusCode::UNPROCESSABLE_ENTITY,
             true => StatusCode::OK,
             false => StatusCode::ACCEPTED,
         }
@@ -52,7 +52,7 @@ pub async fn single(
         let id = headers::intent_id(&parts.headers, submission.intent_id)?;
         let item = Ok(Request::submit(tenant, id, submission.payload));
         let answered = answer(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
-        let mut response = json(answered.status(), &answered.intent);
+        let mut response = json(answered.status(), &answered.intent.view);
         if answered.is_replay {
             response.headers_mut().insert("idempotent-replayed", HeaderValue::from_static("true"));
         }
@@ -112,7 +112,9 @@ pub async fn batch(State(intake): State<Arc<Intake>>, caller: Caller, request: e
         drop(body);
         let answers = answer(&intake, tenant, &parts.headers, &hop, items).await?;
         let results = answers.iter().map(|answer| match answer {
-            Ok(answered) => Judged::Intent { status: answered.status().as_u16(), body: &answered.intent },
+            Ok(answered) => {
+                Judged::Intent { status: answered.status().as_u16(), body: &answered.intent.view }
+            }
             Err(problem) => Judged::Problem { status: problem.status, body: problem },
         });
         Ok(json(StatusCode::OK, &Results { results: results.collect() }))
@@ -132,7 +134,7 @@ pub async fn abandon(
         let tenant = caller.trader()?;
         let item = Ok(Request::abandon(tenant, intent_id_in_path(&parts.uri)?));
         let answered = answer(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
-        Ok(json(StatusCode::OK, &answered.intent))
+        Ok(json(StatusCode::OK, &answered.intent.view))
     };
     finish(&hop, reply.await)
 }
@@ -182,7 +184,7 @@ async fn answer(
             Reply::Erased(state) => return Err(erased(state)),
             Reply::Paused => return Err(recovering()),
         };
-        Ok(Answered { intent: view::of(&outcome.decided.intents[&key].intent), is_replay })
+        Ok(Answered { intent: Awaited::of(&outcome.decided.intents[&key].intent), is_replay })
     };
     let mut answers: Vec<_> = keys.into_iter().map(judge).collect();
     drop(outcome);

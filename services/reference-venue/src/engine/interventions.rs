@@ -5,7 +5,7 @@ use super::terms::{Rejection, Terms, check_amounts, check_holding, required};
 use super::trading::Offer;
 use super::{Effect, Engine, Intent, Member};
 use domain::{OrderType, Reason, Record, Ref, TimeInForce, Timestamp};
-use protocol::faults::{BustTrade, FillOrder, OwnOrder, ShiftPosition};
+use protocol::faults::{BustTrade, CloseOrder, FillOrder, OwnOrder, ShiftPosition, TrimOrder};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -20,6 +20,10 @@ pub enum Intervention {
     /// Any JSON text.
     AppendToFeed(String),
     TrimFeed,
+    Close(CloseOrder),
+    Trim(TrimOrder),
+    /// Gives each order whose latest version is misreported a new one.
+    Correct,
 }
 
 impl Engine {
@@ -45,6 +49,32 @@ impl Engine {
                 self.desk(member).feed.push(json);
                 None
             }
+            Intervention::Close(CloseOrder { tenant, reference, reason, reject }) => {
+                let id = self.open_order_named(member, tenant, *reference)?;
+                let reason = Reason { code: reason.clone(), message: "The venue closed it.".into() };
+                self.orders[id].closed_because = Some((reason, *reject));
+                self.cancel(id, now);
+                Some(id)
+            }
+            Intervention::Trim(TrimOrder { tenant, reference, quantity }) => {
+                check_amounts(Some(quantity), None)?;
+                let id = self.open_order_named(member, tenant, *reference)?;
+                Rejection::InvalidCommand.unless(
+                    *quantity < self.orders[id].terms.quantity,
+                    "`quantity` must be below the order's",
+                )?;
+                self.amend(id, Some(quantity), None, now)?;
+                Some(id)
+            }
+            Intervention::Correct => {
+                let is_wrong = |id: &OrderId| {
+                    self.orders[*id].owner.member == member && self.orders[*id].misreport.is_some()
+                };
+                for id in Vec::from_iter((0..self.orders.len()).filter(is_wrong)) {
+                    self.publish(id, now);
+                }
+                None
+            }
             Intervention::TrimFeed => {
                 self.desk(member).feed.trim();
                 None
@@ -60,11 +90,16 @@ impl Engine {
         }
     }
 
+    fn open_order_named(&self, member: Member, tenant: &str, reference: Ref) -> Result<OrderId, Reason> {
+        let id = self.order_named(member, tenant, reference)?;
+        Rejection::OrderClosed.unless(self.orders[id].is_open(), "the order is filled or canceled")?;
+        Ok(id)
+    }
+
     fn fill(&mut self, member: Member, fill: &FillOrder, now: Timestamp) -> Result<OrderId, Reason> {
         check_amounts(fill.quantity.as_ref(), fill.price.as_ref())?;
-        let id = self.order_named(member, &fill.tenant, fill.reference)?;
+        let id = self.open_order_named(member, &fill.tenant, fill.reference)?;
         let order = &self.orders[id];
-        Rejection::OrderClosed.unless(order.is_open(), "the order is filled or canceled")?;
         let price = required("price", fill.price.as_ref().or(order.terms.price.as_ref()))?.clone();
         let quantity = fill.quantity.clone().unwrap_or_else(|| order.remaining());
         self.trade(id, Offer { maker: None, price }, quantity, now);

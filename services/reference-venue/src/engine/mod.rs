@@ -7,6 +7,7 @@ mod book;
 mod commands;
 mod feed;
 mod interventions;
+mod misreport;
 mod order;
 mod terms;
 mod trading;
@@ -14,13 +15,16 @@ mod views;
 
 pub use feed::Page;
 pub use interventions::Intervention;
+pub use misreport::misstate;
 pub use terms::Rejection;
 
 use book::Book;
 use domain::{Decimal, PayloadHash, Record, Ref};
 use feed::Feed;
 use order::{Order, OrderId};
+use protocol::faults::Misreport;
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// The holder of one bearer token. Members meet in the order books and share nothing else.
@@ -42,6 +46,9 @@ pub struct Rules {
     pub ignore_expected_version: bool,
     /// How many more records to leave out of the feeds.
     pub omit_records: u32,
+    pub misreport: Option<Misreport>,
+    pub omit_unchanged_fees: bool,
+    pub respell_feed: bool,
 }
 
 #[derive(Default)]
@@ -123,8 +130,12 @@ impl Engine {
         match self.rules.omit_records.checked_sub(1) {
             Some(left) => self.rules.omit_records = left,
             None => {
-                let json = serde_json::value::to_raw_value(record).expect("a record is valid JSON");
-                self.desk(member).feed.push(json);
+                let json = if self.rules.respell_feed {
+                    RawValue::from_string(misreport::respelled(record))
+                } else {
+                    to_raw_value(record)
+                };
+                self.desk(member).feed.push(json.expect("a record is valid JSON"));
             }
         }
     }

@@ -1,9 +1,11 @@
 //! An order as the venue holds it.
 
-use super::Member;
 use super::book::Priority;
+use super::misreport::misstate;
 use super::terms::Terms;
-use domain::{Decimal, Fill, Kind, PayloadHash, Record, RecordStatus, Ref, Timestamp, assets_of};
+use super::{Member, Rules};
+use domain::{Decimal, Fill, Kind, PayloadHash, Reason, Record, RecordStatus, Ref, Timestamp, assets_of};
+use protocol::faults::Misreport;
 
 /// An index into the engine's orders.
 pub type OrderId = usize;
@@ -23,12 +25,18 @@ pub struct Order {
     pub version: u64,
     pub at: Timestamp,
     pub canceled: bool,
+    /// Set if the venue closed it unasked: why, and whether it calls that a rejection.
+    pub closed_because: Option<(Reason, bool)>,
+    /// How its latest version is wrong.
+    pub misreport: Option<Misreport>,
     /// Set while it is in the book.
     pub priority: Option<Priority>,
     pub executions: Vec<Execution>,
     pub filled: Decimal,
     notional: Decimal,
     fees: Decimal,
+    /// The fees as of its latest version, and whether that version states them.
+    published_fees: (Decimal, bool),
 }
 
 /// One side of a trade.
@@ -48,11 +56,14 @@ impl Order {
             version: 0,
             at,
             canceled: false,
+            closed_because: None,
+            misreport: None,
             priority: None,
             executions: Vec::new(),
             filled: Decimal::zero(),
             notional: Decimal::zero(),
             fees: Decimal::zero(),
+            published_fees: Default::default(),
         }
     }
 
@@ -65,7 +76,9 @@ impl Order {
     }
 
     fn status(&self) -> RecordStatus {
-        if self.canceled {
+        if self.closed_because.as_ref().is_some_and(|(_, is_rejection)| *is_rejection) {
+            RecordStatus::Rejected
+        } else if self.canceled {
             RecordStatus::Canceled
         } else if self.filled.is_zero() {
             RecordStatus::Live
@@ -92,9 +105,34 @@ impl Order {
         self.notional -= &(&execution.fill.quantity * &execution.fill.price);
         self.fees -= &execution.fee;
         self.canceled |= !was_open && self.is_open();
+        // A rejection cannot take a trade back, so the bust comes as a cancel.
+        if let Some((_, is_rejection)) = &mut self.closed_because {
+            *is_rejection = false;
+        }
     }
 
+    pub fn next_version(&mut self, rules: &Rules, now: Timestamp) {
+        let is_correction = self.misreport.is_some();
+        (self.version, self.at, self.misreport) = (self.version + 1, now, rules.misreport);
+        let (last_fees, was_stated) = &self.published_fees;
+        // Fees that are left out count as unchanged, so an order that has had some must say when it has none.
+        let is_stated = self.fees != *last_fees
+            || is_correction
+            || (!rules.omit_unchanged_fees && (*was_stated || !self.fees.is_zero()));
+        self.published_fees = (self.fees.clone(), is_stated);
+    }
+
+    /// What the venue tells its member.
     pub fn record(&self) -> Record {
+        let mut record = self.true_record();
+        record.fees = self.published_fees.1.then(|| record.fees.unwrap_or_default());
+        if let Some(how) = self.misreport {
+            misstate(&mut record, how);
+        }
+        record
+    }
+
+    pub fn true_record(&self) -> Record {
         let Self { owner, terms, .. } = self;
         let charged_in = assets_of(&terms.instrument).filter(|_| !self.fees.is_zero());
         Record {
@@ -107,7 +145,7 @@ impl Order {
             version: self.version,
             at: self.at,
             status: self.status(),
-            reason: None,
+            reason: self.closed_because.as_ref().map(|(reason, _)| reason.clone()),
             venue_order_id: Some(self.venue_order_id.clone()),
             side: Some(terms.side),
             quantity: Some(terms.quantity.clone()),

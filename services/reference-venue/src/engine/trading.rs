@@ -142,10 +142,9 @@ impl Engine {
     }
 
     /// Makes the order's next version, and takes it out of the book if it has closed.
-    fn publish(&mut self, id: OrderId, now: Timestamp) {
+    pub(super) fn publish(&mut self, id: OrderId, now: Timestamp) {
         let order = &mut self.orders[id];
-        order.version += 1;
-        order.at = now;
+        order.next_version(&self.rules, now);
         let (member, is_open, record) = (order.owner.member, order.is_open(), order.record());
         let open = &mut self.tenant_mut(member, &record.tenant).open;
         if is_open {

@@ -28,9 +28,9 @@ impl Engine {
         }
     }
 
-    /// The latest record of each of the member's orders, oldest order first.
+    /// The latest record of each of the member's orders, oldest order first, with no misreport.
     pub fn orders(&self, member: Member) -> impl Iterator<Item = Record> {
-        self.orders.iter().filter(move |order| order.owner.member == member).map(Order::record)
+        self.orders.iter().filter(move |order| order.owner.member == member).map(Order::true_record)
     }
 
     /// The position of the newest record in the member's feed.

@@ -29,6 +29,9 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/control/orders", get(orders).post(|caller, body| with_body(caller, body, own_order)))
         .route("/control/fill", post(|caller, body| with_body(caller, body, Intervention::Fill)))
         .route("/control/bust", post(|caller, body| with_body(caller, body, Intervention::Bust)))
+        .route("/control/close", post(|caller, body| with_body(caller, body, Intervention::Close)))
+        .route("/control/trim", post(|caller, body| with_body(caller, body, Intervention::Trim)))
+        .route("/control/correct", post(|caller| intervene(caller, Intervention::Correct)))
         .route("/control/shift", post(|caller, body| with_body(caller, body, Intervention::Shift)))
         .route(
             "/control/feed",

@@ -5,10 +5,9 @@ use crate::link::Link;
 use crate::reporter::MAX_RECORD_BYTES;
 use crate::wire::{RawRecord, Wire};
 use domain::audit::{PositionGap, missed_record, position_gaps};
-use domain::{Decimal, Holding, IntentKey, Journal, Ref, Tenant, TenantId, Timestamp, assets_of};
+use domain::{Decimal, Holding, IntentKey, Journal, Record, Ref, Tenant, TenantId, Timestamp, assets_of};
 use protocol::topics::{Call, Envelope, Report};
 use protocol::venue::Outcome;
-use serde::Deserialize;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 use store::BookedOrder;
@@ -95,15 +94,6 @@ struct Audit<'a, W> {
     after_gap: bool,
 }
 
-#[derive(Deserialize)]
-struct OpenOrder {
-    #[serde(rename = "ref", deserialize_with = "Ref::as_a_venue_names_it")]
-    reference: Ref,
-    version: u64,
-    account: String,
-    instrument: String,
-}
-
 #[derive(Default)]
 struct Findings {
     /// The venue's open orders, each by its [`short`] ref.
@@ -185,16 +175,18 @@ impl<W: Wire> Audit<'_, W> {
         is_caught_up: bool,
         found: &mut Findings,
     ) -> anyhow::Result<()> {
-        let mut stated = Vec::new();
+        let (mut stated, now) = (Vec::new(), self.link.condition.borrow().now);
         for record in records {
-            match serde_json::from_str::<OpenOrder>(record.get()) {
-                Ok(order) if record.get().len() <= MAX_RECORD_BYTES => stated.push((order, record)),
-                _ => {
-                    self.link.set_aside(&record, "it is in the snapshot, and incomplete or too long").await?
-                }
+            if record.get().len() > MAX_RECORD_BYTES {
+                self.link.set_aside(&record, "it is over 256 KiB").await?;
+                continue;
+            }
+            match Record::parse_received(record.get(), now) {
+                Ok(order) => stated.push((order, record)),
+                Err(why) => self.link.set_aside(&record, &why).await?,
             }
         }
-        let key = |order: &OpenOrder| IntentKey { tenant: self.tenant.id, reference: order.reference };
+        let key = |order: &Record| IntentKey { tenant: self.tenant.id, reference: order.reference };
         found.open.extend(stated.iter().map(|(order, _)| short(order.reference)));
         let keys: Vec<_> = stated.iter().map(|(order, _)| key(order)).collect();
         let booked = self.link.store.booked_orders(&keys).await?;

@@ -7,12 +7,12 @@ mod supervisor;
 pub(crate) use session::Role;
 
 use crate::cluster::{Cluster, Offsets};
-use crate::record;
+use crate::{mac, record};
 use futures_util::FutureExt;
-use protocol::topics::{Envelope, Topic};
+use protocol::topics::{Envelope, Topic, TopicKeys};
 use rdkafka::Message;
 use rdkafka::error::KafkaResult;
-use rdkafka::message::BorrowedMessage;
+use rdkafka::message::{BorrowedMessage, OwnedMessage};
 use serde::de::DeserializeOwned;
 use session::Session;
 use std::marker::PhantomData;
@@ -21,6 +21,8 @@ use std::time::Duration;
 use supervisor::Supervision;
 
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
+/// How many records with a wrong MAC may share one refresh of the key. Each can have a megabyte.
+const UNVERIFIED_AT_ONCE: usize = 16;
 
 pub struct Consumer<T> {
     topic: Topic,
@@ -29,14 +31,25 @@ pub struct Consumer<T> {
     read_from: Weak<Session>,
     /// Just past what has been returned since the last [`Self::done`].
     returned: Offsets,
+    keys: Box<dyn TopicKeys>,
+    /// A record whose MAC did not match, and those behind it. Its writer may have a newer key than this process.
+    unverified: Vec<OwnedMessage>,
     message: PhantomData<fn() -> T>,
 }
 
 impl<T> Consumer<T> {
-    pub(crate) fn start(cluster: Arc<Cluster>, topic: Topic, role: Role) -> Self {
+    pub(crate) fn start(cluster: Arc<Cluster>, topic: Topic, role: Role, keys: Box<dyn TopicKeys>) -> Self {
         record::dropped_counter(&topic).increment(0);
         let supervision = supervisor::start(cluster, &topic, role);
-        Self { topic, supervision, read_from: Weak::new(), returned: Offsets::new(), message: PhantomData }
+        Self {
+            topic,
+            supervision,
+            read_from: Weak::new(),
+            returned: Offsets::new(),
+            keys,
+            unverified: Vec::new(),
+            message: PhantomData,
+        }
     }
 
     /// Everything returned so far has been dealt with, and the group need not see it again.
@@ -59,6 +72,12 @@ impl<T: DeserializeOwned> Consumer<T> {
     pub async fn next_batch(&mut self, limit: usize) -> Vec<Envelope<T>> {
         loop {
             tokio::task::consume_budget().await;
+            if !self.unverified.is_empty() {
+                let batch = self.verify_with_fresh_key().await;
+                if !batch.is_empty() {
+                    return batch;
+                }
+            }
             let session = self.supervision.session().await;
             let first = tokio::select! {
                 biased;
@@ -73,6 +92,7 @@ impl<T: DeserializeOwned> Consumer<T> {
             let mut readable = self.take(&session, first, &mut batch);
             while readable
                 && batch.len() < limit
+                && self.unverified.len() < UNVERIFIED_AT_ONCE
                 && let Some(next) = session.client.recv().now_or_never()
             {
                 readable = self.take(&session, next, &mut batch);
@@ -83,7 +103,31 @@ impl<T: DeserializeOwned> Consumer<T> {
         }
     }
 
-    /// Whether the batch grew.
+    /// A record is dropped only under a key that was read after the record came.
+    async fn verify_with_fresh_key(&mut self) -> Vec<Envelope<T>> {
+        let keys = &self.keys;
+        runtime::retry("read the topics' key", || keys.refresh()).await;
+        let (mut batch, mut foreign) = (Vec::new(), 0);
+        for record in std::mem::take(&mut self.unverified) {
+            self.returned.insert(record.partition(), record.offset() + 1);
+            if self.is_authentic(&record) {
+                record::unpack(&self.topic, &record, &mut batch);
+            } else {
+                foreign += 1;
+            }
+        }
+        if foreign > 0 {
+            let why = "a record is from another writer, or from before PostgreSQL restarted";
+            record::dropped(&self.topic, foreign, why);
+        }
+        batch
+    }
+
+    fn is_authentic(&self, record: &impl Message) -> bool {
+        self.keys.current().is_some_and(|key| mac::is_authentic(&key, record))
+    }
+
+    /// Whether to go on taking records.
     fn take(
         &mut self,
         session: &Session,
@@ -92,6 +136,10 @@ impl<T: DeserializeOwned> Consumer<T> {
     ) -> bool {
         let before = batch.len();
         match next {
+            Ok(record) if !self.unverified.is_empty() || !self.is_authentic(&record) => {
+                self.unverified.push(record.detach());
+                return true;
+            }
             Ok(record) => {
                 self.returned.insert(record.partition(), record.offset() + 1);
                 record::unpack(&self.topic, &record, batch);

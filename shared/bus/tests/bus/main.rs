@@ -1,19 +1,35 @@
 //! The bus, on the real broker that `TEST_KAFKA` names.
 
-use intent_ledger_bus::{Bus, Consumer, Producer, Settings};
-use protocol::topics::{Envelope, Topic, Trace};
+use intent_ledger_bus::{Bus, Consumer, Producer, Settings, with_mac};
+use protocol::topics::{Envelope, KeyRefresh, Topic, TopicKey, TopicKeys, Trace};
 use rdkafka::ClientConfig;
 use rdkafka::admin::{AdminClient, AdminOptions};
+use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{FutureProducer, FutureRecord};
 use rig::Proxy;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::time::Duration;
 use tokio::time::timeout;
 
 const TOPIC: Topic = Topic::Intents;
 const PATIENCE: Duration = Duration::from_secs(60);
+
+const KEY: Fixed = Fixed(7);
+
+struct Fixed(u8);
+
+impl TopicKeys for Fixed {
+    fn current(&self) -> Option<TopicKey> {
+        Some(TopicKey([self.0; 32]))
+    }
+
+    fn refresh(&self) -> KeyRefresh<'_> {
+        Box::pin(async { Ok(()) })
+    }
+}
 
 fn broker() -> String {
     std::env::var("TEST_KAFKA").expect("TEST_KAFKA names a broker; scripts/test starts one")
@@ -80,9 +96,9 @@ async fn messages_keep_their_headers_and_the_order_of_their_lane() {
             trace: number.is_multiple_of(97).then(|| trace.clone()),
             ..on_lane(number % 6, number)
         };
-        send(&bus.producer(), &Vec::from_iter((0..2000).map(envelope))).await;
+        send(&bus.producer(KEY), &Vec::from_iter((0..2000).map(envelope))).await;
 
-        let received = receive::<u32>(&mut bus.consumer(TOPIC, "readers"), 2000).await;
+        let received = receive::<u32>(&mut bus.consumer(TOPIC, "readers", KEY), 2000).await;
         for got in &received {
             let sent = envelope(got.message);
             assert_eq!((got.claim_epoch, &got.trace), (sent.claim_epoch, &sent.trace));
@@ -98,7 +114,7 @@ async fn messages_keep_their_headers_and_the_order_of_their_lane() {
 #[tokio::test]
 async fn a_group_resumes_after_what_was_done() {
     let (bus, _) = bus_at(&broker()).await;
-    let (producer, mut first) = (bus.producer(), bus.consumer(TOPIC, "readers"));
+    let (producer, mut first) = (bus.producer(KEY), bus.consumer(TOPIC, "readers", KEY));
     send_each(&producer, 0..3).await;
     expect(&mut first, 0..3).await;
     first.done();
@@ -106,7 +122,7 @@ async fn a_group_resumes_after_what_was_done() {
     expect(&mut first, 3..5).await;
     first.close().await;
 
-    expect(&mut bus.consumer(TOPIC, "readers"), 3..5).await;
+    expect(&mut bus.consumer(TOPIC, "readers", KEY), 3..5).await;
 }
 
 #[tokio::test]
@@ -114,18 +130,61 @@ async fn garbage_does_not_spoil_its_neighbours() {
     let (bus, name) = bus_at(&broker()).await;
     let stranger: FutureProducer = raw_config().create().unwrap();
     for value in [&b"[0]"[..], b"\xff\x00", b"", b"{}", br#"[1,"two",null,2]"#] {
-        stranger.send(FutureRecord::to(&name).partition(0).key("x").payload(value), PATIENCE).await.unwrap();
+        let headers = with_mac(&KEY.current().unwrap(), &name, b"x", OwnedHeaders::new(), value);
+        let record = FutureRecord::to(&name).partition(0).key("x").headers(headers).payload(value);
+        stranger.send(record, PATIENCE).await.unwrap();
     }
-    expect(&mut bus.consumer(TOPIC, "readers"), 0..3).await;
+    expect(&mut bus.consumer(TOPIC, "readers", KEY), 0..3).await;
+}
+
+#[tokio::test]
+async fn only_a_record_with_the_right_mac_is_read() {
+    let (bus, name) = bus_at(&broker()).await;
+    let (stranger, key): (FutureProducer, _) = (raw_config().create().unwrap(), KEY.current().unwrap());
+    let signed = |topic, value| with_mac(&key, topic, b"0", OwnedHeaders::new(), value);
+    let forged = [
+        OwnedHeaders::new(),
+        signed("another topic", b"[9]"),
+        signed(&name, b"[8]"),
+        signed(&name, b"[9]").insert(Header { key: "claim_epoch", value: Some("2") }),
+    ];
+    send_each(&bus.producer(KEY), 0..1).await;
+    for headers in forged {
+        let record = FutureRecord::to(&name).partition(0).key("0").headers(headers).payload("[9]");
+        stranger.send(record, PATIENCE).await.unwrap();
+    }
+    send_each(&bus.producer(Fixed(8)), 50..90).await;
+    send_each(&bus.producer(KEY), 1..3).await;
+
+    expect(&mut bus.consumer(TOPIC, "readers", KEY), 0..3).await;
+}
+
+#[tokio::test]
+async fn a_reader_with_an_outdated_key_fetches_the_new_one_and_loses_nothing() {
+    struct Outdated(AtomicU8);
+    impl TopicKeys for Outdated {
+        fn current(&self) -> Option<TopicKey> {
+            Fixed(self.0.load(Relaxed)).current()
+        }
+
+        fn refresh(&self) -> KeyRefresh<'_> {
+            self.0.store(KEY.0, Relaxed);
+            Box::pin(async { Ok(()) })
+        }
+    }
+    let (bus, _) = bus_at(&broker()).await;
+    send_each(&bus.producer(KEY), 0..40).await;
+
+    expect(&mut bus.consumer(TOPIC, "readers", Outdated(0.into())), 0..40).await;
 }
 
 #[tokio::test]
 async fn only_a_message_too_large_for_kafka_is_dropped() {
     let (bus, _) = bus_at(&broker()).await;
     let batch = [1, 900_000, 2_000_000, 900_000, 2].map(|length| on_lane(0, "x".repeat(length)));
-    send(&bus.producer(), &batch).await;
+    send(&bus.producer(KEY), &batch).await;
 
-    let received = receive::<String>(&mut bus.consumer(TOPIC, "readers"), 4).await;
+    let received = receive::<String>(&mut bus.consumer(TOPIC, "readers", KEY), 4).await;
     assert_eq!(Vec::from_iter(received.iter().map(|got| got.message.len())), [1, 900_000, 900_000, 2]);
 }
 
@@ -133,7 +192,7 @@ async fn only_a_message_too_large_for_kafka_is_dropped() {
 async fn clients_outlive_a_wiped_topic() {
     let (bus, name) = bus_at(&broker()).await;
     let (producer, mut member, mut listener) =
-        (bus.producer(), bus.consumer(TOPIC, "readers"), bus.listener(TOPIC));
+        (bus.producer(KEY), bus.consumer(TOPIC, "readers", KEY), bus.listener(TOPIC, KEY));
     // A listener starts at the end, wherever that is when it has connected.
     while timeout(Duration::from_millis(100), listener.next_batch(100)).await.is_err() {
         send_each(&producer, 0..1).await;
@@ -164,8 +223,8 @@ async fn a_consumer_with_lag_and_no_progress_rebuilds_itself() {
     runtime::telemetry::init("test", runtime::telemetry::LogFormat::Text).unwrap().flush().await;
     let proxy = Proxy::before_kafka(&broker()).await.unwrap();
     let (bus, _) = bus_at(&proxy.address().to_string()).await;
-    let (topic, producer) = (Topic::Probes("frozen".into()), bus.producer());
-    let mut consumer = bus.consumer(topic.clone(), "readers");
+    let (topic, producer) = (Topic::Probes("frozen".into()), bus.producer(KEY));
+    let mut consumer = bus.consumer(topic.clone(), "readers", KEY);
     for number in 0..2 {
         producer.ready(&topic).await;
         producer.send(&topic, &[on_lane(0, number)]).await.unwrap();

@@ -1,6 +1,5 @@
 //! A client's requests: submit and abandon (invariants 1, 2, 5 and 10).
 
-use super::judge::pending_amend;
 use super::{Book, Want};
 use crate::money::hold_for;
 use crate::{
@@ -17,6 +16,8 @@ const USUAL_LIFETIME: TimeDelta = TimeDelta::seconds(30);
 pub struct Request {
     pub key: IntentKey,
     id: IntentId,
+    /// Of the salt that the hashes were made with.
+    salt_fingerprint: u64,
     /// `None` abandons the id.
     submitted: Option<(Payload, PayloadHash)>,
     pub(super) account_key: Option<AccountKey>,
@@ -57,7 +58,16 @@ impl Request {
 
     pub fn abandon(tenant: &Tenant, id: IntentId) -> Self {
         let key = tenant.key_of(&id);
-        Self { key, id, submitted: None, account_key: None, target: None, replaces: None, traceparent: None }
+        Self {
+            key,
+            id,
+            salt_fingerprint: tenant.salt.fingerprint(),
+            submitted: None,
+            account_key: None,
+            target: None,
+            replaces: None,
+            traceparent: None,
+        }
     }
 
     /// The intents that the book needs for this request.
@@ -79,8 +89,10 @@ impl Book {
     /// The balance that must be loaded, under its lock, before this request is answered, and a guess at
     /// what the request will hold there.
     pub fn funds_needed(&self, request: &Request) -> Option<(Holding, Decimal)> {
-        let tenant = self.tenant(request.key);
-        (tenant.enforce_funds && self.intent(request.key).is_none()).then_some(())?;
+        let tenant = self.tenant_of(request)?;
+        if !tenant.enforce_funds || self.intent(request.key).is_some() {
+            return None;
+        }
         match request.action()? {
             Action::Place(order) => {
                 let (base, quote) = assets_of(&order.instrument)?;
@@ -95,7 +107,16 @@ impl Book {
         }
     }
 
+    /// `None` if a restore has taken the tenant away since intake checked its key. Another tenant may even
+    /// have its number by now.
+    fn tenant_of(&self, request: &Request) -> Option<&Tenant> {
+        self.catalog.tenant(request.key.tenant).filter(|it| it.salt.fingerprint() == request.salt_fingerprint)
+    }
+
     pub fn answer(&mut self, request: &Request) -> Reply {
+        if self.tenant_of(request).is_none() {
+            return Reply::Paused;
+        }
         match (self.intent(request.key), &request.submitted) {
             (Some(known), _) if known.erased => Reply::Erased(known.state),
             (Some(_), Some((payload, hash))) => self.replay(request, payload, *hash),
@@ -124,12 +145,11 @@ impl Book {
 
     fn abandon(&mut self, request: &Request) -> Reply {
         let reason = Refusal::Abandoned.because("The client abandoned it before it was sent.");
-        if self.intent(request.key).is_some_and(|known| !known.is_unsent()) {
-            Reply::Known
-        } else if self.stop(request.key, &request.id, reason) {
-            Reply::Recorded
-        } else {
-            Reply::Paused
+        match self.intent(request.key).filter(|known| !known.is_unsent()).map(|known| known.kind) {
+            Some(Kind::Cancel) if !self.abandon_cancel(request.key) => Reply::Paused,
+            Some(_) => Reply::Known,
+            None if self.stop(request.key, &request.id, reason) => Reply::Recorded,
+            None => Reply::Paused,
         }
     }
 
@@ -155,7 +175,7 @@ impl Book {
     fn admit(&mut self, request: &Request, payload: &Payload, hash: PayloadHash) -> Reply {
         let key = request.key;
         let perishable = matches!(payload.kind(), Kind::Place | Kind::Amend);
-        let intent = Intent {
+        let mut intent = Intent {
             id: Some(request.id.clone()),
             payload: Some(payload.clone()),
             hash: Some(hash),
@@ -172,9 +192,13 @@ impl Book {
         if let Some(reason) = refusal {
             if let (Action::Cancel { target: id, .. }, Some(target)) = (&payload.action, request.target)
                 && reason.code == Refusal::TargetNeverSent.to_string()
-                && self.intent(target).is_none_or(Intent::is_unsent)
             {
-                self.stop(target, id, super::cancel::canceled_before_send());
+                // An id that was only ever stopped has a row, but no hash.
+                intent.progress.target_seen =
+                    Some(self.intent(target).is_some_and(|order| order.hash.is_some()));
+                if self.intent(target).is_none_or(Intent::is_unsent) {
+                    self.stop(target, id, super::cancel::canceled_before_send());
+                }
             }
             self.insert(intent);
             self.advance(key, State::RejectedPreDispatch, Basis::NeverSent, Some(reason));
@@ -184,8 +208,10 @@ impl Book {
         if let Some(earlier) = request.replaces {
             self.change(earlier, |earlier| earlier.progress.replaced_by = Some(key.reference));
         }
-        if let (Some(amend), Some(target)) = (pending_amend(&intent), request.target) {
-            self.change(target, |order| order.progress.amends.push(amend));
+        if let (Some(amend), Some(order), Action::Amend { expected_version, .. }) =
+            (intent.as_pending_amend(), request.target, &payload.action)
+        {
+            self.add_amend(order, amend, *expected_version);
         }
         self.receive(intent);
         Reply::Recorded

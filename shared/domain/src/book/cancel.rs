@@ -1,43 +1,97 @@
-//! Cancels that the ledger sees through by itself: those of a `cancel_all`, and one that overtook
-//! its order (invariant 10).
+//! Pursuing a cancel (invariant 10). When a client's cancel fails and its order can still trade, the ledger
+//! issues cancels of its own, one at a time, until the order closes, the venue says that the cancel is moot, or
+//! the client abandons it. A `cancel_all` uses the same pursuit for each order that it covers.
 
-use super::{Book, Request};
-use crate::{
-    AccountKey, Action, Basis, Canceling, Intent, IntentKey, Kind, Payload, PayloadHash, Reason, Refusal,
-    State, Timestamp,
-};
+use super::{Book, Request, Want};
+use crate::{Action, Intent, IntentKey, Kind, Payload, PayloadHash, Reason, Ref, Refusal, State, Timestamp};
 use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
 
-/// The orders that a `cancel_all` is about.
-#[derive(Clone, Debug)]
-pub struct Coverage {
-    pub cancel_all: IntentKey,
-    pub account: AccountKey,
-    pub instrument: Option<String>,
-    pub before_seq: i64,
+/// How many failed cancels of one order are remembered, with a precondition and again without one.
+const REQUESTS_KEPT: usize = 8;
+
+/// The ledger issues cancels for this order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Canceling {
+    /// The clients' cancels that have failed. A `cancel_all` cannot be abandoned, so it leaves this empty.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<CancelRequest>,
+    /// The precondition of the next cancel.
+    pub expected_version: Option<u64>,
+    pub attempts: u32,
+    pub in_flight: Option<Ref>,
+    pub not_before: Option<Timestamp>,
+    /// The venue has not seen the order, so another cancel is useless until the order's record comes.
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub awaits_order: bool,
 }
 
-impl Coverage {
-    pub fn includes(&self, intent: &Intent) -> bool {
-        (intent.kind, intent.key.tenant) == (Kind::Place, self.cancel_all.tenant)
-            && intent.route.account_key == Some(self.account)
-            && (self.instrument.is_none() || self.instrument == intent.route.instrument)
-            && intent.seq < self.before_seq
-            && intent.state.is_active()
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CancelRequest {
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    pub expected_version: Option<u64>,
+    pub received_at: Timestamp,
+}
+
+/// Why a cancel has not closed its order.
+#[derive(Clone, Copy, PartialEq)]
+enum Failure {
+    /// It never took effect, or was refused for a reason that may pass.
+    Lost,
+    UnknownTarget,
+    /// The venue applied it, and the order's own record has not followed yet.
+    OrderRecordMissing,
+    VersionMismatch,
+    OrderClosed,
+}
+
+impl Failure {
+    fn of(cancel: &Intent) -> Self {
+        let code = cancel.progress.reason.as_ref().map_or("", |reason| &reason.code);
+        let is = |known: &str| cancel.state == State::VenueRejected && code.eq_ignore_ascii_case(known);
+        match cancel.state {
+            State::VenueConfirmedApplied => Self::OrderRecordMissing,
+            _ if is("unknown_target") => Self::UnknownTarget,
+            _ if is("version_mismatch") => Self::VersionMismatch,
+            _ if is("order_closed") => Self::OrderClosed,
+            _ => Self::Lost,
+        }
     }
 }
 
-impl Intent {
-    /// For a `cancel_all` that is still at work.
-    pub fn coverage(&self) -> Option<Coverage> {
-        (self.kind == Kind::CancelAll && self.state.is_unsettled()).then_some(())?;
-        let instrument = self.route.instrument.clone();
-        Some(Coverage {
-            cancel_all: self.key,
-            account: self.route.account_key?,
-            instrument,
-            before_seq: self.seq,
-        })
+impl Canceling {
+    pub fn is_for_cancel_all(&self) -> bool {
+        self.requests.is_empty() && self.expected_version.is_none()
+    }
+
+    /// `None` if no request is left.
+    fn keeping(mut self, wanted: impl Fn(&CancelRequest) -> bool) -> Option<Self> {
+        self.requests.retain(wanted);
+        // `None` sorts first, so a cancel with no precondition wins.
+        self.expected_version = self.requests.iter().map(|request| request.expected_version).min()?;
+        Some(self)
+    }
+
+    fn with_request(mut self, request: CancelRequest) -> Option<Self> {
+        let is_alike =
+            |it: &CancelRequest| it.expected_version.is_some() == request.expected_version.is_some();
+        let alike = Vec::from_iter(self.requests.iter().filter(|it| is_alike(it)).map(|it| it.reference));
+        // The oldest stays, because the alert counts from its receipt.
+        let dropped = (alike.len() >= REQUESTS_KEPT).then(|| alike[1]);
+        self.requests.push(request);
+        self.keeping(|it| Some(it.reference) != dropped)
+    }
+
+    /// The first retry goes at once. Later ones back off, so a venue that keeps refusing causes no busy loop.
+    fn after(self, failure: Failure, now: Timestamp, answer_timeout: TimeDelta) -> Self {
+        let mut pause = TimeDelta::milliseconds(500) * ((1 << self.attempts.saturating_sub(1).min(9)) - 1);
+        if failure == Failure::OrderRecordMissing {
+            pause = pause.max(answer_timeout);
+        }
+        let awaits_order = matches!(failure, Failure::UnknownTarget | Failure::OrderRecordMissing);
+        Self { in_flight: None, not_before: Some(now + pause), awaits_order, ..self }
     }
 }
 
@@ -46,73 +100,34 @@ pub(super) fn canceled_before_send() -> Reason {
 }
 
 impl Book {
-    /// For a new `cancel_all`, the orders to load before the request is answered.
-    pub fn coverage_needed(&self, request: &Request) -> Option<Coverage> {
-        let Action::CancelAll { instrument, .. } = request.action()? else { return None };
-        self.intent(request.key).is_none().then_some(Coverage {
-            cancel_all: request.key,
-            account: request.account_key?,
-            instrument: instrument.clone(),
-            before_seq: i64::MAX,
-        })
-    }
-
-    /// The store has an order that this `cancel_all` covers, whether or not it loaded it.
-    pub fn load_unfinished(&mut self, cancel_all: IntentKey) {
-        self.unfinished.insert(cancel_all);
-    }
-
-    /// Marks the covered orders that are loaded. The sweep comes back for the rest, and for the end.
-    pub(super) fn pursue_cancel_all(&mut self, key: IntentKey) {
-        let Some(coverage) = self.loaded(key).coverage() else { return };
-        let unmarked = self.intents().filter(|order| coverage.includes(order) && !order.is_doomed());
-        let mut unmarked: Vec<_> = unmarked.map(|order| (order.seq, order.key)).collect();
-        unmarked.sort_unstable();
-        for (_, order) in &unmarked {
-            self.change(*order, |order| {
-                order.progress.canceling.get_or_insert_default().expected_version = None
-            });
-            self.pursue_cancel(*order);
-        }
-
-        let intent = self.loaded(key);
-        let is_done =
-            !self.unfinished.contains(&key) && !self.intents().any(|order| coverage.includes(order));
-        if is_done && self.may_judge(key, &intent.route) {
-            self.advance(key, State::VenueConfirmedApplied, Basis::OrdersClosed, None);
-        } else {
-            let patience = if unmarked.is_empty() {
-                (self.moment.now - intent.received_at) / 10
-            } else {
-                TimeDelta::zero()
-            };
-            let due_at = self.moment.now + patience.clamp(TimeDelta::milliseconds(1), TimeDelta::seconds(1));
-            self.change(key, |intent| intent.due_at = Some(due_at));
-        }
-    }
-
     /// Takes the next step for an order that is to be canceled, if one is due.
     pub(super) fn pursue_cancel(&mut self, key: IntentKey) {
         let order = self.loaded(key);
         let Some(canceling) = order.progress.canceling.clone() else { return };
         if !order.state.is_active() {
-            self.change(key, |order| order.progress.canceling = None);
-        } else if order.is_unsent() {
+            return self.change(key, |order| order.progress.canceling = None);
+        }
+        if order.is_unsent() {
             // If no verdict may be given yet, the mark keeps the permit away and the sweep returns.
             self.reject_unsent(key, canceled_before_send());
-        } else if canceling.in_flight.is_some() || (canceling.attempts > 0 && !order.state.is_open()) {
-            // The cancel's verdict, or the order's record, leads back here.
-        } else if canceling.not_before > Some(self.moment.now) {
-            self.change(key, |order| order.due_at = canceling.not_before);
-        } else {
-            self.issue_cancel(key, &canceling);
+            return;
+        }
+        // This runs again when the cancel in flight gets its verdict, and when the order gets a record.
+        if canceling.in_flight.is_some() || (canceling.awaits_order && !order.state.is_open()) {
+            return;
+        }
+        match canceling.not_before.filter(|at| *at > self.moment.now) {
+            Some(at) => {
+                self.change(key, |order| order.due_at = Some(order.due_at.map_or(at, |due| due.min(at))))
+            }
+            None => self.issue_cancel(key, canceling),
         }
     }
 
-    fn issue_cancel(&mut self, order_key: IntentKey, canceling: &Canceling) {
+    fn issue_cancel(&mut self, order_key: IntentKey, canceling: Canceling) {
         let order = self.loaded(order_key);
         let salt = &self.tenant(order_key).salt;
-        let reference = salt.issued_cancel(order_key.reference, canceling.attempts, self.moment.now);
+        let reference = salt.issued_cancel(order_key.reference, self.next_seq, self.moment.now);
         let by_ref = || order_key.reference.to_string().parse().expect("hex digits are a valid id");
         let target = order.id.clone().unwrap_or_else(by_ref);
         let payload = Payload::from(Action::Cancel { target, expected_version: canceling.expected_version });
@@ -123,62 +138,100 @@ impl Book {
             target: Some(order_key.reference),
             ..self.blank(IntentKey { reference, ..order_key }, Kind::Cancel)
         };
-        let attempt =
-            Canceling { attempts: canceling.attempts + 1, in_flight: Some(reference), ..canceling.clone() };
+        let attempt = Canceling { attempts: canceling.attempts + 1, in_flight: Some(reference), ..canceling };
         self.change(order_key, |order| order.progress.canceling = Some(attempt));
         self.receive(cancel);
     }
 
-    /// Where the venue cannot fence, a lost cancel is never settled, so its order stops waiting for it.
-    pub(super) fn stop_waiting_for(&mut self, cancel: IntentKey) {
-        let Some(order) = self.loaded(cancel).target_key().and_then(|target| self.intent(target)) else {
-            return;
-        };
-        let awaited = order.progress.canceling.as_ref().filter(|it| it.in_flight == Some(cancel.reference));
-        if let Some(next) = awaited.map(|ours| ours.after_failure(self.moment.now)) {
-            let order = order.key;
-            self.change(order, |order| order.progress.canceling = Some(next));
-            self.pursue_cancel(order);
-        }
-    }
-
-    /// A cancel or amend has just got its verdict.
-    pub(super) fn tell_target(&mut self, key: IntentKey) {
-        let intent = self.loaded(key);
-        let Some(order) = intent.target_key().and_then(|target| self.intent(target)) else { return };
-        let order_key = order.key;
-        if order.progress.amends.iter().any(|amend| amend.reference == key.reference) {
-            return self
-                .change(order_key, |order| order.progress.amends.retain(|it| it.reference != key.reference));
-        }
-
-        let Some(Action::Cancel { expected_version, .. }) = intent.payload.as_ref().map(|it| &it.action)
+    /// The cancel has got its verdict, or is UNKNOWN at a venue that cannot fence and so may never get one.
+    pub(super) fn follow_up_cancel(&mut self, key: IntentKey) {
+        let cancel = self.loaded(key);
+        let Some(Action::Cancel { expected_version, .. }) = cancel.payload.as_ref().map(|it| &it.action)
         else {
             return;
         };
-        let rejection = intent.progress.reason.as_ref().filter(|_| intent.state == State::VenueRejected);
-        let was_rejected_as = |code: &str| rejection.is_some_and(|reason| reason.code == code);
-        let next = match &order.progress.canceling {
-            Some(ours) if ours.in_flight == Some(key.reference) => {
-                let is_moot = ours.expected_version.is_some() && was_rejected_as("version_mismatch");
-                (!is_moot).then(|| ours.after_failure(self.moment.now))
-            }
-            _ if !was_rejected_as("unknown_target") => return,
-            Some(_) if expected_version.is_some() => return,
-            Some(ours) => Some(Canceling { expected_version: None, ..ours.clone() }),
-            None => {
-                Some(Canceling { expected_version: *expected_version, attempts: 1, ..Canceling::default() })
+        let Some(order) = cancel.target_key().and_then(|target| self.intent(target)) else { return };
+        if !order.state.is_active() {
+            return;
+        }
+        let (order_key, failure) = (order.key, Failure::of(cancel));
+        let after_failure = |it: Canceling| it.after(failure, self.moment.now, self.answer_timeout(order));
+        let is_moot = matches!(failure, Failure::VersionMismatch | Failure::OrderClosed);
+        let is_clients = cancel.id.is_some();
+        let starts_pursuit = is_clients
+            && !is_moot
+            && !cancel.progress.starts_no_pursuit
+            && cancel.state != State::RejectedPreDispatch;
+
+        let next = match order.progress.canceling.clone() {
+            Some(ours) if ours.in_flight == Some(key.reference) => match failure {
+                _ if ours.is_for_cancel_all() => Some(after_failure(ours)),
+                Failure::OrderClosed => None,
+                Failure::VersionMismatch => {
+                    after_failure(ours).keeping(|it| it.expected_version != *expected_version)
+                }
+                _ => Some(after_failure(ours)),
+            },
+            ours if !starts_pursuit => ours,
+            Some(ours) if ours.is_for_cancel_all() => Some(ours),
+            ours => {
+                let first = || after_failure(Canceling { attempts: 1, ..Canceling::default() });
+                ours.unwrap_or_else(first).with_request(CancelRequest {
+                    reference: key.reference,
+                    expected_version: *expected_version,
+                    received_at: cancel.received_at,
+                })
             }
         };
-        self.change(order_key, |order| order.progress.canceling = next);
-        self.pursue_cancel(order_key);
-    }
-}
+        let has_missed_record = order.state.is_open()
+            && matches!(failure, Failure::OrderClosed | Failure::OrderRecordMissing)
+            && self.venue_of(order).is_some_and(|venue| venue.can_query);
+        let is_changed = next != order.progress.canceling;
 
-impl Canceling {
-    /// No pause after the first. Later ones back off, so a venue that keeps refusing causes no busy loop.
-    fn after_failure(&self, now: Timestamp) -> Self {
-        let pause = TimeDelta::milliseconds(500) * ((1 << self.attempts.saturating_sub(1).min(9)) - 1);
-        Self { in_flight: None, not_before: Some(now + pause), ..self.clone() }
+        if has_missed_record {
+            self.notify(order_key, Want::Query);
+        }
+        if starts_pursuit {
+            self.change(key, |cancel| cancel.progress.starts_no_pursuit = true);
+        }
+        if is_changed {
+            self.change(order_key, |order| order.progress.canceling = next);
+            self.pursue_cancel(order_key);
+        }
+    }
+
+    /// The ledger's own cancel that must be loaded before this request is answered, since it may stop it.
+    pub fn retry_to_abandon(&self, request: &Request) -> Option<IntentKey> {
+        if request.action().is_some() {
+            return None;
+        }
+        let order = self.intent(self.intent(request.key)?.target_key()?)?;
+        Some(IntentKey { reference: order.progress.canceling.as_ref()?.in_flight?, ..order.key })
+    }
+
+    /// Ends the pursuit of a cancel that may have been sent. False if that must wait, because it would take a
+    /// verdict on an unsent retry, and none may be given just now.
+    pub(super) fn abandon_cancel(&mut self, key: IntentKey) -> bool {
+        let order = self.loaded(key).target_key().and_then(|target| self.intent(target));
+        let is_ours = |it: &&Canceling| it.requests.iter().any(|request| request.reference == key.reference);
+        if let Some(order) = order
+            && let Some(ours) = order.progress.canceling.as_ref().filter(is_ours)
+        {
+            let (order_key, next) = (order.key, ours.clone().keeping(|it| it.reference != key.reference));
+            let is_wanted = next.as_ref().is_some_and(|next| next.expected_version == ours.expected_version);
+            let retry = ours.in_flight.and_then(|reference| self.intent(IntentKey { reference, ..key }));
+            let unwanted = retry.filter(|retry| retry.is_unsent() && !is_wanted).map(|retry| retry.key);
+            if unwanted.is_some() && !self.may_judge(key, &order.route) {
+                return false;
+            }
+            self.change(order_key, |order| order.progress.canceling = next);
+            if let Some(retry) = unwanted {
+                self.reject_unsent(retry, Refusal::Abandoned.because("The client abandoned the cancel."));
+            }
+        }
+        if !self.loaded(key).progress.starts_no_pursuit {
+            self.change(key, |cancel| cancel.progress.starts_no_pursuit = true);
+        }
+        true
     }
 }

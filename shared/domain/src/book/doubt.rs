@@ -133,7 +133,7 @@ impl Book {
         intent.deadline.map_or(soonest, |deadline| soonest.min(deadline + TimeDelta::milliseconds(1)))
     }
 
-    fn answer_timeout(&self, intent: &Intent) -> TimeDelta {
+    pub(super) fn answer_timeout(&self, intent: &Intent) -> TimeDelta {
         self.venue_of(intent).map_or(WHILE_BLOCKED, |venue| venue.answer_timeout)
     }
 
@@ -164,7 +164,7 @@ impl Book {
         if now - intent.changed_at >= self.answer_timeout(intent)
             && self.venue_of(intent).is_some_and(|venue| !venue.can_fence)
         {
-            self.stop_waiting_for(key);
+            self.follow_up_cancel(key);
         }
     }
 

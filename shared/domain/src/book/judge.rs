@@ -1,7 +1,7 @@
 //! The business checks at admission. Each refusal is stored under the id (invariant 5).
 
 use super::{Book, Request, market_of};
-use crate::{Action, Decimal, Intent, Kind, Market, PendingAmend, Reason, Refusal, Side, State};
+use crate::{Action, Decimal, Intent, Kind, Market, Reason, Refusal, Side, State};
 
 impl Book {
     pub(super) fn judge(&self, request: &Request, intent: &Intent, action: &Action) -> Result<(), Reason> {
@@ -29,7 +29,7 @@ impl Book {
             Action::Amend { quantity, price, .. } => {
                 let mut amended = self.target_order(intent, Refusal::TargetNotFound)?.clone();
                 let market = self.open_market(intent, quantity.as_ref(), price.as_ref())?;
-                amended.progress.amends.extend(pending_amend(intent));
+                amended.progress.amends.extend(intent.as_pending_amend());
                 self.can_afford(&amended, market)
             }
             Action::Cancel { .. } => {
@@ -129,9 +129,4 @@ const NEVER_SENT: &str = "The target was never sent, and now never will be.";
 
 fn require(holds: bool, otherwise: Refusal, message: impl FnOnce() -> String) -> Result<(), Reason> {
     if holds { Ok(()) } else { Err(otherwise.because(message())) }
-}
-
-pub(super) fn pending_amend(intent: &Intent) -> Option<PendingAmend> {
-    let Action::Amend { quantity, price, .. } = &intent.payload.as_ref()?.action else { return None };
-    Some(PendingAmend { reference: intent.key.reference, quantity: quantity.clone(), price: price.clone() })
 }

@@ -4,13 +4,16 @@
 //! Only the claim and the send permit are decided elsewhere, as bare conditional updates.
 
 mod admit;
+mod amend;
 mod cancel;
+mod cancel_all;
 mod doubt;
 mod judge;
 mod record;
 
 pub use admit::{Reply, Request};
-pub use cancel::Coverage;
+pub use cancel::{CancelRequest, Canceling};
+pub use cancel_all::Coverage;
 pub use doubt::Signal;
 pub use record::Evidence;
 
@@ -132,8 +135,10 @@ impl Book {
 
     /// Orders that must be loaded too, because a loaded cancel or amend may change them.
     pub fn missing_targets(&self) -> Vec<IntentKey> {
-        let unsettled = self.intents().filter(|intent| intent.state.is_unsettled());
-        unsettled.filter_map(Intent::target_key).filter(|target| self.intent(*target).is_none()).collect()
+        self.intents()
+            .filter_map(Intent::target_key)
+            .filter(|target| self.intent(*target).is_none())
+            .collect()
     }
 
     pub fn intent(&self, key: IntentKey) -> Option<&Intent> {
@@ -158,7 +163,7 @@ impl Book {
     }
 
     fn tenant(&self, key: IntentKey) -> &Tenant {
-        self.catalog.tenant(key.tenant).expect("tenants are never deleted")
+        self.catalog.tenant(key.tenant).expect("requests and records are checked for their tenant first")
     }
 
     fn venue_of(&self, intent: &Intent) -> Option<&Venue> {
@@ -259,7 +264,7 @@ impl Book {
         edit: impl FnOnce(&mut Intent),
     ) {
         let now = self.moment.now;
-        let was_unsettled = self.loaded(key).state.is_unsettled();
+        let was = self.loaded(key).state;
         self.file_latest_step(key, None);
         self.change(key, |intent| {
             edit(intent);
@@ -274,8 +279,12 @@ impl Book {
             self.file_latest_step(key, fill.clone());
         }
         self.publish(key, fill);
-        if was_unsettled && !state.is_unsettled() {
-            self.tell_target(key);
+        if was != state && !state.is_unsettled() {
+            match self.loaded(key).kind {
+                Kind::Amend => self.settle_amend(key, basis),
+                Kind::Cancel => self.follow_up_cancel(key),
+                Kind::Place | Kind::CancelAll => {}
+            }
         }
         self.pursue_cancel(key);
     }

@@ -7,6 +7,7 @@ use domain::Ref;
 use protocol::topics::{Envelope, Topic};
 use serde_json::Value;
 use std::sync::{Arc, Mutex, PoisonError};
+use store::Store;
 use tokio::task::JoinSet;
 
 type Tapped = Vec<(Topic, Envelope<Value>)>;
@@ -24,7 +25,7 @@ pub struct Broker {
 
 impl Broker {
     /// Without `kafka`, this process hosts a mock broker on loopback.
-    pub async fn start(kafka: Option<&str>, venue: &str) -> Result<Self> {
+    pub async fn start(kafka: Option<&str>, venue: &str, store: &Store) -> Result<Self> {
         let topics = Topic::all([venue]);
         let (settings, host) = match kafka {
             Some(brokers) => {
@@ -41,7 +42,7 @@ impl Broker {
 
         let (tapped, mut taps) = (Arc::<Mutex<Tapped>>::default(), JoinSet::new());
         for topic in topics.clone() {
-            let (mut consumer, tapped) = (bus.consumer(topic.clone(), "gate"), tapped.clone());
+            let (mut consumer, tapped) = (bus.consumer(topic.clone(), "gate", store.clone()), tapped.clone());
             taps.spawn(async move {
                 loop {
                     let batch = consumer.next_batch(1_000).await.into_iter().map(|it| (topic.clone(), it));
@@ -49,7 +50,7 @@ impl Broker {
                 }
             });
         }
-        Ok(Self { settings, producer: bus.producer(), bus, topics, tapped, taps, _host: host })
+        Ok(Self { settings, producer: bus.producer(store.clone()), bus, topics, tapped, taps, _host: host })
     }
 
     pub fn messages(&self) -> Tapped {

@@ -52,11 +52,12 @@ impl Scratch {
         let abilities = venue.info().await.context("The venue does not answer its link check")?.value;
         let dir = ScratchDir::new("gate")?;
         let data = dir.path().join("postgres");
-        let (postgres, broker, proxy) = tokio::try_join!(
+        let (postgres, proxy) = tokio::try_join!(
             Postgres::start_with(&data, &[("shared_buffers", "32MB")]),
-            Broker::start(plan.kafka.as_deref(), VENUE),
-            Proxy::before(venue.clone()),
+            Proxy::before(venue.clone())
         )?;
+        let store = Store::new(&store::Settings { database_url: postgres.url() })?;
+        let broker = Broker::start(plan.kafka.as_deref(), VENUE, &store).await?;
 
         let (tenant, stranger) = (&venue.order.tenant, format!("other-{:x}", rand::random::<u32>()));
         let is_mock = broker.settings.kafka_is_mock.to_string();
@@ -78,7 +79,7 @@ impl Scratch {
             client: client(0, &key)?,
             second_client: client(1, &key)?,
             stranger: client(0, &strangers_key)?,
-            store: Store::new(&store::Settings { database_url: postgres.url() })?,
+            store,
             marker: format!("planted{:x}", rand::random::<u64>()),
             not_after: Utc::now() + TimeDelta::minutes(10),
             ledger,

@@ -13,6 +13,9 @@ pub struct Status {
     pub at: Timestamp,
     /// Postgres restarted or either side lost history, and orders wait until a venue's feed is read out.
     pub recovering: bool,
+    /// A standby streams from PostgreSQL and none is synchronous, so a failover could lose commits.
+    #[serde(default)]
+    pub standby_is_asynchronous: bool,
     pub tenants: Vec<TenantStatus>,
     /// By kind.
     pub open_incidents: BTreeMap<String, u64>,
@@ -26,6 +29,7 @@ pub struct TenantStatus {
     pub escalations: u64,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub oldest_unknown_since: Option<Timestamp>,
+    /// The receipt of the oldest cancel that has no verdict, or that failed and is being pursued.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub oldest_unsettled_cancel_since: Option<Timestamp>,
     /// The holds of UNKNOWN orders and of orders with an UNKNOWN amend, by asset.

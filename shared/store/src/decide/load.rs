@@ -61,6 +61,9 @@ impl<'a> Decision<'a> {
     }
 
     pub async fn lock_intents(&mut self, keys: Vec<IntentKey>) -> Result<()> {
+        if keys.is_empty() {
+            return Ok(());
+        }
         self.lock(keys).await?;
         self.lock(self.book.missing_targets()).await
     }

@@ -30,6 +30,7 @@ pub struct News {
 }
 
 /// The signals beside it include every record of the feed between these positions.
+#[derive(Clone)]
 pub struct FeedAdvance {
     pub venue: String,
     pub journal: Journal,
@@ -66,6 +67,8 @@ impl Session {
 async fn answer(store: &Store, db: &mut PgConnection, requests: &[Request]) -> Result<(Vec<Reply>, Outcome)> {
     let mut decision = Decision::begin(store, db, requests.iter().map(|request| request.key.tenant)).await?;
     decision.lock_intents(requests.iter().flat_map(Request::keys).collect()).await?;
+    let retries = requests.iter().filter_map(|request| decision.book.retry_to_abandon(request)).collect();
+    decision.lock_intents(retries).await?;
     let coverage = requests.iter().filter_map(|request| decision.book.coverage_needed(request)).collect();
     decision.lock_covered(coverage).await?;
     let funds = requests.iter().filter_map(|request| decision.book.funds_needed(request)).collect();

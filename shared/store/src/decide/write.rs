@@ -24,12 +24,13 @@ impl Decision<'_> {
         if decided.history_lost {
             crate::recovery::declare_lost(
                 db,
-                "a venue has a record of an intent that the ledger had not sent",
+                "a venue has a record of an intent that the ledger has no send permit for",
             )
             .await?;
         }
         // NOTIFY holds a cluster-wide lock through its commit, so it gets a transaction of its own.
-        raw_sql(if has_mail { "COMMIT; NOTIFY outbox" } else { "COMMIT" }).execute(db).await?;
+        crate::confirmed(raw_sql(if has_mail { "COMMIT; NOTIFY outbox" } else { "COMMIT" }).execute(db))
+            .await?;
 
         for run in decided.changes.chunk_by(|one, next| one.state == next.state) {
             metrics::counter!("ledger_steps_total", "state" => run[0].state.to_string())
@@ -79,6 +80,7 @@ fn progress<'s, 'a>(statement: &'s mut Statement, intents: &'a [&'a Intent]) -> 
         .with("due_at", |it| it.due_at)
         .with("venue_version", |it| it.progress.acknowledgment.as_ref().map(|stated| stated.version as i64))
         .with("doomed", |it| it.is_doomed())
+        .with("cancel_pursued_since", |it| it.cancel_pursued_since())
         .with("unfiled_basis", |it| it.unfiled_basis.as_ref().map(text))
         .with("hold::numeric", |it| text(&it.hold))
         .with("traceparent", |it| it.traceparent.as_deref())

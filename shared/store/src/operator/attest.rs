@@ -16,10 +16,11 @@ pub(super) async fn weigh(
     let book = &decision.book;
     let intent = book.intent(key).ok_or_else(|| ActionError::no_such("intent"))?.clone();
     let venue = intent.route.venue.as_ref().and_then(|name| book.catalog().venue(name));
-    let is_attestable = intent.state == State::Unknown || (intent.state.is_open() && record.is_some());
+    let is_attestable = intent.state == State::Unknown
+        || ((intent.state.is_open() || intent.is_disputed()) && record.is_some());
     let Some(venue) = venue.filter(|_| is_attestable) else {
         return Err(ActionError::conflict(format!(
-            "the intent is {}; a record needs one that is UNKNOWN or open, and a fence one that is UNKNOWN",
+            "the intent is {}; a record needs one that is UNKNOWN, open or disputed, and a fence one that is UNKNOWN",
             intent.state
         )));
     };
@@ -38,9 +39,8 @@ pub(super) async fn weigh(
     };
     decision.hear(&[(key, Signal::Evidence(evidence))]).await?;
     let took_effect = |after: &Intent| {
-        after.revision > intent.revision
-            && after.progress.attested
-            && after.progress.acknowledgment == record.map(Record::acknowledgment)
+        let version = after.progress.acknowledgment.as_ref().map(|merged| merged.version);
+        after.revision > intent.revision && after.progress.attested && version == record.map(|it| it.version)
     };
     if !decision.book.intent(key).is_some_and(took_effect) {
         let known = intent.progress.acknowledgment.as_ref().map_or(0, |known| known.version);
@@ -52,7 +52,7 @@ pub(super) async fn weigh(
     Ok(intent)
 }
 
-/// A venue may overrule an intent's account or market. People may not.
+/// A venue's record that does not match its intent is disputed. An operator's is simply refused.
 fn check(record: &Record, tenant: &str, intent: &Intent, target: Option<&Intent>) -> Result<(), String> {
     record.check().map_err(|complaint| format!("cannot be booked: {complaint}"))?;
     let is_about = |record: &Record, intent: &Intent, prefix: &str| {

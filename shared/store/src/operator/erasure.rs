@@ -29,7 +29,9 @@ impl Store {
         const OF_ACCOUNT: &str = "
             WITH incidents AS (
                 UPDATE incident SET evidence = without_names(evidence)
-                WHERE coalesce(tenant_id, $1) = $1 AND strpos(evidence, $3) > 0)
+                WHERE coalesce(tenant_id, $1) = $1 AND (strpos(evidence, $3) > 0
+                    -- A venue may write a name that is all digits as a number.
+                    OR $3 ~ '^\"[0-9]+\"$' AND strpos(evidence, btrim($3, '\"')) > 0))
             SELECT tenant_id, ref FROM intent WHERE account_key = $2 AND tenant_id + 0 = $1 AND account IS NOT NULL";
         let (sql, key, name, what) = match subject {
             Subject::Intent(id) => (NAMING, tenant.salt.reference(id).0, id.expose(), "intent"),
@@ -44,7 +46,7 @@ impl Store {
         let found = find.fetch_all(&mut *tx).await?;
         let line = Line::new(by, Verb::Erase, format!("{what} {}", uuid(key).simple())).because(reason);
         Line { tenant: Some(tenant.id), ..line }.write(&mut tx).await?;
-        tx.commit().await?;
+        crate::commit(tx).await?;
 
         let mut erased = 0;
         for rows in found.chunks(1_000) {

@@ -100,7 +100,7 @@ impl Store {
         assignee.map_or_else(|| statement(CLEAR), |name| statement(SET).bind(name)).execute(&mut *tx).await?;
         let subject = format!("to {}", assignee.unwrap_or("nobody"));
         Line::new(by, Verb::Assign, subject).about(key).write(&mut tx).await?;
-        Ok(tx.commit().await?)
+        crate::commit(tx).await
     }
 
     pub async fn comment(&self, by: &str, key: IntentKey, text: &str) -> Result<()> {

@@ -61,7 +61,7 @@ impl Store {
         let note = format!("Drilled {}, for {}", run.test_url, run.url);
         let line = Line::new(by, Verb::RecordGate, subject).because(&note);
         Line { tenant: Some(tenant), ..line }.write(&mut tx).await?;
-        Ok(tx.commit().await?)
+        Ok(crate::commit(tx).await?)
     }
 
     pub async fn accept_risk(
@@ -87,7 +87,7 @@ impl Store {
         let line =
             Line::new(by, Verb::AcceptRisk, format!("{instrument}: control {control}")).because(reason);
         Line { tenant: Some(tenant), ..line }.write(&mut tx).await?;
-        Ok(tx.commit().await?)
+        Ok(crate::commit(tx).await?)
     }
 
     /// A change of address takes the same lock, so it comes wholly before or wholly after.

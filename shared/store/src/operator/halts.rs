@@ -46,6 +46,6 @@ impl Store {
         statement.execute(&mut *tx).await?;
         let line = Line::new(by, verb, text(scope)).because(reason);
         Line { tenant: tenant.map(TenantId), ..line }.write(&mut tx).await?;
-        Ok(tx.commit().await?)
+        crate::commit(tx).await
     }
 }

@@ -39,7 +39,7 @@ macro_rules! filtered {
 impl Store {
     pub async fn incidents(&self, sight: &Sight, filter: &IncidentFilter, page: Page) -> Result<Incidents> {
         const PAGE: &str = concat!(
-            columns!("left(evidence, 4000)"),
+            columns!("substring(convert_to(evidence, 'UTF8') FOR 4000)"),
             filtered!(),
             " AND ($8::bigint IS NULL OR id < $8) ORDER BY id DESC LIMIT $9"
         );
@@ -58,7 +58,7 @@ impl Store {
     }
 
     pub async fn incident(&self, sight: &Sight, id: i64) -> Acted<IncidentReport> {
-        const SQL: &str = concat!(columns!("evidence"), in_sight!(), " AND id = $3");
+        const SQL: &str = concat!(columns!("convert_to(evidence, 'UTF8')"), in_sight!(), " AND id = $3");
         let row = sight.query(SQL).bind(sight.venue_wide).bind(id).fetch_optional(&self.pool).await?;
         Ok(report(Columns::of(&row.ok_or_else(|| ActionError::no_such("incident"))?))?)
     }
@@ -66,7 +66,7 @@ impl Store {
     pub async fn resolve_incident(&self, by: &str, sight: &Sight, id: i64, note: &str) -> Acted<()> {
         let mut tx = self.pool.begin().await?;
         resolve(&mut tx, by, sight, id, note).await?;
-        Ok(tx.commit().await?)
+        Ok(crate::commit(tx).await?)
     }
 }
 
@@ -104,7 +104,8 @@ fn report(mut row: Columns) -> Result<IncidentReport> {
         tenant: row.get()?,
         reference: row.optional_ref()?,
         detail: row.get()?,
-        evidence: row.get()?,
+        // As bytes, because a listing cuts it short, perhaps within a character.
+        evidence: row.get::<Option<&[u8]>>()?.map(|bytes| String::from_utf8_lossy(bytes).into()),
         opened_at: row.get()?,
         resolved_at: row.get()?,
         resolved_by: row.get()?,

@@ -42,7 +42,7 @@ impl Store {
         }
         let token = preset.map_or_else(|| new_secret("ilo"), Into::into);
         keep_token(&mut tx, name, &token).await?;
-        tx.commit().await?;
+        crate::commit(tx).await?;
         Ok(token)
     }
 
@@ -55,7 +55,7 @@ impl Store {
         lock(&mut tx, name).await?;
         query(SQL).bind(name).bind(text(role)).bind(tenants).execute(&mut *tx).await?;
         Line::new(ADMINISTRATOR, Verb::ChangeOperator, describe(operator)).write(&mut tx).await?;
-        Ok(tx.commit().await?)
+        Ok(crate::commit(tx).await?)
     }
 
     /// One more token for the same person.
@@ -64,7 +64,7 @@ impl Store {
         let mut tx = self.pool.begin().await?;
         lock(&mut tx, name).await?;
         keep_token(&mut tx, name, &token).await?;
-        tx.commit().await?;
+        crate::commit(tx).await?;
         Ok(token)
     }
 
@@ -84,7 +84,7 @@ impl Store {
                 .write(&mut tx)
                 .await?;
         }
-        tx.commit().await?;
+        crate::commit(tx).await?;
         Ok(revoked.len())
     }
 

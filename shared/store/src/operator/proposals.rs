@@ -73,7 +73,7 @@ impl Store {
             let line = Line::new(by, Verb::Propose, "").about(key).because(evidence);
             let id = insert(decision.db, line, Some(intent.revision), &change).await?;
             // Not the decision's own commit: what the book decided waits for the approval.
-            raw_sql("COMMIT").execute(decision.db).await?;
+            crate::confirmed(raw_sql("COMMIT").execute(decision.db)).await?;
             Acted::Ok(id)
         })
     }
@@ -91,7 +91,7 @@ impl Store {
             Line { tenant: Some(tenant), incident, ..Line::new(by, Verb::Propose, "").because(evidence) };
         let mut tx = self.pool.begin().await?;
         let id = insert(&mut tx, line, None, adjustment).await?;
-        tx.commit().await?;
+        crate::commit(tx).await?;
         Ok(id)
     }
 
@@ -104,7 +104,7 @@ impl Store {
     pub async fn decline(&self, by: &str, sight: &Sight, id: i64, note: &str) -> Acted<()> {
         let mut tx = self.pool.begin().await?;
         close(&mut tx, sight, id, Line::new(by, Verb::Decline, "").because(note)).await?;
-        Ok(tx.commit().await?)
+        Ok(crate::commit(tx).await?)
     }
 }
 
@@ -135,7 +135,8 @@ async fn approve(store: &Store, db: &mut PgConnection, sight: &Sight, id: i64, l
     let mut decision = Decision::begin(store, db, []).await?;
     // The intent is locked before the proposal's status is read, so evidence cannot slip in between.
     let seen = find(decision.db, sight, id).await?;
-    let tenant = decision.book.catalog().tenant_named(&seen.tenant).expect("tenants are never deleted").id;
+    let tenant =
+        decision.book.catalog().tenant_named(&seen.tenant).ok_or_else(|| ActionError::no_such("tenant"))?.id;
     let key = seen.reference.map(|reference| IntentKey { tenant, reference });
     decision.lock_intents(key.into_iter().collect()).await?;
     let by = line.by;

@@ -11,9 +11,10 @@ use sqlx::query;
 use std::collections::BTreeMap;
 
 const TENANTS: &str = concat!(
-    "SELECT t.name, unknown.*, (
-         SELECT min(received_at) FROM intent
-         WHERE tenant_id = t.id AND kind IN ('cancel', 'cancel_all') AND shelf IN ('RECEIVED', 'UNKNOWN'))
+    "SELECT t.name, unknown.*, least(
+         (SELECT min(received_at) FROM intent
+          WHERE tenant_id = t.id AND kind IN ('cancel', 'cancel_all') AND shelf IN ('RECEIVED', 'UNKNOWN')),
+         (SELECT min(cancel_pursued_since) FROM intent WHERE tenant_id = t.id))
      FROM tenant t, LATERAL (
          SELECT count(*), count(*) FILTER (WHERE ",
     escalates_at!(),
@@ -79,6 +80,7 @@ impl Store {
         Ok(Status {
             at: condition.now,
             recovering: !condition.intact || unsynced.any(|venue| is_in_use(&venue.name)),
+            standby_is_asynchronous: crate::recovery::standby_is_asynchronous(&mut db).await?,
             tenants: tenants.into_values().collect(),
             open_incidents,
             pending_proposals: Columns::of(&sight.query(PROPOSALS).fetch_one(&mut *db).await?).total()?,

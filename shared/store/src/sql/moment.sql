@@ -2,4 +2,4 @@
 PREPARE moment (integer[]) AS
 SELECT clock_timestamp(), is_intact, pg_postmaster_start_time(), nextval('intent_block'),
   ARRAY (SELECT id FROM capped_tenant WHERE id = ANY ($1)), catalog_version
-FROM condition
+FROM ledger_state

@@ -2,7 +2,7 @@
 WITH ready AS MATERIALIZED (
   SELECT journal, generation FROM venue
   WHERE name = $5 AND journal IS NOT NULL AND (generation IS NOT NULL OR NOT can_void)
-    AND synced_boot = pg_postmaster_start_time() AND (SELECT is_intact FROM condition)
+    AND synced_boot = pg_postmaster_start_time() AND (SELECT is_intact FROM ledger_state)
 ), halts AS MATERIALIZED (
   SELECT * FROM halt
 ), tenants AS MATERIALIZED (

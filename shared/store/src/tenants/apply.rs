@@ -1,35 +1,39 @@
 //! Makes the catalog match a tenant file, in one transaction.
 
-use super::{MarketSetup, Setup, TenantSetup, VenueSetup};
+use super::checks::{stopped_markets, unsafe_setting, voided_results};
+use super::{MarketKey, MarketSetup, Obstacle, Setup, TenantSetup, VenueSetup};
 use crate::rows::{Query, text};
 use crate::{Error, Store};
 use domain::Keep;
 use sqlx::{PgConnection, query, query_as, raw_sql};
 use std::collections::BTreeMap;
 
+#[derive(Clone, Copy, Default)]
+pub struct ApplyOptions {
+    /// Make the same checks, and write nothing.
+    pub dry_run: bool,
+    /// Go ahead even if markets lose their gate results.
+    pub void_gate_results: bool,
+}
+
 pub struct Applied {
     pub before: Setup,
     pub after: Setup,
+    /// The markets that lose their gate results.
+    pub voided: Vec<MarketKey>,
+    /// The markets that took orders before, and no longer do.
+    pub stopped: Vec<MarketKey>,
 }
 
+/// Nothing was changed, unless it is a failure of the store.
 #[derive(Debug, thiserror::Error)]
 pub enum ApplyError {
-    /// Nothing was changed.
     #[error("{}'s market {} {obstacle}", .market.0, .market.1)]
-    Binding { market: (String, String), obstacle: Obstacle },
+    Market { market: MarketKey, obstacle: Obstacle },
+    #[error("the change would void the gate results of {} markets", .0.len())]
+    WouldVoid(Vec<MarketKey>),
     #[error(transparent)]
     Store(#[from] Error),
-}
-
-/// Why a market cannot be bound to the venue that the file names.
-#[derive(Debug, thiserror::Error)]
-pub enum Obstacle {
-    #[error("names the venue `{0}`, which is neither in the file nor in the ledger")]
-    UnknownVenue(String),
-    #[error("cannot leave the venue `{0}` while it has open orders or unsettled intents")]
-    ActiveIntents(String),
-    #[error("cannot leave the venue `{0}` while an account has a position in it")]
-    Positions(String),
 }
 
 impl From<sqlx::Error> for ApplyError {
@@ -39,16 +43,19 @@ impl From<sqlx::Error> for ApplyError {
 }
 
 impl Store {
-    /// Writes only what differs. A dry run makes the same checks and writes nothing.
-    pub async fn apply(&self, file: Setup, dry_run: bool) -> Result<Applied, ApplyError> {
+    /// Writes only what differs.
+    pub async fn apply(&self, file: Setup, options: ApplyOptions) -> Result<Applied, ApplyError> {
         // One file at a time; and venues before the ledger's row, as in every change to a venue.
         const LOCK: &str = "
             SELECT pg_advisory_xact_lock('tenant'::regclass::oid::bigint);
-            SELECT FROM venue ORDER BY name FOR NO KEY UPDATE";
+            SELECT FROM venue ORDER BY name FOR NO KEY UPDATE;
+            SELECT FROM ledger FOR UPDATE";
+        const GATED: &str = "SELECT name, instrument FROM gate_result JOIN tenant ON id = tenant_id";
+        const CLEARED: &str = "SELECT name, instrument FROM cleared_market JOIN tenant ON id = tenant_id";
         let mut tx = self.pool.begin().await?;
         raw_sql(LOCK).execute(&mut *tx).await?;
         let before = Setup::read(&mut tx).await?;
-        let after = before.clone().overlaid_with(file);
+        let after = before.clone().overlaid_with(file.clone());
 
         for (key, market) in changed(&before.markets, &after.markets) {
             let obstacle = match before.markets.get(key) {
@@ -61,10 +68,21 @@ impl Store {
                 _ => None,
             };
             if let Some(obstacle) = obstacle {
-                return Err(ApplyError::Binding { market: key.clone(), obstacle });
+                return Err(ApplyError::Market { market: key.clone(), obstacle });
             }
         }
-        if !dry_run {
+        if let Some((market, obstacle)) = unsafe_setting(&before, &file, &after) {
+            return Err(ApplyError::Market { market, obstacle });
+        }
+        let gated = query_as(GATED).fetch_all(&mut *tx).await?.into_iter().collect();
+        let cleared = query_as(CLEARED).fetch_all(&mut *tx).await?.into_iter().collect();
+        let voided = voided_results(&before, &after, &gated);
+        if !voided.is_empty() && !options.void_gate_results && !options.dry_run {
+            return Err(ApplyError::WouldVoid(voided));
+        }
+        let stopped = stopped_markets(&before, &after, &cleared, &voided);
+
+        if !options.dry_run {
             let writes: Vec<_> = (changed(&before.venues, &after.venues).map(write_venue))
                 .chain(changed(&before.tenants, &after.tenants).map(write_tenant))
                 .chain(changed(&before.markets, &after.markets).map(write_market))
@@ -73,8 +91,8 @@ impl Store {
                 write.execute(&mut *tx).await?;
             }
         }
-        tx.commit().await?;
-        Ok(Applied { before, after })
+        crate::commit(tx).await?;
+        Ok(Applied { before, after, voided, stopped })
     }
 }
 
@@ -103,10 +121,10 @@ async fn obstacle_to_leaving(
 
 fn write_venue((name, venue): (&String, &VenueSetup)) -> Query<'static> {
     const SQL: &str = "
-        INSERT INTO venue (name, url, test_url, token_env, token_file, answer_timeout_ms, escalate_after_ms, audit_interval_ms)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+        INSERT INTO venue (name, url, test_url, token_env, token_file, answer_timeout_ms, escalate_after_ms, audit_interval_ms, allow_plain_http)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
         ON CONFLICT (name) DO UPDATE SET url = $2, test_url = $3, token_env = $4, token_file = $5,
-            answer_timeout_ms = $6, escalate_after_ms = $7, audit_interval_ms = $8";
+            answer_timeout_ms = $6, escalate_after_ms = $7, audit_interval_ms = $8, allow_plain_http = $9";
     query(SQL)
         .bind(name)
         .bind(&venue.url)
@@ -116,6 +134,7 @@ fn write_venue((name, venue): (&String, &VenueSetup)) -> Query<'static> {
         .bind(venue.answer_timeout.num_milliseconds())
         .bind(venue.escalate_after.num_milliseconds())
         .bind(venue.audit_interval.num_milliseconds())
+        .bind(venue.allow_plain_http)
 }
 
 fn write_tenant((name, tenant): (&String, &TenantSetup)) -> Query<'static> {

@@ -1,9 +1,11 @@
 //! What an administrator sets up: venues, tenants, markets and API keys.
 
 mod apply;
+mod checks;
 mod keys;
 mod setup;
 
-pub use apply::{Applied, ApplyError, Obstacle};
+pub use apply::{Applied, ApplyError, ApplyOptions};
+pub use checks::Obstacle;
 pub use keys::{KeyListing, new_secret};
-pub use setup::{MarketSetup, Setup, TenantSetup, VenueSetup};
+pub use setup::{MarketKey, MarketSetup, Setup, TenantSetup, VenueSetup};

@@ -4,14 +4,18 @@ use crate::{Result, Store, catalog};
 use chrono::TimeDelta;
 use domain::{Decimal, Market, Owners, Retention, Tenant, Venue};
 use sqlx::PgConnection;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A tenant's name and an instrument.
+pub type MarketKey = (String, String);
 
 #[derive(Clone, Debug, Default)]
 pub struct Setup {
     pub venues: BTreeMap<String, VenueSetup>,
     pub tenants: BTreeMap<String, TenantSetup>,
-    /// By tenant and instrument.
-    pub markets: BTreeMap<(String, String), MarketSetup>,
+    pub markets: BTreeMap<MarketKey, MarketSetup>,
+    /// The markets of a file that leave `fee_allowance` at its default.
+    pub without_fee_allowance: BTreeSet<MarketKey>,
 }
 
 /// See [`Venue`].
@@ -21,6 +25,7 @@ pub struct VenueSetup {
     pub test_url: Option<String>,
     pub token_env: Option<String>,
     pub token_file: Option<String>,
+    pub allow_plain_http: bool,
     pub answer_timeout: TimeDelta,
     pub escalate_after: TimeDelta,
     pub audit_interval: TimeDelta,
@@ -77,6 +82,10 @@ impl Setup {
         self
     }
 
+    pub(super) fn trades_real_money(&self, tenant: &str) -> bool {
+        self.tenants.get(tenant).is_some_and(|tenant| !tenant.sandbox)
+    }
+
     fn add_tenant(&mut self, tenant: Tenant) {
         for (instrument, Market { venue, tick, lot, fee_allowance, enabled, .. }) in tenant.markets {
             let market = MarketSetup { venue, tick, lot, fee_allowance, enabled };
@@ -100,6 +109,7 @@ impl Setup {
             test_url: venue.test_url,
             token_env: venue.token_env,
             token_file: venue.token_file,
+            allow_plain_http: venue.allow_plain_http,
             answer_timeout: venue.answer_timeout,
             escalate_after: venue.escalate_after,
             audit_interval: venue.audit_interval,

@@ -5,7 +5,7 @@ mod replies;
 mod settlement;
 mod states;
 
-use domain::{Decimal, Holding, Intent, IntentKey, Record};
+use domain::{Decimal, Holding, Intent, IntentKey, Record, State};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What really happened.
@@ -14,6 +14,11 @@ pub struct Witness {
     /// Every version of each intent's record, in order.
     pub records: BTreeMap<IntentKey, Vec<Record>>,
     pub own_orders: BTreeSet<IntentKey>,
+    /// The orders of which the ledger was given a wrong record, and those that still lack the right one.
+    pub misreported: BTreeSet<IntentKey>,
+    pub awaiting_repeat: BTreeSet<IntentKey>,
+    pub has_busts: bool,
+    abandoned: BTreeSet<IntentKey>,
     has_lost_history: bool,
     fundings: BTreeMap<Holding, Decimal>,
     arrived: BTreeSet<IntentKey>,
@@ -32,6 +37,16 @@ impl Witness {
         self.arrived.retain(|intent| self.records.contains_key(intent));
     }
 
+    /// Whether the ledger has cause to doubt this order's record. Without the record of a bust or of a lost
+    /// amend, an honest venue's figures do not add up either.
+    fn may_dispute(&self, order: IntentKey) -> bool {
+        self.misreported.contains(&order) || self.has_busts || self.has_lost_history
+    }
+
+    fn is_overfilled(&self, order: IntentKey) -> bool {
+        self.records.get(&order).into_iter().flatten().any(|record| record.filled_quantity > record.quantity)
+    }
+
     fn latest(&self, intent: IntentKey) -> Option<&Record> {
         self.records.get(&intent)?.last()
     }
@@ -40,6 +55,13 @@ impl Witness {
     fn acknowledged(&self, intent: &Intent) -> Option<&Record> {
         self.records.get(&intent.key)?.get(version(intent)? as usize - 1)
     }
+}
+
+/// An order that traded before it was rejected counts as canceled.
+fn state_shown_by(record: &Record) -> State {
+    let has_traded = record.filled_quantity.as_ref().is_some_and(Decimal::is_positive);
+    let state = record.status.state();
+    if state.is_negative() && has_traded { State::VenueConfirmedCanceled } else { state }
 }
 
 fn version(intent: &Intent) -> Option<u64> {

@@ -10,6 +10,13 @@ fn assets(order: &Intent) -> Option<(&str, &str)> {
     order.route.instrument.as_ref()?.split_once('-')
 }
 
+/// What one order has done to its account, apart from fees.
+struct Effect {
+    hold: Decimal,
+    quantity: Decimal,
+    notional: Decimal,
+}
+
 impl World<'_> {
     /// The worst case over the order and its unsettled amends.
     fn worst_case(&self, order: &Intent) -> Decimal {
@@ -42,6 +49,53 @@ impl World<'_> {
         &(&unfilled * price.unwrap_or(&zero)) * &(&Decimal::from(1) + &market.fee_allowance)
     }
 
+    /// What the venue's true record says. For a disputed order it is what the ledger booked, which must leave
+    /// the account no better off.
+    fn effect_of(&self, intent: &Intent) -> Effect {
+        let name = || self.name(intent.key);
+        let figure = |value: Option<&Option<Decimal>>| value.cloned().flatten().unwrap_or_default();
+        let record = self.witness.acknowledged(intent);
+        let may_trade = intent.kind == Kind::Place && intent.state.is_active();
+        let truth = Effect {
+            hold: if may_trade { self.worst_case(intent) } else { Decimal::zero() },
+            quantity: figure(record.map(|it| &it.filled_quantity)),
+            notional: figure(record.map(|it| &it.filled_notional)),
+        };
+        if !intent.is_disputed() {
+            assert!(
+                intent.hold == truth.hold,
+                "invariant 7: {} holds {}, not {}",
+                name(),
+                intent.hold,
+                truth.hold
+            );
+            return truth;
+        }
+
+        assert!(self.witness.may_dispute(intent.key), "{} is disputed without cause", name());
+        let merged = intent.progress.acknowledgment.as_ref();
+        let corrected = intent.progress.correction.as_ref().map(|it| it.filled_notional.clone());
+        let booked = Effect {
+            hold: intent.hold.clone(),
+            quantity: figure(merged.map(|it| &it.filled_quantity)),
+            notional: corrected.unwrap_or_else(|| figure(merged.map(|it| &it.filled_notional))),
+        };
+        // Nothing bounds an overfill, a buy with no price, or the fills that a bust took back.
+        let is_buy = intent.route.side == Some(Side::Buy);
+        let is_unpriced = is_buy && intent.order().is_none_or(|order| order.price.is_none());
+        if !(self.witness.is_overfilled(intent.key) || is_unpriced || self.witness.has_busts) {
+            let spent = |it: &Effect| if is_buy { it.notional.clone() } else { it.quantity.clone() };
+            let gained = |it: &Effect| if is_buy { it.quantity.clone() } else { it.notional.clone() };
+            assert!(gained(&booked) <= gained(&truth), "invariant 7: {} gained too much", name());
+            assert!(
+                &spent(&booked) + &booked.hold >= spent(&truth),
+                "invariant 7: {} freed what it spent",
+                name()
+            );
+        }
+        booked
+    }
+
     /// Each balance is its funding plus what the venue's records say, as far as the ledger has heard.
     pub(super) fn check_money(&self) {
         let mut expected = BTreeMap::new();
@@ -52,36 +106,30 @@ impl World<'_> {
             );
         }
         for intent in self.db.intents.values() {
-            let may_trade = intent.kind == Kind::Place && intent.state.is_active();
-            let hold = if may_trade { self.worst_case(intent) } else { Decimal::zero() };
-            assert!(
-                intent.hold == hold,
-                "invariant 7: {} holds {}, not {hold}",
-                self.name(intent.key),
-                intent.hold
-            );
-
             let (Some((base, quote)), Some(account)) = (assets(intent), intent.route.account_key) else {
                 continue;
             };
+            let Effect { hold, quantity, notional } = self.effect_of(intent);
             let balance = |asset| (intent.key.tenant, account, asset);
-            let (gained, spent) =
-                if intent.route.side == Some(Side::Buy) { (base, quote) } else { (quote, base) };
-            if may_trade {
-                expected.entry(balance(spent)).or_default().held += &hold;
-            }
-            let Some(record) = self.witness.acknowledged(intent).filter(|it| it.last_fill.is_some()) else {
-                continue;
+            let is_buy = intent.route.side == Some(Side::Buy);
+            let ((gained, received), (spent, paid)) = if is_buy {
+                ((base, quantity), (quote, notional))
+            } else {
+                ((quote, notional), (base, quantity))
             };
-            let traded =
-                |asset| if asset == base { &record.filled_quantity } else { &record.filled_notional };
-            expected.entry(balance(gained)).or_default().total += traded(gained).as_ref().expect("an amount");
-            expected.entry(balance(spent)).or_default().total -= traded(spent).as_ref().expect("an amount");
-            for (asset, fee) in record.fees.iter().flatten() {
+            for (asset, total, held) in [(gained, received, Decimal::zero()), (spent, -&paid, hold)] {
+                if !total.is_zero() || !held.is_zero() {
+                    let movement = expected.entry(balance(asset)).or_default();
+                    movement.total += &total;
+                    movement.held += &held;
+                }
+            }
+            // A venue may leave fees out, so the right ones are known only once every version has come.
+            for (asset, fee) in intent.progress.acknowledgment.iter().flat_map(|it| &it.fees).flatten() {
                 expected.entry(balance(asset)).or_default().total -= fee;
             }
         }
-        assert_eq!(self.db.balances.len(), expected.len(), "invariant 7: a balance that nothing explains");
+        assert!(expected.len() <= self.db.balances.len(), "invariant 7: a balance is missing");
         for (holding, booked) in &self.db.balances {
             let expected = expected.get(&(holding.tenant, holding.account, holding.of.as_str()));
             assert!(Some(booked) == expected, "invariant 7: {holding:?} is {booked:?}, not {expected:?}");

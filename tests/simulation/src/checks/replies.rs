@@ -12,6 +12,7 @@ impl World<'_> {
     /// After the commit.
     pub fn check_reply(&mut self, call: &Call, reply: &Reply) {
         let key = call.request.key;
+        self.witness.abandoned.extend(call.payload.is_none().then_some(key));
         let row = self.db.intents.get(&key);
         let bound = row.and_then(|row| row.payload.as_ref());
         let differs = bound.zip(call.payload.as_ref()).is_some_and(|(bound, sent)| bound != sent);

@@ -1,9 +1,9 @@
 //! What must hold once the faults have stopped.
 
-use super::{is_covered, reason, version};
+use super::{is_covered, version};
 use crate::setup::MEMBER;
 use crate::world::World;
-use domain::{Action, Decimal, Holding, Intent, Kind, State};
+use domain::{Action, Decimal, Holding, IncidentKind, Intent, Kind, State};
 use std::collections::BTreeMap;
 
 impl World<'_> {
@@ -14,6 +14,7 @@ impl World<'_> {
         let is_read = self.exchanges.iter().zip(&self.db.feeds).all(|(it, read)| it.feed.len() == *read);
         (self.db.intents.values().find_map(waiting))
             .or_else(|| (!is_read).then(|| "a feed is unread".into()))
+            .or_else(|| (!self.witness.awaiting_repeat.is_empty()).then(|| "a misreport stands".into()))
             .or_else(|| self.network.next_arrival().map(|_| "messages are still under way".into()))
     }
 
@@ -35,21 +36,20 @@ impl World<'_> {
                 let is_escalated = intent.changed_at + venue.escalate_after <= self.now;
                 (venue.can_fence || !is_escalated).then_some("is still UNKNOWN")
             }
-            state if state.is_open() => {
-                self.is_overtaken(intent).then_some("outlived a cancel that overtook it")
-            }
+            state if state.is_open() => self.is_to_be_canceled(intent).then_some("outlived a cancel"),
             _ => None,
         }
     }
 
-    /// A cancel reached the venue before this order, and would succeed now.
-    fn is_overtaken(&self, order: &Intent) -> bool {
-        let early = self
-            .db
-            .intents
-            .values()
-            .filter(|it| it.target_key() == Some(order.key) && reason(it) == Some("unknown_target"));
-        early.filter_map(|it| it.payload.as_ref()).any(|payload| match payload.action {
+    /// A client's cancel of this order was admitted and not abandoned, and would succeed now (invariant 10).
+    fn is_to_be_canceled(&self, order: &Intent) -> bool {
+        let cancels = self.db.intents.values().filter(|it| {
+            it.target_key() == Some(order.key)
+                && it.id.is_some()
+                && it.state != State::RejectedPreDispatch
+                && !self.witness.abandoned.contains(&it.key)
+        });
+        cancels.filter_map(|it| it.payload.as_ref()).any(|payload| match payload.action {
             Action::Cancel { expected_version: None, .. } => true,
             // Version 1 is the only one that cannot have been still to come.
             Action::Cancel { expected_version, .. } => {
@@ -61,6 +61,18 @@ impl World<'_> {
 
     pub fn check_final_accounts(&self) {
         self.check_money();
+        for order in self.db.intents.values().filter(|intent| intent.kind == Kind::Place) {
+            let (name, record) = (self.name(order.key), self.witness.latest(order.key));
+            let fees = order.progress.acknowledgment.as_ref().and_then(|merged| merged.fees.clone());
+            let mut stated = self.witness.records.get(&order.key).into_iter().flatten().rev();
+            let due = stated.find_map(|record| record.fees.clone()).unwrap_or_default();
+            assert_eq!(fees.unwrap_or_default(), due, "invariant 6: the fees of {name}");
+            // Only operators can settle what a lost amend has left in dispute.
+            assert!(
+                !order.is_disputed() || self.witness.has_lost_history,
+                "{name} is still disputed: {record:?}"
+            );
+        }
         let mut fills = BTreeMap::new();
         for (key, records) in &self.witness.records {
             assert!(self.db.intents.contains_key(key), "invariant 12: {} was not adopted", self.name(*key));
@@ -69,7 +81,9 @@ impl World<'_> {
         }
         assert_eq!(self.db.fills, fills, "invariant 6: the ledger's fills are not the venues'");
         for key in &self.witness.own_orders {
-            let incidents = self.db.incidents.iter().filter(|it| it.reference == Some(key.reference));
+            let incidents = self.db.incidents.iter();
+            let incidents = incidents
+                .filter(|it| (it.kind, it.reference) == (IncidentKind::OrderAdopted, Some(key.reference)));
             assert_eq!(incidents.count(), 1, "incidents for the adoption of {}", self.name(*key));
         }
 

@@ -1,6 +1,6 @@
 //! At most one send, no verdict without evidence, and no step backwards (invariants 3 to 6).
 
-use super::{is_covered, version};
+use super::{is_covered, state_shown_by, version};
 use crate::clients::ID_PREFIX;
 use crate::setup::MEMBER;
 use crate::world::World;
@@ -53,9 +53,18 @@ impl World<'_> {
         let has_lost = self.witness.has_lost_history;
         assert!(has_lost || !decided.history_lost, "the ledger believes that it lost history");
         for incident in &decided.incidents {
-            let is_own = |key: &IntentKey| Some(key.reference) == incident.reference;
-            let is_due = incident.kind == IncidentKind::OrderAdopted
-                && (has_lost || self.witness.own_orders.iter().any(is_own));
+            let order = incident
+                .tenant
+                .zip(incident.reference)
+                .map(|(tenant, reference)| IntentKey { tenant, reference });
+            let is_due = order.is_some_and(|order| match incident.kind {
+                IncidentKind::OrderAdopted => has_lost || self.witness.own_orders.contains(&order),
+                IncidentKind::RecordConflict => {
+                    self.witness.may_dispute(order) || self.witness.is_overfilled(order)
+                }
+                IncidentKind::VerdictOverruled => self.witness.misreported.contains(&order),
+                _ => false,
+            });
             assert!(is_due, "a healthy venue caused {incident:?}");
         }
     }
@@ -70,8 +79,10 @@ impl World<'_> {
             (_, RejectedPreDispatch) => false,
             (Received | Dispatching | Unknown, _) => true,
             (VenueConfirmedLive | VenueConfirmedPartial, to) => {
-                is_newer && !to.is_unsettled() && !to.is_negative()
+                is_newer && !to.is_unsettled() && to != NotAcceptedFenced
             }
+            // A misreported rejection hid the order's fills.
+            (VenueRejected, VenueConfirmedCanceled) => self.witness.misreported.contains(&after.key),
             // By a busted trade.
             (VenueConfirmedFilled, VenueConfirmedCanceled) => is_newer,
             _ => false,
@@ -110,11 +121,19 @@ impl World<'_> {
                 };
                 !self.db.intents.values().any(|order| is_covered(order, intent) && is_open(order))
             }
-            state => self.witness.acknowledged(intent).is_some_and(|record| record.status.state() == state),
+            state => self.witness.acknowledged(intent).is_some_and(|record| {
+                state_shown_by(record) == state || (record.status.state() == state && intent.is_disputed())
+            }),
         };
         assert!(is_proven, "invariant 4: {} is {} without evidence", self.name(intent.key), intent.state);
         let has_reason = intent.progress.reason.is_some();
-        assert!(has_reason == intent.state.is_negative(), "{} has the wrong reason", self.name(intent.key));
+        let was_closed_by_venue =
+            self.witness.acknowledged(intent).is_some_and(|record| record.reason.is_some());
+        assert!(
+            has_reason == (intent.state.is_negative() || was_closed_by_venue),
+            "{} has the wrong reason",
+            self.name(intent.key)
+        );
     }
 
     pub fn check_tables(&self, decided: &Decided) {

@@ -102,6 +102,9 @@ fn needs(visit: &Visit, escalations: u64, venues: &[VenueStatus], halts: &[Halt]
             html! { "The database restarted or lost history. Orders wait until each venue's feed has been read out." },
         );
     }
+    if status.standby_is_asynchronous {
+        needs.push(html! { "PostgreSQL has a standby, and none is synchronous. A failover could lose receipts and withdrawals." });
+    }
     for venue in venues.iter().filter(|venue| venue.link_up_since.is_none()) {
         needs.push(html! { "The link to " strong { (venue.venue) } " is down. Nothing is sent to it." });
     }
@@ -125,7 +128,7 @@ fn needs(visit: &Visit, escalations: u64, venues: &[VenueStatus], halts: &[Halt]
     if let Some((since, tenant)) =
         cancels.min().filter(|(since, _)| (status.at - *since).num_seconds() >= SLOW_CANCEL_SECONDS)
     {
-        needs.push(html! { "A cancel of " strong { (tenant) } " has had no verdict for " (age(visit, since)) ". Its order may still trade." });
+        needs.push(html! { "A cancel of " strong { (tenant) } " has not got through for " (age(visit, since)) ". Its order may still trade." });
     }
     needs
 }

@@ -1,13 +1,17 @@
 //! What a venue says about an intent. Records are cumulative and ordered by version (invariant 6).
 
+mod merge;
+mod parse;
+
+pub(crate) use merge::Place;
+pub use merge::{Carried, FillTotals, Records, Subject};
+
+use crate::lenient::AMOUNT_DIGITS;
 use crate::{Decimal, Kind, PayloadHash, Reason, Ref, Side, State, Timestamp, check_account};
 use chrono::Datelike;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use utoipa::ToSchema;
-
-/// The most digits of a venue's amount on each side of the point: room for any product of two of ours.
-const RECORD_DIGITS: u32 = 80;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -45,7 +49,7 @@ pub struct Fill {
 pub struct Record {
     /// The tenant's name.
     pub tenant: String,
-    #[serde(rename = "ref", deserialize_with = "Ref::as_a_venue_names_it")]
+    #[serde(rename = "ref", deserialize_with = "any_ref")]
     pub reference: Ref,
     /// Absent on an order of the venue's own making.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -71,7 +75,7 @@ pub struct Record {
     pub filled_quantity: Option<Decimal>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub filled_notional: Option<Decimal>,
-    /// Fees so far, by asset.
+    /// Fees so far, by asset. If absent they are unchanged, and `{}` means none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fees: Option<BTreeMap<String, Decimal>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -103,17 +107,10 @@ pub struct Acknowledgment {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(no_recursion)]
     pub target: Option<Box<Acknowledgment>>,
-}
-
-impl Acknowledgment {
-    /// The time and the target are left out: they may differ between two tellings of one version.
-    pub fn has_figures_of(&self, other: &Self) -> bool {
-        (&self.venue_order_id, &self.quantity, &self.price)
-            == (&other.venue_order_id, &other.quantity, &other.price)
-            && (&self.filled_quantity, &self.filled_notional)
-                == (&other.filled_quantity, &other.filled_notional)
-            && self.fees == other.fees
-    }
+    /// The venue's record does not match the order. Until that is settled the order keeps its hold, even if it
+    /// is closed, and these figures may not be the ones that are booked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub disputed: bool,
 }
 
 /// The base and quote assets that `BASE-QUOTE` names.
@@ -121,74 +118,68 @@ pub fn assets_of(instrument: &str) -> Option<(&str, &str)> {
     instrument.split_once('-').filter(|(base, quote)| is_name(base) && is_name(quote))
 }
 
+fn any_ref<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Ref, D::Error> {
+    String::deserialize(json).map(|name| Ref::of_venues_own(&name))
+}
+
 fn is_name(text: &str) -> bool {
     (1..=256).contains(&text.len()) && !text.contains(char::is_control)
 }
 
 impl Record {
-    /// Reads a record and checks that it can be booked. The error says why not.
-    pub fn parse(json: &str) -> Result<Self, String> {
-        let record: Self = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        record.check()?;
-        Ok(record)
-    }
-
+    /// Whether the record can be booked. The error names the field at fault.
     pub fn check(&self) -> Result<(), String> {
         let require = |holds: bool, complaint: &str| if holds { Ok(()) } else { Err(complaint.to_owned()) };
         require((1..=i64::MAX as u64).contains(&self.version), "`version` must be 1 or more")?;
         require((1..=9999).contains(&self.at.year()), "`at` must lie in the years 1 to 9999")?;
         check_account(&self.account).map_err(|error| format!("`account` {error}"))?;
-        require(assets_of(&self.instrument).is_some(), "`instrument` must be BASE-QUOTE")?;
+        require(is_name(&self.instrument), "`instrument` must be 1 to 256 bytes of text")?;
 
         let fill = self.last_fill.as_ref();
-        let figures = [&self.quantity, &self.price, &self.filled_quantity, &self.filled_notional];
-        let mut amounts =
-            figures.into_iter().flatten().chain(fill.into_iter().flat_map(|f| [&f.quantity, &f.price]));
+        let amounts = [
+            ("quantity", self.quantity.as_ref()),
+            ("price", self.price.as_ref()),
+            ("filled_quantity", self.filled_quantity.as_ref()),
+            ("filled_notional", self.filled_notional.as_ref()),
+            ("last_fill.quantity", fill.map(|fill| &fill.quantity)),
+            ("last_fill.price", fill.map(|fill| &fill.price)),
+        ];
+        if let Some((name, _)) =
+            amounts.iter().find(|(_, amount)| amount.is_some_and(|it| !it.fits(AMOUNT_DIGITS)))
+        {
+            return Err(format!("`{name}` {}", crate::DecimalError::TooLong(AMOUNT_DIGITS)));
+        }
+        let filled = self.filled_quantity.as_ref();
+        require(!filled.is_some_and(Decimal::is_negative), "`filled_quantity` must not be negative")?;
         require(
-            amounts.all(|amount| !amount.is_negative() && amount.fits(RECORD_DIGITS)),
-            "an amount is out of range",
+            fill.is_none_or(|fill| fill.quantity.is_positive()),
+            "`last_fill.quantity` must be above zero",
         )?;
         let mut fees = self.fees.iter().flatten();
-        require(fees.all(|(asset, fee)| is_name(asset) && fee.fits(RECORD_DIGITS)), "a fee is out of range")?;
+        require(
+            fees.all(|(asset, fee)| is_name(asset) && fee.fits(AMOUNT_DIGITS)),
+            "`fees` has an asset or an amount out of range",
+        )?;
         require(fill.is_none_or(|fill| is_name(&fill.fill_id)), "`fill_id` must be 1 to 256 bytes of text")?;
 
         match (self.kind, self.status) {
             (Kind::CancelAll, _) => Err("`kind` must be place, cancel or amend".into()),
-            (Kind::Place, RecordStatus::Applied) => Err("an order cannot be `applied`".into()),
+            (Kind::Place, RecordStatus::Applied) => Err("an order's `status` cannot be applied".into()),
             (Kind::Place, _) if self.target.is_some() => Err("an order has no `target`".into()),
-            (Kind::Place, RecordStatus::Rejected) => Ok(()),
-            (Kind::Place, _) => require(
-                self.venue_order_id.is_some()
-                    && self.side.is_some()
-                    && self.quantity.is_some()
-                    && self.filled_quantity.is_some()
-                    && self.filled_notional.is_some(),
-                "an order needs venue_order_id, side, quantity, filled_quantity and filled_notional",
-            ),
+            (Kind::Place, RecordStatus::Rejected) if filled.is_none_or(Decimal::is_zero) => Ok(()),
+            (Kind::Place, _) => {
+                require(filled.is_some(), "`filled_quantity` is missing")?;
+                require(self.filled_notional.is_some(), "`filled_notional` is missing")
+            }
             (Kind::Cancel | Kind::Amend, RecordStatus::Applied | RecordStatus::Rejected) => {
                 let Some(target) = &self.target else { return Ok(()) };
                 require(target.tenant == self.tenant, "`target` belongs to another tenant")?;
                 require(target.kind == Kind::Place, "`target` must be an order")?;
                 target.check().map_err(|complaint| format!("in `target`: {complaint}"))
             }
-            (Kind::Cancel | Kind::Amend, _) => Err("a cancel or amend is `applied` or `rejected`".into()),
-        }
-    }
-
-    pub fn acknowledgment(&self) -> Acknowledgment {
-        let is_order = self.kind == Kind::Place;
-        let so_far = |amount: &Option<Decimal>| is_order.then(|| amount.clone().unwrap_or_default());
-        let charged = self.fees.iter().flatten().filter(|(_, fee)| !fee.is_zero());
-        Acknowledgment {
-            venue_order_id: self.venue_order_id.clone(),
-            version: self.version,
-            quantity: self.quantity.clone(),
-            price: self.price.clone(),
-            filled_quantity: so_far(&self.filled_quantity),
-            filled_notional: so_far(&self.filled_notional),
-            fees: is_order.then(|| charged.map(|(asset, fee)| (asset.clone(), fee.clone())).collect()),
-            at: self.at,
-            target: self.target.as_ref().map(|target| Box::new(target.acknowledgment())),
+            (Kind::Cancel | Kind::Amend, _) => {
+                Err("the `status` of a cancel or amend is applied or rejected".into())
+            }
         }
     }
 }

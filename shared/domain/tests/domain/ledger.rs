@@ -1,0 +1,258 @@
+//! One tenant's tables in memory. Each call is a transaction that has every row loaded.
+
+use chrono::TimeDelta;
+use intent_ledger_domain::*;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub const START: Timestamp = Timestamp::from_timestamp_nanos(1_800_000_000_000_000_000);
+
+pub fn decimal(text: &str) -> Decimal {
+    text.parse().unwrap()
+}
+
+/// `body` with these fields set. A null removes one.
+pub fn with(mut body: Value, fields: Value) -> Value {
+    let members = body.as_object_mut().unwrap();
+    members.extend(fields.as_object().unwrap().clone());
+    members.retain(|_, value| !value.is_null());
+    body
+}
+
+/// A limit order for 1 BTC-USD at 100.
+pub fn order(side: &str) -> Value {
+    json!({"account": "main", "instrument": "BTC-USD", "side": side, "order_type": "limit", "quantity": "1", "price": "100"})
+}
+
+/// The figures of a record whose only fill is this one.
+pub fn traded(quantity: &str, price: &str) -> Value {
+    json!({
+        "status": if quantity == "1" { "filled" } else { "partial" },
+        "filled_quantity": quantity, "filled_notional": &decimal(quantity) * &decimal(price),
+        "last_fill": {"fill_id": "T1", "quantity": quantity, "price": price},
+    })
+}
+
+/// The account `main` starts with 100 USD and 1 BTC.
+#[derive(Clone)]
+pub struct Ledger {
+    pub tenant: Tenant,
+    pub venue: Venue,
+    pub moment: Moment,
+    pub intents: BTreeMap<IntentKey, Intent>,
+    pub balances: BTreeMap<Holding, Movement>,
+    pub fills: Vec<(IntentKey, Fill)>,
+    pub incidents: Vec<Incident>,
+    /// From the last transaction.
+    pub notices: Vec<Notice>,
+}
+
+impl Ledger {
+    pub fn new() -> Self {
+        let market = Market {
+            venue: "north".into(),
+            tick: decimal("0.01"),
+            lot: decimal("0.01"),
+            fee_allowance: Decimal::zero(),
+            enabled: true,
+            halted: false,
+        };
+        let tenant = Tenant {
+            id: TenantId(1),
+            name: "acme".into(),
+            salt: Salt::new(b"salt"),
+            sandbox: true,
+            enforce_funds: true,
+            max_unknown: 1_000,
+            orders_per_second: 1_000,
+            cancels_per_second: 1_000,
+            owners: Owners::default(),
+            retention: Retention::default(),
+            halted: false,
+            markets: ["BTC-USD", "ETH-USD"].map(|name| (name.into(), market.clone())).into(),
+        };
+        let venue = Venue {
+            name: "north".into(),
+            url: String::new(),
+            test_url: None,
+            token_env: None,
+            token_file: None,
+            allow_plain_http: false,
+            answer_timeout: TimeDelta::seconds(5),
+            escalate_after: TimeDelta::seconds(30),
+            audit_interval: TimeDelta::seconds(30),
+            halted: false,
+            can_query: true,
+            can_fence: true,
+            needs_generation: false,
+            link_up_since: Some(START),
+            journal_ids: vec!["first".into()],
+            journal: Some(1),
+            synced_boot: Some(START),
+            sync_round: 0,
+            replaying: false,
+        };
+        let funded = |(asset, total): (&str, i64)| {
+            let balance =
+                Holding { tenant: tenant.id, account: tenant.salt.account("main"), of: asset.into() };
+            (balance, Movement { total: total.into(), held: Decimal::zero() })
+        };
+        Self {
+            balances: [("USD", 100), ("BTC", 1)].map(funded).into(),
+            moment: Moment { now: START, intact: true, boot: START, first_seq: 0, capped: Vec::new() },
+            intents: BTreeMap::new(),
+            fills: Vec::new(),
+            incidents: Vec::new(),
+            notices: Vec::new(),
+            tenant,
+            venue,
+        }
+    }
+
+    /// A ledger in which the order `o` has been sent, and nothing has been heard of it.
+    pub fn having_sent(order: Value) -> Self {
+        let mut ledger = Self::new();
+        ledger.send("o", order);
+        ledger
+    }
+
+    pub fn decide<T>(&mut self, work: impl FnOnce(&mut Book) -> T) -> T {
+        self.moment.first_seq += 1_000;
+        let catalog = Catalog::new(vec![self.tenant.clone()], vec![self.venue.clone()]);
+        let mut book = Book::new(Arc::new(catalog), self.moment.clone());
+        self.intents.values().for_each(|intent| book.load_intent(intent.clone()));
+        self.fills.iter().for_each(|(order, fill)| book.load_fill(*order, fill.clone()));
+        self.balances
+            .iter()
+            .for_each(|(balance, it)| book.load_available(balance.clone(), &it.total - &it.held));
+        let result = work(&mut book);
+
+        let decided = book.close();
+        self.intents.extend(decided.intents.into_iter().map(|(key, entry)| (key, entry.intent)));
+        self.fills.extend(decided.steps.into_iter().filter_map(|(key, _, step)| Some((key, step.fill?))));
+        for (balance, movement) in decided.postings.balances {
+            let sum = self.balances.entry(balance).or_default();
+            sum.total += &movement.total;
+            sum.held += &movement.held;
+        }
+        self.balances.retain(|_, it| *it != Movement::default());
+        self.incidents.extend(decided.incidents);
+        self.notices = decided.notices;
+        self.moment.intact &= !decided.history_lost;
+        result
+    }
+
+    pub fn key(&self, id: &str) -> IntentKey {
+        self.tenant.key_of(&id.parse().unwrap())
+    }
+
+    pub fn intent(&self, id: &str) -> &Intent {
+        &self.intents[&self.key(id)]
+    }
+
+    pub fn request(&self, id: &str, body: Value) -> Request {
+        let payload = Submission::parse(body.to_string().as_bytes()).unwrap().payload;
+        Request::submit(&self.tenant, id.parse().unwrap(), payload)
+    }
+
+    pub fn submit(&mut self, id: &str, body: Value) -> Reply {
+        let request = self.request(id, body);
+        self.decide(|book| book.answer(&request))
+    }
+
+    pub fn abandon(&mut self, id: &str) -> Reply {
+        let request = Request::abandon(&self.tenant, id.parse().unwrap());
+        self.decide(|book| book.answer(&request))
+    }
+
+    /// Submits the intent, and gives it its claim and its permit.
+    pub fn send(&mut self, id: &str, body: Value) -> IntentKey {
+        assert_eq!(self.submit(id, body), Reply::Recorded);
+        self.take_permit(self.key(id));
+        self.key(id)
+    }
+
+    pub fn take_permit(&mut self, key: IntentKey) {
+        let intent = self.intents.get_mut(&key).unwrap();
+        assert!(intent.is_unsent(), "{intent:?}");
+        intent.state = State::Dispatching;
+        intent.claims.push(self.moment.now);
+        intent.permit = Some(Permit { at: self.moment.now, journal: Some(1) });
+    }
+
+    /// The right record of an intent that has just arrived, with `fields` changed.
+    pub fn record_of(&self, key: IntentKey, fields: Value) -> Value {
+        let intent = &self.intents[&key];
+        let common = json!({
+            "tenant": "acme", "ref": key.reference, "payload_hash": intent.hash, "kind": intent.kind,
+            "account": "main", "instrument": "BTC-USD", "version": 1, "at": START, "status": "applied",
+        });
+        let figures = intent.order().map_or(json!({}), |order| {
+            json!({
+                "status": "live", "venue_order_id": "7", "side": order.side, "quantity": order.quantity,
+                "price": order.price, "filled_quantity": "0", "filled_notional": "0",
+            })
+        });
+        with(with(common, figures), fields)
+    }
+
+    /// The venue reports on the order `o`.
+    pub fn report(&mut self, version: u64, fields: Value) {
+        self.receive(
+            &self.record_of(self.key("o"), with(json!({"version": version}), fields)),
+            Basis::VenueFeed,
+        );
+    }
+
+    pub fn receive(&mut self, record: &Value, basis: Basis) {
+        let record = Record::parse(&record.to_string()).unwrap();
+        let key = IntentKey { tenant: self.tenant.id, reference: record.reference };
+        let evidence = Evidence { venue: "north".into(), journal: 1, basis, record: Some(record.into()) };
+        self.signal(key, Signal::Evidence(evidence));
+    }
+
+    pub fn reject(&mut self, key: IntentKey, code: &str) {
+        let rejection = self.record_of(key, json!({"status": "rejected", "reason": {"code": code}}));
+        self.receive(&rejection, Basis::VenueAnswer);
+    }
+
+    pub fn fence(&mut self, key: IntentKey) {
+        let evidence = Evidence { venue: "north".into(), journal: 1, basis: Basis::VenueQuery, record: None };
+        self.signal(key, Signal::Evidence(evidence));
+    }
+
+    pub fn signal(&mut self, key: IntentKey, signal: Signal) {
+        self.decide(|book| book.hear(key, &signal));
+    }
+
+    /// Moves the clock, and then runs the sweep once.
+    pub fn pass(&mut self, time: TimeDelta) {
+        self.moment.now += time;
+        let is_due = |intent: &&Intent| intent.due_at.is_some_and(|at| at <= self.moment.now);
+        let due = Vec::from_iter(self.intents.values().filter(is_due).map(|intent| intent.key));
+        self.decide(|book| due.iter().for_each(|key| book.hear(*key, &Signal::Due)));
+    }
+
+    /// Such as "BTC 1, USD 100 (40 held)". Another account's balances have a star.
+    pub fn money(&self) -> String {
+        let show = |(balance, Movement { total, held }): (&Holding, &Movement)| {
+            let star = if balance.account == self.tenant.salt.account("main") { "" } else { "*" };
+            let held = if held.is_zero() { String::new() } else { format!(" ({held} held)") };
+            format!("{star}{} {total}{held}", balance.of)
+        };
+        let mut lines = Vec::from_iter(self.balances.iter().map(show));
+        lines.sort();
+        lines.join(", ")
+    }
+
+    pub fn balance(&self, asset: &str) -> Movement {
+        let balance =
+            Holding { tenant: self.tenant.id, account: self.tenant.salt.account("main"), of: asset.into() };
+        self.balances.get(&balance).cloned().unwrap_or_default()
+    }
+
+    pub fn has_incident(&self, kind: IncidentKind) -> bool {
+        self.incidents.iter().any(|incident| incident.kind == kind)
+    }
+}

@@ -1,0 +1,82 @@
+//! What `tenant apply` refuses, or warns of, because it would be unsafe or would stop trading.
+
+use super::{MarketKey, Setup};
+use std::collections::BTreeSet;
+use url::{Host, Url};
+
+/// Why a market cannot be set up as the file has it.
+#[derive(Debug, thiserror::Error)]
+pub enum Obstacle {
+    #[error("names the venue `{0}`, which is neither in the file nor in the ledger")]
+    UnknownVenue(String),
+    #[error("cannot leave the venue `{0}` while it has open orders or unsettled intents")]
+    ActiveIntents(String),
+    #[error("cannot leave the venue `{0}` while an account has a position in it")]
+    Positions(String),
+    #[error(
+        "must state `fee_allowance`, since its tenant is no sandbox. If it is too low, fees take a fully spent \
+         account below zero; write \"0\" if the venue charges none"
+    )]
+    FeeAllowanceUnstated,
+    #[error(
+        "trades real money at the venue `{0}`, whose `url` is plain http://, so its token and its orders would \
+         travel in the clear. Use https://, or set `allow_plain_http = true` on the venue if the network protects them"
+    )]
+    PlainHttp(String),
+}
+
+/// The first unsafe setting that `file` would bring about or leave in place, among the things that it names.
+pub(super) fn unsafe_setting(before: &Setup, file: &Setup, after: &Setup) -> Option<(MarketKey, Obstacle)> {
+    let mut real_markets = after.markets.iter().filter(|((tenant, _), _)| after.trades_real_money(tenant));
+    real_markets.find_map(|(key, market)| {
+        let keeps_its_zero = before.trades_real_money(&key.0)
+            && before.markets.get(key).is_some_and(|known| known.fee_allowance.is_zero());
+        if file.without_fee_allowance.contains(key) && !keeps_its_zero {
+            return Some((key.clone(), Obstacle::FeeAllowanceUnstated));
+        }
+        let venue = after.venues.get(&market.venue)?;
+        let is_named = file.markets.contains_key(key) || file.venues.contains_key(&market.venue);
+        (is_named && !venue.allow_plain_http && is_plain_off_loopback(&venue.url))
+            .then(|| (key.clone(), Obstacle::PlainHttp(market.venue.clone())))
+    })
+}
+
+fn is_plain_off_loopback(url: &str) -> bool {
+    Url::parse(url).is_ok_and(|url| {
+        let is_loopback = match url.host() {
+            Some(Host::Domain(name)) => name == "localhost",
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            None => false,
+        };
+        url.scheme() == "http" && !is_loopback
+    })
+}
+
+/// Of the markets with a gate result, those that would lose it. A result vouches for one engine.
+pub(super) fn voided_results(before: &Setup, after: &Setup, gated: &BTreeSet<MarketKey>) -> Vec<MarketKey> {
+    let engine = |setup: &Setup, key| {
+        let venue = &setup.markets.get(key)?.venue;
+        Some((venue.clone(), setup.venues.get(venue)?.url.clone()))
+    };
+    gated.iter().filter(|key| engine(before, key) != engine(after, key)).cloned().collect()
+}
+
+/// The markets that take orders now, and would not afterwards. `cleared` are those that have passed the gate.
+pub(super) fn stopped_markets(
+    before: &Setup,
+    after: &Setup,
+    cleared: &BTreeSet<MarketKey>,
+    voided: &[MarketKey],
+) -> Vec<MarketKey> {
+    let trades = |setup: &Setup, key: &MarketKey, is_cleared: bool| {
+        setup.markets.get(key).is_some_and(|market| market.enabled)
+            && (is_cleared || !setup.trades_real_money(&key.0))
+    };
+    let stops = |key: &&MarketKey| {
+        let is_cleared = cleared.contains(*key);
+        trades(before, key, is_cleared)
+            && !trades(after, key, is_cleared && voided.binary_search(key).is_err())
+    };
+    before.markets.keys().filter(stops).cloned().collect()
+}
