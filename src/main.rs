@@ -4,7 +4,6 @@ mod actions;
 mod completions;
 mod database;
 mod dev;
-mod door;
 mod erase;
 mod escalation;
 mod fund;
@@ -19,6 +18,7 @@ mod schemas;
 mod serve;
 mod settings;
 mod sign_in;
+mod startup_listener;
 mod tenant;
 mod venue;
 

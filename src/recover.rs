@@ -2,8 +2,8 @@
 
 use crate::database::Database;
 use anyhow::{Result, ensure};
+use domain::DbState;
 use std::time::{Duration, Instant};
-use store::Condition;
 
 #[derive(clap::Args)]
 pub struct Recover {
@@ -36,7 +36,7 @@ impl Recover {
         let started = Instant::now();
         loop {
             let awaited = match store.refresh_catalog().await {
-                Ok(condition) => still_awaited(&condition),
+                Ok(db_state) => still_awaited(&db_state),
                 Err(error) => Some(format!("the database ({error})")),
             };
             let Some(awaited) = awaited else { break };
@@ -51,15 +51,11 @@ impl Recover {
     }
 }
 
-fn still_awaited(condition: &Condition) -> Option<String> {
-    let Condition { catalog, intact, boot, .. } = condition;
-    if !intact {
+fn still_awaited(db_state: &DbState) -> Option<String> {
+    if !db_state.intact {
         return Some("a reconciler".into());
     }
-    let mut venues = catalog.venues();
-    let unsynced = venues.find(|venue| {
-        let is_in_use = venue.journal.is_some() || catalog.tenants().any(|it| it.trades_at(&venue.name));
-        is_in_use && venue.synced_boot != Some(*boot)
-    });
+    let catalog = &db_state.catalog;
+    let unsynced = catalog.venues().find(|venue| catalog.is_in_use(venue) && !venue.is_in_sync(db_state));
     unsynced.map(|venue| format!("the feed of the venue `{}`", venue.name))
 }

@@ -1,7 +1,7 @@
 //! `serve`: one service in a process.
 
 use crate::database;
-use crate::door::Door;
+use crate::startup_listener::StartupListener;
 use anyhow::{Context, Result, ensure};
 use bus::Bus;
 use runtime::Shutdown;
@@ -114,9 +114,9 @@ impl Service {
     async fn run(self, shutdown: Shutdown) -> Result<()> {
         match self {
             Self::Intake { listen, stage } => {
-                let door = Door::closed(listen_on(listen)?)?;
+                let listener = StartupListener::closed(listen_on(listen)?)?;
                 let intake =
-                    async |store, bus, shutdown| intake::run(store, bus, door.open()?, shutdown).await;
+                    async |store, bus, shutdown| intake::run(store, bus, listener.open()?, shutdown).await;
                 stage.run(intake, shutdown).await
             }
             Self::Relay(stage) => stage.run(relay::run, shutdown).await,
@@ -125,9 +125,9 @@ impl Service {
             Self::Reconciler(stage) => stage.run(reconciler::run, shutdown).await,
             Self::Console { listen, base, settings } => {
                 let base = Base { has_state_gauges: true, ..base };
-                let door = Door::closed(listen_on(listen)?)?;
+                let listener = StartupListener::closed(listen_on(listen)?)?;
                 base.run(
-                    async |store, shutdown| console::run(store, settings, door.open()?, shutdown).await,
+                    async |store, shutdown| console::run(store, settings, listener.open()?, shutdown).await,
                     shutdown,
                 )
                 .await

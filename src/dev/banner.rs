@@ -5,14 +5,14 @@ use super::sandbox::ACCOUNT;
 use super::settings::Dev;
 use std::path::Path;
 
-pub fn banner(dev: &Dev, info: &DevInfo, folder: &Path, obstacle: Option<&str>) -> String {
+pub fn banner(dev: &Dev, info: &DevInfo, directory: &Path, obstacle: Option<&str>) -> String {
     let DevInfo { api_url, console_url, venue_url, .. } = info;
     let headline = obstacle
         .map_or("is ready.".into(), |obstacle| format!("is running, but no order goes out yet: {obstacle}."));
     let venue = if dev.venue_url.is_some() { "" } else { " (the reference venue, with fault controls)" };
     let database = if dev.database_url.is_some() { "as given" } else { "a private server" };
     let kafka = dev.kafka.as_deref().unwrap_or("a broker inside this process");
-    let (secrets, command) = (folder.join(INFO_FILE), own_command());
+    let (secrets, command) = (directory.join(INFO_FILE), own_command());
     let secrets = secrets.display();
     format!(
         "

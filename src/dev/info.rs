@@ -30,7 +30,7 @@ pub struct DevTenant {
 }
 
 impl DevInfo {
-    /// Of the `dev` that the variable names; else of one in this folder or above; else of the last started.
+    /// Of the `dev` that the variable names; else of one in this directory or above; else of the last started.
     pub fn find() -> Result<Self> {
         if let Some(dir) = env::var_os(DIR_VARIABLE).filter(|dir| !dir.is_empty()).map(PathBuf::from) {
             anyhow::ensure!(
@@ -41,7 +41,7 @@ impl DevInfo {
             return Self::read(&dir);
         }
         let here = env::current_dir().unwrap_or_default();
-        let mut dirs = here.ancestors().map(|folder| folder.join(DEFAULT_DIR)).chain(pointer());
+        let mut dirs = here.ancestors().map(|directory| directory.join(DEFAULT_DIR)).chain(pointer());
         let dir = dirs.find(|dir| is_running(dir));
         Self::read(&dir.context("no `intent-ledger dev` is running")?)
     }
@@ -53,7 +53,7 @@ impl DevInfo {
     }
 }
 
-/// A symbolic link to the folder of the `dev` that started last.
+/// A symbolic link to the directory of the `dev` that started last.
 pub fn pointer() -> Option<PathBuf> {
     let state = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|state| state.is_absolute());
     Some(state.or_else(|| Some(env::home_dir()?.join(".local/state")))?.join("intent-ledger/dev"))

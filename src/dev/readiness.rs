@@ -2,9 +2,10 @@
 
 use super::sandbox::VENUE;
 use bus::Bus;
+use domain::DbState;
 use protocol::topics::Topic;
 use std::time::{Duration, Instant};
-use store::{Condition, Store};
+use store::Store;
 
 /// For a Kafka or a venue that was given, and may well be down.
 const SHORT_WAIT: Duration = Duration::from_secs(5);
@@ -20,31 +21,27 @@ pub async fn wait(store: &Store, bus: &Bus) -> Option<String> {
         return Some("Kafka does not answer".into());
     }
     loop {
-        let (obstacle, patience) = match store.refresh_catalog().await {
-            Ok(condition) => obstacle(&condition)?,
+        let (obstacle, timeout) = match store.refresh_catalog().await {
+            Ok(db_state) => obstacle(&db_state)?,
             Err(error) => (error.to_string(), LONG_WAIT),
         };
-        if started.elapsed() >= patience {
+        if started.elapsed() >= timeout {
             return Some(obstacle);
         }
         tokio::time::sleep(Duration::from_millis(20)).await;
     }
 }
 
-fn obstacle(condition: &Condition) -> Option<(String, Duration)> {
-    let venue = condition.catalog.venue(VENUE)?;
-    let (what, patience) = if venue.link_up_since.is_none() {
+fn obstacle(db_state: &DbState) -> Option<(String, Duration)> {
+    let venue = db_state.catalog.venue(VENUE)?;
+    let (what, timeout) = if venue.link_up_since.is_none() {
         ("does not answer", SHORT_WAIT)
     } else if venue.halted {
         ("is halted until an operator resumes it", Duration::ZERO)
-    } else if venue.journal.is_none()
-        || venue.needs_generation
-        || !condition.intact
-        || venue.synced_boot != Some(condition.boot)
-    {
+    } else if !venue.can_send(db_state) {
         ("is not in sync yet", LONG_WAIT)
     } else {
         return None;
     };
-    Some((format!("the venue `{VENUE}` {what}"), patience))
+    Some((format!("the venue `{VENUE}` {what}"), timeout))
 }

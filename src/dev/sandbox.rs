@@ -1,7 +1,7 @@
 //! The sandbox's tenants, funds, keys and operator. Each step can be repeated, and undoes nothing
 //! that the user has changed since.
 
-use super::folder::Kept;
+use super::directory::Kept;
 use crate::tenant::file::TenantFile;
 use anyhow::{Context, Result, ensure};
 use domain::funding::FundingKind;

@@ -1,8 +1,8 @@
-//! The settings of `dev`, and how they meet what its folder has kept.
+//! The settings of `dev`, and how they meet what its directory has kept.
 //!
 //! Its variables are not those of `serve`, so a shell that points at a real ledger gets no sandbox there.
 
-use super::folder::Kept;
+use super::directory::Kept;
 use super::info::{DEFAULT_DIR, DIR_VARIABLE};
 use anyhow::{Context, Result, anyhow, ensure};
 use runtime::telemetry::LogFormat;

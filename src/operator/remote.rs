@@ -9,7 +9,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A subcommand's own arguments, and how it reaches the console.
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ impl Access {
                 (dev.console_url, self.token.clone().unwrap_or(dev.operator_token))
             }
         };
-        let api = OperatorClient::new(&url, &token)?.deadline(PATIENCE);
+        let api = OperatorClient::new(&url, &token)?.deadline(TIMEOUT);
         Ok(Console { url, api, out: Printer { json: self.json } })
     }
 }

@@ -1,8 +1,9 @@
 //! The command line of `intent-ledger order`.
 
-use client::{Decimal, Filter, Request, Side, State, TimeInForce, Timestamp};
-use std::str::FromStr;
+use client::{Decimal, Filter, OrderTerms, OrderType, Request, Side, State, TimeInForce, Timestamp};
+use std::fmt::Display;
 use std::time::Duration;
+use strum::VariantArray;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -151,16 +152,17 @@ pub struct Order {
 
 impl Order {
     pub fn request(self, account: &str) -> Request {
-        let Self { side, quantity, instrument, .. } = self;
-        let order = match self.price {
-            Some(price) if !self.market => Request::limit(account, &instrument, side, quantity, price),
-            worst => {
-                worst.into_iter().fold(Request::market(account, &instrument, side, quantity), Request::price)
-            }
-        };
-        let order = self.time_in_force.into_iter().fold(order, Request::time_in_force);
-        let order = self.not_after.into_iter().fold(order, Request::not_after);
-        if self.post_only { order.post_only() } else { order }
+        let order_type = if self.market { OrderType::Market } else { OrderType::Limit };
+        let mut terms = OrderTerms::new(account, &self.instrument, self.side, order_type, self.quantity);
+        terms.price = self.price;
+        terms.time_in_force = self.time_in_force.unwrap_or(terms.time_in_force);
+        terms.post_only = self.post_only;
+
+        let mut order = Request::order(&terms);
+        if let Some(time) = self.not_after {
+            order = order.not_after(time);
+        }
+        order
     }
 }
 
@@ -184,22 +186,32 @@ pub struct Amendment {
 
 impl Amendment {
     pub fn request(self) -> Request {
-        let amend = Request::amend(&self.target, self.expected_version);
-        let amend = self.price.into_iter().fold(amend, Request::price);
-        let amend = self.quantity.into_iter().fold(amend, Request::quantity);
-        self.not_after.into_iter().fold(amend, Request::not_after)
+        let mut amend = Request::amend(&self.target, self.expected_version);
+        if let Some(price) = self.price {
+            amend = amend.price(price);
+        }
+        if let Some(quantity) = self.quantity {
+            amend = amend.quantity(quantity);
+        }
+        if let Some(time) = self.not_after {
+            amend = amend.not_after(time);
+        }
+        amend
     }
 }
 
-fn any_case<T: FromStr>(word: &str) -> Result<T, T::Err> {
-    word.to_ascii_lowercase().parse()
+fn any_case<T: VariantArray + Display + Copy>(word: &str) -> Result<T, String> {
+    let found = T::VARIANTS.iter().find(|variant| variant.to_string().eq_ignore_ascii_case(word));
+    let names = || Vec::from_iter(T::VARIANTS.iter().map(T::to_string)).join(", ");
+    found.copied().ok_or_else(|| format!("must be one of {}", names()))
 }
 
-fn in_state(name: &str) -> Result<Filter, <State as FromStr>::Err> {
+fn in_state(name: &str) -> Result<Filter, String> {
     if name.eq_ignore_ascii_case("open") {
         return Ok(Filter::default().open());
     }
-    name.to_ascii_uppercase().parse().map(|state| Filter::default().state(state))
+    let state: State = any_case(name).map_err(|complaint| format!("{complaint}, or open"))?;
+    Ok(Filter::default().state(state))
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

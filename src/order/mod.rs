@@ -9,7 +9,7 @@ pub use args::Args;
 use crate::dev::DevInfo;
 use anyhow::{Context, Result, anyhow, bail};
 use args::{Action, Connection, Submit};
-use client::{Client, Doubt, Event, Filter, Outcome, Request};
+use client::{Client, Doubt, Event, Outcome, Request};
 use print::{Printer, plain};
 use serde_json::json;
 use std::io::ErrorKind;
@@ -54,16 +54,19 @@ impl Session {
                 return self.submit(order.request(self.account()?), submit).await;
             }
             Action::Cancel { target, expected_version, submit } => {
-                let cancel =
-                    expected_version.into_iter().fold(Request::cancel(&target), Request::expected_version);
+                let mut cancel = Request::cancel(&target);
+                if let Some(version) = expected_version {
+                    cancel = cancel.expected_version(version);
+                }
                 return self.submit(cancel, submit).await;
             }
             Action::Amend { amend, submit } => return self.submit(amend.request(), submit).await,
             Action::CancelAll { instrument, submit } => {
-                let all = Request::cancel_all(self.account()?);
-                return self
-                    .submit(instrument.as_deref().into_iter().fold(all, Request::instrument), submit)
-                    .await;
+                let mut all = Request::cancel_all(self.account()?);
+                if let Some(instrument) = &instrument {
+                    all = all.instrument(instrument);
+                }
+                return self.submit(all, submit).await;
             }
             Action::Get { id, wait } => {
                 self.out.id(&id)?;
@@ -75,9 +78,13 @@ impl Session {
             }
             Action::History { id } => self.out.history(&self.client.history(&id).await?)?,
             Action::List { state, limit, cursor } => {
-                let filter =
-                    self.account.as_deref().into_iter().fold(state.unwrap_or_default(), Filter::account);
-                let filter = cursor.as_deref().into_iter().fold(filter.limit(limit), Filter::after);
+                let mut filter = state.unwrap_or_default().limit(limit);
+                if let Some(account) = &self.account {
+                    filter = filter.account(account);
+                }
+                if let Some(cursor) = &cursor {
+                    filter = filter.after(cursor);
+                }
                 self.out.listing(&self.client.list(&filter).await?)?;
             }
             Action::Watch { cursor } => self.watch(cursor.as_deref()).await?,
@@ -97,17 +104,21 @@ impl Session {
         }
     }
 
-    async fn submit(&self, request: Request, submit: Submit) -> Result<ExitCode> {
-        let request = submit.id.as_deref().into_iter().fold(request, Request::with_id);
-        let request = submit.replaces.as_deref().into_iter().fold(request, Request::replaces);
+    async fn submit(&self, mut request: Request, submit: Submit) -> Result<ExitCode> {
+        if let Some(id) = &submit.id {
+            request = request.with_id(id);
+        }
+        if let Some(earlier) = &submit.replaces {
+            request = request.replaces(earlier);
+        }
         // Before sending, so that whoever interrupts the command still has the id.
         self.out.id(request.id())?;
         let began = Instant::now();
         let reply = self.client.submit(&request).await;
         let mut outcome = reply.outcome;
-        let patience = submit.wait.saturating_sub(began.elapsed());
-        if matches!(outcome, Outcome::NoVerdict(Doubt::Recorded(_))) && patience > Duration::ZERO {
-            let later = self.client.verdict(request.id(), patience).await;
+        let timeout = submit.wait.saturating_sub(began.elapsed());
+        if matches!(outcome, Outcome::NoVerdict(Doubt::Recorded(_))) && timeout > Duration::ZERO {
+            let later = self.client.verdict(request.id(), timeout).await;
             // A failed read does not take back the receipt.
             if later.error().is_none() {
                 outcome = later;

@@ -99,9 +99,28 @@ pub fn describe(intent: &Intent) -> String {
         Kind::Amend => ("amend", &[(" ", "target"), (", quantity ", "quantity"), (", price ", "price")]),
         Kind::CancelAll => ("cancel all", &[(" in ", "instrument"), (", account ", "account")]),
     };
-    let parts = parts.iter().filter_map(|(before, field)| Some([*before, payload[field].as_str()?]));
-    let post_only = if payload["post_only"] == true { ", post-only" } else { "" };
-    [verb].into_iter().chain(parts.flatten()).chain([post_only]).collect()
+    let mut text = verb.to_owned();
+    for (before, field) in parts {
+        if let Some(value) = payload[field].as_str() {
+            text.extend([*before, value]);
+        }
+    }
+    if intent.kind == Kind::Place {
+        // Any further term of an order is shown under its own name, so a new one needs no code here.
+        let is_shown = |name: &str| {
+            ["kind", "not_after", "replaces"].contains(&name) || parts.iter().any(|(_, it)| *it == name)
+        };
+        for (name, value) in payload.as_object().into_iter().flatten().filter(|(name, _)| !is_shown(name)) {
+            let name = name.replace('_', "-");
+            match value {
+                Value::Bool(false) => {}
+                Value::Bool(true) => text += &format!(", {name}"),
+                Value::String(value) => text += &format!(", {name} {value}"),
+                other => text += &format!(", {name} {other}"),
+            }
+        }
+    }
+    text
 }
 
 fn name(intent: &Intent) -> String {

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The folder to write to
+    /// The directory to write to
     #[arg(default_value = "schemas")]
     dir: PathBuf,
 }

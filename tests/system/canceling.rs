@@ -151,3 +151,38 @@ async fn cancel_all_stops_what_is_unsent_and_replaces_a_lost_cancel() {
     assert_eq!(world.count("SELECT count(*) FROM intent WHERE state = 'NOT_ACCEPTED_FENCED'").await, 1);
     world.finish().await;
 }
+
+#[tokio::test]
+async fn a_cancel_that_overtakes_its_order_fences_it() {
+    let world = World::start().await;
+    world.venue.hold_next_command().await;
+    let order = world.acme.place(buy("1", "60000")).await;
+    order.reaches(State::Unknown).await;
+
+    order.cancel().await.reaches(State::VenueConfirmedApplied).await;
+    world.venue.speak_again().await;
+    order.reaches(State::NotAcceptedFenced).await;
+    world.venue.release().await;
+
+    assert_eq!(world.venue.arrivals_of(&order).await.orders, 0);
+    world.acme.has("USD", "1000000", "0").await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn without_fences_an_overtaken_order_is_canceled_once_it_shows() {
+    let world = World::with(|setup| setup.faults.no_fence = true).await;
+    let cancels = async || world.count("SELECT count(*) FROM intent WHERE kind = 'cancel'").await;
+    world.venue.inject(|faults| faults.hold_commands = 1).await;
+    let order = world.acme.place(buy("1", "60000")).await;
+    order.reaches(State::Unknown).await;
+
+    order.cancel().await.is_refused(State::VenueRejected, "unknown_target").await;
+    until("it is denied thrice", async || world.venue.arrivals_of(&order).await.queries >= 3).await;
+    assert_eq!((order.now().await.state, cancels().await), (State::Unknown, 1));
+    world.venue.release().await;
+
+    order.reaches(State::VenueConfirmedCanceled).await;
+    assert_eq!(cancels().await, 2);
+    world.finish().await;
+}

@@ -1,6 +1,6 @@
 //! An order's way to the venue and back.
 
-use crate::world::{TenantFile, World, buy, eventually, sell, until, with};
+use crate::world::{TenantFile, World, buy, decimal, eventually, seconds_from_now, sell, until, with};
 use client::{Outcome, Request, Side};
 use domain::{Basis, Ref, State, Timestamp};
 use futures_util::future::join_all;
@@ -151,5 +151,61 @@ async fn running_services_follow_a_new_tenant_file() {
     .await;
     world.acme.place(solana()).await.reaches(State::VenueConfirmedFilled).await;
     world.globex.submit(solana()).await.expect_refusal("unknown_instrument");
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn numbers_are_read_exactly() {
+    let world = World::start().await;
+    let submit = async |id: &str, quantity: &str| {
+        let body = world.acme.complete(with(buy("QUANTITY", "2.05"), json!({"intent_id": id})));
+        world.acme.api.post("/v1/intents", body.to_string().replace("\"QUANTITY\"", quantity)).await
+    };
+
+    let half: client::Intent = submit("half", "\"0.50\"").await.expect(202).read();
+    for spelling in ["0.5", "5e-1"] {
+        assert_eq!(submit("half", spelling).await.expect_replay().payload_hash, half.payload_hash);
+    }
+    submit("float", "0.30000000000000004").await.expect_refusal("off_lot");
+    submit("tiny", "1e-8").await.expect(202);
+    submit("huge", "1e999999999").await.expect_problem(400, "invalid_request");
+
+    world.settles().await;
+    world.acme.has("USD", "1000000", "1.0250000205").await;
+    assert_eq!(world.venue.control.orders().await.unwrap()[0].price, Some(decimal("2.05")));
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn clock_drift_expires_orders_and_never_cancels() {
+    let world = World::start().await;
+    let resting = world.acme.rest(buy("1", "60000")).await;
+    let past = || json!({"not_after": seconds_from_now(-60)});
+
+    let stale = world.acme.submit(with(buy("1", "60000"), past())).await.expect_refusal("expired");
+    world.venue.inject(|faults| faults.clock_skew_ms = 60_000).await;
+    world.acme.place(buy("1", "60000")).await.is_refused(State::VenueRejected, "expired").await;
+    world.acme.place(with(resting.cancellation(), past())).await.reaches(State::VenueConfirmedApplied).await;
+
+    assert_eq!(world.venue.control.arrivals_of(stale.reference).await.unwrap().commands, 0);
+    world.acme.has("USD", "1000000", "0").await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_coarser_lot_does_not_trap_a_live_order() {
+    let world = World::start().await;
+    let order = world.acme.rest(buy("0.123", "100")).await;
+
+    world.apply(&TenantFile { lot: "0.1", ..TenantFile::default() }).await;
+    eventually(async || {
+        let reply = world.acme.submit(buy("0.123", "100")).await;
+        if reply.status == 202 { Err("for the new lot".into()) } else { Ok(reply.expect_refusal("off_lot")) }
+    })
+    .await;
+
+    order.submit_again().await.expect_replay();
+    order.amend(1, json!({"price": "101"})).await.reaches(State::VenueConfirmedApplied).await;
+    order.cancel().await.reaches(State::VenueConfirmedApplied).await;
     world.finish().await;
 }

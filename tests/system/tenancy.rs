@@ -1,6 +1,6 @@
 //! What one tenant's keys and traffic can do, and what they cannot do to another tenant.
 
-use crate::world::{Api, World, buy, until, with};
+use crate::world::{Api, World, buy, sell, until, with};
 use domain::State;
 use futures_util::StreamExt;
 use protocol::client::{Balances, BatchResults, Exposure, Listing};
@@ -103,5 +103,21 @@ async fn a_rate_limit_records_nothing_and_spares_cancels_and_other_tenants() {
         world.acme.api.post("/v1/intents", &last).await.status == 202
     })
     .await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn two_tenants_ids_do_not_collide() {
+    let world = World::start().await;
+    let first = world.acme.rest(with(buy("1", "60000"), json!({"intent_id": "1"}))).await;
+    let (taken, unused) = (world.globex.get("1").await, world.globex.get("2").await);
+    assert_eq!(taken.expect(404).text, unused.text);
+
+    let second = world.globex.rest(with(sell("2", "70000"), json!({"intent_id": "1"}))).await;
+    second.cancel().await.reaches(State::VenueConfirmedApplied).await;
+
+    assert_ne!(first.reference, second.reference);
+    assert_eq!(second.now().await.state, State::VenueConfirmedCanceled);
+    assert_eq!(first.now().await.state, State::VenueConfirmedLive);
     world.finish().await;
 }

@@ -1,7 +1,7 @@
 //! The state gauges. They are read from Postgres at each scrape, so they stay true while any other service
 //! is down, and are absent, never stale, while Postgres is.
 
-use crate::desk::Desk;
+use crate::service::OperatorService;
 use axum::Router;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
@@ -12,10 +12,10 @@ use protocol::operator::{Operator, Scope, TenantStatus};
 use std::fmt::Display;
 use std::time::Duration;
 use store::Store;
-use store::operator::Acted;
+use store::operator::ActionResult;
 
 /// Under Prometheus's usual limit of 10 s, so that the process's own metrics still get through.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// `/metrics`: the process's own, and the state gauges.
 pub fn routes(store: Store) -> Router {
@@ -24,16 +24,16 @@ pub fn routes(store: Store) -> Router {
 
 async fn scrape(State(store): State<Store>) -> impl IntoResponse {
     let mut text = runtime::telemetry::render_metrics();
-    match tokio::time::timeout(PATIENCE, read(&store)).await.unwrap_or(Err(store::Error::TimedOut.into())) {
+    match tokio::time::timeout(TIMEOUT, read(&store)).await.unwrap_or(Err(store::Error::TimedOut.into())) {
         Ok(Gauges(gauges)) => text += &gauges,
         Err(error) => tracing::warn!(%error, "cannot read the state gauges"),
     }
     ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
 }
 
-async fn read(store: &Store) -> Acted<Gauges> {
-    let desk = Desk::open(store, Operator::unlimited("")).await?;
-    let (status, halts) = (desk.status().await?, desk.halts().await?.halts);
+async fn read(store: &Store) -> ActionResult<Gauges> {
+    let service = OperatorService::open(store, Operator::unlimited("")).await?;
+    let (status, halts) = (service.status().await?, service.halts().await?.halts);
     let (outbox_entries, outbox_since) = store.outbox_backlog().await?;
     let age =
         |since: Option<Timestamp>| since.map_or(0., |since| (status.at - since).as_seconds_f64().max(0.));
@@ -47,7 +47,7 @@ async fn read(store: &Store) -> Acted<Gauges> {
     let halted = ["venue", "tenant", "market"].map(|scope| {
         (label("scope", scope), halts.iter().filter(|halt| scope_name(&halt.scope) == scope).count())
     });
-    let links = desk.venues().venues.into_iter();
+    let links = service.venues().venues.into_iter();
     let links = links.map(|it| (label("venue", &it.venue), u8::from(it.link_up_since.is_some())));
 
     Ok(Gauges::default()

@@ -1,10 +1,10 @@
 //! The operator API and its pages.
 
 mod api;
-mod desk;
 mod failure;
 mod gauges;
 mod pages;
+mod service;
 
 pub use api::openapi;
 pub use gauges::routes as metrics;

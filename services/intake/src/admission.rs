@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use store::Outcome;
+use store::Committed;
 use tokio::sync::{Notify, oneshot};
 use tokio::time::timeout_at;
 
@@ -21,7 +21,7 @@ const LONGEST_GATHERING: Duration = Duration::from_millis(10);
 /// One HTTP request's items. They stay together, and in order (invariant 9).
 struct Job {
     requests: Vec<Request>,
-    answered: oneshot::Sender<(Vec<Reply>, Arc<Outcome>)>,
+    answered: oneshot::Sender<(Vec<Reply>, Arc<Committed>)>,
 }
 
 struct Line {
@@ -49,7 +49,7 @@ impl Queue {
         tenant: TenantId,
         requests: Vec<Request>,
         can_linger: bool,
-    ) -> Option<(Vec<Reply>, Arc<Outcome>)> {
+    ) -> Option<(Vec<Reply>, Arc<Committed>)> {
         let (answered, answer) = oneshot::channel();
         {
             let mut lines = lock(&self.lines);
@@ -93,7 +93,7 @@ impl Queue {
 }
 
 pub async fn run(intake: Arc<Intake>) {
-    let mut session = intake.store.session();
+    let mut connection = intake.store.connection();
     let mut backoff = Backoff::new("record intents");
     let commit_seconds = metrics::histogram!("ledger_stage_seconds", "stage" => "intake");
     let mut gather_until = Instant::now();
@@ -107,15 +107,15 @@ pub async fn run(intake: Arc<Intake>) {
         let sizes: Vec<_> = jobs.iter().map(|job| job.requests.len()).collect();
         let requests: Vec<_> = jobs.iter_mut().flat_map(|job| job.requests.drain(..)).collect();
         let started = Instant::now();
-        match session.answer(&requests).await {
-            Ok((replies, outcome)) => {
+        match connection.answer(&requests).await {
+            Ok((replies, committed)) => {
                 backoff.succeeded();
                 commit_seconds.record(started.elapsed());
                 gather_until = Instant::now() + LONGEST_GATHERING.min(GATHERING * started.elapsed());
-                intake.door.note_admitted(&outcome.decided);
-                let (mut replies, outcome) = (replies.into_iter(), Arc::new(outcome));
+                intake.load_shedder.note_admitted(&committed.decided);
+                let (mut replies, committed) = (replies.into_iter(), Arc::new(committed));
                 for (job, size) in jobs.into_iter().zip(sizes) {
-                    job.answered.send((replies.by_ref().take(size).collect(), outcome.clone())).ok();
+                    job.answered.send((replies.by_ref().take(size).collect(), committed.clone())).ok();
                 }
             }
             Err(error) => {

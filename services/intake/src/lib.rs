@@ -4,7 +4,7 @@
 mod admission;
 mod api;
 mod counters;
-mod door;
+mod load_shedder;
 mod openapi;
 mod streams;
 mod view;
@@ -28,7 +28,7 @@ const CATALOG_POLL: Duration = Duration::from_millis(500);
 
 struct Intake {
     store: Store,
-    door: door::Door,
+    load_shedder: load_shedder::LoadShedder,
     queue: admission::Queue,
     waiters: waiters::Waiters,
     streams: streams::Hub,
@@ -40,7 +40,7 @@ struct Intake {
 pub async fn run(store: Store, bus: Bus, listener: TcpListener, shutdown: Shutdown) -> anyhow::Result<()> {
     let intake = Arc::new(Intake {
         store,
-        door: door::Door::default(),
+        load_shedder: load_shedder::LoadShedder::default(),
         queue: admission::Queue::default(),
         waiters: waiters::Waiters::default(),
         streams: streams::Hub::new(),
@@ -52,7 +52,7 @@ pub async fn run(store: Store, bus: Bus, listener: TcpListener, shutdown: Shutdo
     let mut tasks = JoinSet::new();
     tasks.spawn(admission::run(intake.clone()));
     tasks.spawn(streams::follow_events(intake.clone()));
-    tasks.spawn(hear_events(intake.clone(), bus));
+    tasks.spawn(consume_events(intake.clone(), bus));
     tasks.spawn(follow_catalog(intake.clone()));
 
     runtime::telemetry::mark_running("intake");
@@ -65,11 +65,11 @@ pub async fn run(store: Store, bus: Bus, listener: TcpListener, shutdown: Shutdo
 }
 
 /// The `events` topic only wakes things up. Whoever waits also reads Postgres now and then.
-async fn hear_events(intake: Arc<Intake>, bus: Bus) {
+async fn consume_events(intake: Arc<Intake>, bus: Bus) {
     let mut events = bus.listener::<Change>(Topic::Events, intake.store.clone());
     loop {
         let changes = events.next_batch(1_000).await;
-        intake.door.note_answers(changes.iter().map(|change| change.message.reference));
+        intake.load_shedder.note_answers(changes.iter().map(|change| change.message.reference));
         intake.waiters.wake(changes.into_iter().map(|change| change.message));
         intake.streams.expect_events();
     }

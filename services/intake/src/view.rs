@@ -1,4 +1,5 @@
-//! An intent as its own tenant sees it. This is the one place where client ids leave Postgres.
+//! An intent as its own tenant sees it. Only here and in the operators' view of an intent do client ids
+//! leave PostgreSQL.
 
 use domain::{Change, Intent};
 use protocol::client::{self, Receipt};

@@ -2,7 +2,6 @@
 
 mod recorder;
 mod recovery;
-mod reports;
 mod retention;
 mod telemetry;
 
@@ -28,10 +27,10 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
 /// Expires, announces again, times out and queries. It reads only Postgres, so it finds every
 /// unsettled intent whatever Kafka has lost (invariant 8).
 async fn sweep(store: &Store) {
-    let mut session = store.session();
+    let mut connection = store.connection();
     let mut backoff = Backoff::new("sweep");
     loop {
-        match session.sweep().await {
+        match connection.sweep().await {
             Ok(Some(outcome)) => telemetry::trace_doubts(&outcome),
             Ok(None) => {
                 backoff.succeeded();

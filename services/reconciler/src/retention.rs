@@ -2,17 +2,17 @@
 
 use domain::Keep;
 use std::time::Duration;
-use store::{Clock, Session, Store};
+use store::{Clock, DbConnection, Store};
 use tokio::time::{Instant, sleep};
 
 const CHECK: Duration = Duration::from_secs(2);
 
 pub async fn run(store: &Store) {
-    let mut session = store.session();
+    let mut connection = store.connection();
     let mut backoff = runtime::Backoff::new("expire old details");
     loop {
         let started = Instant::now();
-        match expire_some(store, &mut session).await {
+        match expire_some(store, &mut connection).await {
             // Resting as long as it worked leaves room for orders.
             Ok(true) => sleep(started.elapsed()).await,
             Ok(false) => {
@@ -25,7 +25,7 @@ pub async fn run(store: &Store) {
 }
 
 /// One batch for each clock. True if there may be more.
-async fn expire_some(store: &Store, session: &mut Session) -> store::Result<bool> {
+async fn expire_some(store: &Store, connection: &mut DbConnection) -> store::Result<bool> {
     let mut has_more = false;
     for tenant in store.catalog().tenants() {
         let kept = tenant.retention;
@@ -33,7 +33,7 @@ async fn expire_some(store: &Store, session: &mut Session) -> store::Result<bool
             [(Clock::PersonalData, kept.personal_data), (Clock::AuditDetail, kept.audit_detail)]
         {
             if let Some(Keep::For(age)) = keep {
-                has_more |= session.expire(tenant.id, clock, age).await?;
+                has_more |= connection.expire(tenant.id, clock, age).await?;
             }
         }
     }

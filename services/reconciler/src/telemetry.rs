@@ -3,7 +3,7 @@
 use domain::{Intent, Timestamp};
 use metrics::{Histogram, histogram};
 use runtime::trace;
-use store::Outcome;
+use store::Committed;
 
 const STAGES: [&str; 3] = ["await claim", "await permit", "await venue"];
 
@@ -27,9 +27,9 @@ impl Latencies {
         Self(["claim", "permit", "venue"].map(|stage| histogram!("ledger_stage_seconds", "stage" => stage)))
     }
 
-    pub fn observe(&self, outcome: &Outcome) {
+    pub fn observe(&self, committed: &Committed) {
         let changed =
-            outcome.decided.intents.values().filter(|entry| entry.is_changed).map(|entry| &entry.intent);
+            committed.decided.intents.values().filter(|entry| entry.is_changed).map(|entry| &entry.intent);
         // The receipt, the claims and one more step: this is the first word from the venue.
         let is_first_answer =
             |intent: &&Intent| intent.revision == intent.claim_epoch() + 2 && !intent.state.is_unsettled();
@@ -42,7 +42,7 @@ impl Latencies {
 }
 
 /// An intent that becomes UNKNOWN gets a trace and a log line, even if it was not sampled.
-pub fn trace_doubts(Outcome { catalog, decided }: &Outcome) {
+pub fn trace_doubts(Committed { catalog, decided }: &Committed) {
     for (key, continues_client_trace) in &decided.newly_traced {
         let intent = &decided.intents[key].intent;
         let (Some(tenant), Some(traceparent)) = (catalog.tenant(key.tenant), &intent.traceparent) else {
@@ -55,7 +55,7 @@ pub fn trace_doubts(Outcome { catalog, decided }: &Outcome) {
         let steps: Vec<_> =
             [("receive", intent.received_at, intent.received_at)].into_iter().chain(passed).collect();
         trace::backfill(
-            traceparent,
+            &traceparent.to_string(),
             *continues_client_trace,
             &tenant.name,
             key.reference,
@@ -67,7 +67,7 @@ pub fn trace_doubts(Outcome { catalog, decided }: &Outcome) {
         let Some(tenant) = catalog.tenant_named(&change.tenant) else { continue };
         let intent =
             &decided.intents[&domain::IntentKey { tenant: tenant.id, reference: change.reference }].intent;
-        let trace_id = intent.traceparent.as_deref().and_then(|traceparent| traceparent.split('-').nth(1));
+        let trace_id = intent.traceparent.map(domain::TraceParent::trace_id);
         tracing::warn!(tenant = tenant.name, r#ref = %change.reference, trace_id, "an intent became UNKNOWN");
     }
 }

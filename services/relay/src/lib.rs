@@ -9,7 +9,7 @@ use runtime::{Backoff, Shutdown, trace};
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
 use std::time::Duration;
-use store::{Lease, OutboxEntry, Session, Store};
+use store::{DbConnection, Lease, OutboxEntry, Store};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
@@ -20,7 +20,7 @@ const TOPIC_CHECK: Duration = Duration::from_secs(2);
 
 pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<()> {
     let mut relay = Relay {
-        session: store.session(),
+        connection: store.connection(),
         lease: store.lease("relay"),
         producer: bus.producer(store.clone()),
     };
@@ -33,14 +33,17 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
                 sleep(POLL).await;
                 return Ok(());
             }
-            let sent = tokio::select! {
+            let ended = tokio::select! {
                 ended = relay.take_turn(&published, &hints, &mut backoff) => ended?,
                 failure = published.keep_retiring(&store) => return Ok(failure?),
                 never = listen(&store, &hints) => never,
                 never = keep_topics(&store, &bus) => never,
             };
-            published.retire(&mut relay.session).await?;
-            sent
+            published.retire(&mut relay.connection).await?;
+            match ended {
+                TurnEnded::LeaseLost => Ok(()),
+                TurnEnded::KafkaFailed(error) => Err(error),
+            }
         };
         if let Some(Err(error)) = shutdown.run_until_cancelled(turn).await {
             // Postgres may now be another one, where the same ids mean other entries.
@@ -50,39 +53,45 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
     }
     // Failing here only makes the next relay wait out the lease and repeat some entries.
     let hand_over = async {
-        published.retire(&mut relay.session).await?;
+        published.retire(&mut relay.connection).await?;
         relay.lease.release().await
     };
     timeout(Duration::from_secs(2), hand_over).await.ok();
     Ok(())
 }
 
+/// In both cases PostgreSQL still answers, so what was published can be retired.
+enum TurnEnded {
+    LeaseLost,
+    KafkaFailed(anyhow::Error),
+}
+
 struct Relay {
-    session: Session,
+    connection: DbConnection,
     lease: Lease,
     producer: Producer,
 }
 
 impl Relay {
-    /// Ends with the lease or a failure: the outer one is Postgres's, and the inner one Kafka's.
+    /// Relays until the lease is lost, or until Kafka or PostgreSQL fails.
     async fn take_turn(
         &mut self,
         published: &Published,
         hints: &Notify,
         backoff: &mut Backoff,
-    ) -> store::Result<anyhow::Result<()>> {
+    ) -> store::Result<TurnEnded> {
         while self.lease.hold().await? {
-            let entries = self.session.read_outbox(&published.ids(), ENTRIES_AT_ONCE).await?;
+            let entries = self.connection.read_outbox(&published.ids(), ENTRIES_AT_ONCE).await?;
             let is_drained = entries.len() < ENTRIES_AT_ONCE;
             if let Err(error) = self.publish(entries, published).await {
-                return Ok(Err(error));
+                return Ok(TurnEnded::KafkaFailed(error));
             }
             backoff.succeeded();
             if is_drained {
                 timeout(POLL, hints.notified()).await.ok();
             }
         }
-        Ok(Ok(()))
+        Ok(TurnEnded::LeaseLost)
     }
 
     /// One topic's failure does not hold back the others' entries in this batch.

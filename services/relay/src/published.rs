@@ -3,7 +3,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use store::{Session, Store};
+use store::{DbConnection, Store};
 use tokio::sync::Notify;
 use tokio::time::sleep;
 
@@ -31,10 +31,10 @@ impl Published {
     }
 
     /// Returns the size of what it deleted. Only one call may run at a time.
-    pub async fn retire(&self, session: &mut Session) -> store::Result<usize> {
+    pub async fn retire(&self, connection: &mut DbConnection) -> store::Result<usize> {
         let ids = self.ids();
         if !ids.is_empty() {
-            session.retire_outbox(&ids).await?;
+            connection.retire_outbox(&ids).await?;
         }
         Ok(self.entries().drain(..ids.len()).map(|(_, bytes)| bytes.max(LEAST_BYTES)).sum())
     }
@@ -43,11 +43,11 @@ impl Published {
     pub async fn keep_retiring(&self, store: &Store) -> store::Result<()> {
         let needs_vacuum = Notify::new();
         let retire = async {
-            let (mut session, mut dead_bytes) = (store.session(), 0);
+            let (mut connection, mut dead_bytes) = (store.connection(), 0);
             loop {
                 self.has_grown.notified().await;
                 sleep(RETIRE_AFTER).await;
-                dead_bytes += self.retire(&mut session).await?;
+                dead_bytes += self.retire(&mut connection).await?;
                 if dead_bytes >= VACUUM_AFTER_BYTES {
                     dead_bytes = 0;
                     needs_vacuum.notify_one();
@@ -55,10 +55,10 @@ impl Published {
             }
         };
         let vacuum = async {
-            let mut session = store.session();
+            let mut connection = store.connection();
             loop {
                 needs_vacuum.notified().await;
-                session.vacuum_outbox().await?;
+                connection.vacuum_outbox().await?;
             }
         };
         tokio::select! {

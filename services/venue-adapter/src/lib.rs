@@ -1,14 +1,15 @@
 //! The only service that talks to venues. For each one it sends commands under a permit, passes on
 //! queries and fences, and, in one replica at a time, acts as the venue's steward.
 
+mod leader;
 mod link;
 mod prober;
 mod reporter;
 mod sender;
-mod steward;
 mod wire;
 
 use bus::Bus;
+use domain::DbState;
 use domain::Venue;
 use link::Link;
 use protocol::topics::Call;
@@ -16,7 +17,7 @@ use runtime::Shutdown;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
-use store::{Condition, Store};
+use store::Store;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use wire::{Address, Http, Wire};
@@ -27,14 +28,14 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
     let refresh =
         || shutdown.run_until_cancelled(runtime::retry("read the catalog", || store.refresh_catalog()));
     let Some(first) = refresh().await else { return Ok(()) };
-    let condition = watch::Sender::<Condition>::new(first);
+    let db_state = watch::Sender::<DbState>::new(first);
     runtime::telemetry::mark_running("venue-adapter");
     let producer = bus.producer(store.clone());
     let mut running: HashMap<String, (Address, Shutdown)> = HashMap::new();
     let mut tasks = JoinSet::new();
 
     while let Some(latest) = refresh().await {
-        condition.send_replace(latest.clone());
+        db_state.send_replace(latest.clone());
         for venue @ Venue { name, .. } in latest.catalog.venues() {
             let address = Address::of(venue);
             if running.get(name).is_some_and(|(served, _)| *served == address) {
@@ -42,7 +43,7 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
             }
             let stop = shutdown.child_token();
             let wire = Http::new(address.clone())?;
-            let link = Link::new(name, wire, store.clone(), producer.clone(), condition.clone());
+            let link = Link::new(name, wire, store.clone(), producer.clone(), db_state.clone());
             tasks.spawn(serve(Arc::new(link), bus.clone(), stop.clone()));
             if let Some((_, outdated)) = running.insert(name.clone(), (address, stop)) {
                 outdated.cancel();
@@ -65,6 +66,6 @@ async fn serve(link: Arc<Link<impl Wire>>, bus: Bus, stop: Shutdown) {
         stop.run_until_cancelled(link.keep_checking()),
         sender::run(&link, &bus, &stop),
         prober::run(&link, &bus, &stop),
-        steward::run(&link, &stop),
+        leader::run(&link, &stop),
     );
 }

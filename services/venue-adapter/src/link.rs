@@ -2,11 +2,12 @@
 
 use crate::wire::{InDoubt, Wire};
 use bus::Producer;
+use domain::DbState;
 use domain::Venue;
 use protocol::venue::Info;
 use runtime::Backoff;
 use std::time::Duration;
-use store::{Condition, Store};
+use store::Store;
 use tokio::sync::{Notify, watch};
 
 const LINK_CHECK: Duration = Duration::from_secs(1);
@@ -27,7 +28,7 @@ pub struct Link<W> {
     pub wire: W,
     pub store: Store,
     pub producer: Producer,
-    pub condition: watch::Sender<Condition>,
+    pub db_state: watch::Sender<DbState>,
     pub status: watch::Sender<Status>,
     check_now: Notify,
 }
@@ -38,16 +39,17 @@ impl<W: Wire> Link<W> {
         wire: W,
         store: Store,
         producer: Producer,
-        condition: watch::Sender<Condition>,
+        db_state: watch::Sender<DbState>,
     ) -> Self {
         let status = watch::Sender::new(Status::Unchecked);
-        Self { name: name.into(), wire, store, producer, condition, status, check_now: Notify::new() }
+        Self { name: name.into(), wire, store, producer, db_state, status, check_now: Notify::new() }
     }
 
     pub async fn keep_checking(&self) {
         let mut backoff = Backoff::new("reach a venue");
         loop {
-            let info = self.wire.info().await.and_then(|info| check_token(&info.journal_id).map(|()| info));
+            let info =
+                self.wire.info().await.and_then(|info| check_opaque_id(&info.journal_id).map(|()| info));
             let status = info.as_ref().map_or(Status::Down, |info| Status::Up(info.clone()));
             self.status.send_if_modified(|known| std::mem::replace(known, status.clone()) != status);
             match info {
@@ -75,28 +77,28 @@ impl<W: Wire> Link<W> {
 
     /// The venue as the catalog last had it. `None` if a restore has taken it away.
     pub fn venue(&self) -> Option<Venue> {
-        self.condition.borrow().catalog.venue(&self.name).cloned()
+        self.db_state.borrow().catalog.venue(&self.name).cloned()
     }
 
-    pub async fn refresh(&self) -> store::Result<Condition> {
+    pub async fn refresh(&self) -> store::Result<DbState> {
         let latest = self.store.refresh_catalog().await?;
-        self.condition.send_replace(latest.clone());
+        self.db_state.send_replace(latest.clone());
         Ok(latest)
     }
 
-    /// Waits until the venue's `Info` and the database's condition satisfy `holds`. Returns the most
+    /// Waits until the venue's `Info` and the database's state satisfy `holds`. Returns the most
     /// items that one call may have.
-    pub async fn when(&self, holds: impl Fn(&Info, &Venue, &Condition) -> bool) -> usize {
-        let (mut status, mut condition) = (self.status.subscribe(), self.condition.subscribe());
+    pub async fn when(&self, holds: impl Fn(&Info, &Venue, &DbState) -> bool) -> usize {
+        let (mut status, mut db_state) = (self.status.subscribe(), self.db_state.subscribe());
         loop {
-            if let (Status::Up(info), now) = (&*status.borrow_and_update(), &*condition.borrow_and_update())
+            if let (Status::Up(info), now) = (&*status.borrow_and_update(), &*db_state.borrow_and_update())
                 && now.catalog.venue(&self.name).is_some_and(|venue| holds(info, venue, now))
             {
                 return (info.max_batch.unwrap_or(USUAL_BATCH) as usize).clamp(1, LARGEST_BATCH);
             }
             tokio::select! {
                 _ = status.changed() => {}
-                _ = condition.changed() => {}
+                _ = db_state.changed() => {}
             }
         }
     }
@@ -110,7 +112,7 @@ impl<W: Wire> Link<W> {
     pub async fn notice_journal(&self, journal_id: &str) -> anyhow::Result<()> {
         let is_known = |venue: &Venue| venue.journal_named(journal_id).is_some();
         if !self.store.catalog().venue(&self.name).is_some_and(is_known) {
-            check_token(journal_id)?;
+            check_opaque_id(journal_id)?;
             self.store.meet_journal(&self.name, journal_id).await?;
             self.refresh().await?;
         }
@@ -119,7 +121,7 @@ impl<W: Wire> Link<W> {
 }
 
 /// For a venue's opaque strings, which are stored and shown.
-pub fn check_token(token: &str) -> Result<(), InDoubt> {
+pub fn check_opaque_id(token: &str) -> Result<(), InDoubt> {
     let is_text = token.len() <= 1_024 && !token.contains(char::is_control);
     is_text
         .then_some(())

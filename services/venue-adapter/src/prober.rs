@@ -39,9 +39,10 @@ pub async fn run(link: &Arc<Link<impl Wire>>, bus: &Bus, stop: &Shutdown) {
                 calls.spawn(async move { link.ask(call, intents).await });
             }
             consumer.done();
-            while calls.try_join_next().is_some()
-                || (calls.len() >= BATCHES_AT_ONCE && calls.join_next().await.is_some())
-            {}
+            while calls.try_join_next().is_some() {}
+            while calls.len() >= BATCHES_AT_ONCE {
+                calls.join_next().await;
+            }
         }
     };
     stop.run_until_cancelled::<_>(consume).await;

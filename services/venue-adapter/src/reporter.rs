@@ -9,7 +9,7 @@ use std::time::Duration;
 
 /// A longer record would not fit a Kafka message beside its envelope.
 pub const MAX_RECORD_BYTES: usize = 256 << 10;
-const KAFKA_PATIENCE: Duration = Duration::from_secs(5);
+const KAFKA_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl<W: Wire> Link<W> {
     pub fn calls(&self, call: Call) -> metrics::Counter {
@@ -69,7 +69,7 @@ impl<W: Wire> Link<W> {
     }
 
     pub async fn publish(&self, reports: &[Envelope<Report>]) -> anyhow::Result<()> {
-        let ready = tokio::time::timeout(KAFKA_PATIENCE, self.producer.ready(&Topic::Reports)).await;
+        let ready = tokio::time::timeout(KAFKA_TIMEOUT, self.producer.ready(&Topic::Reports)).await;
         ready.map_err(|_| anyhow::anyhow!("Kafka has no reports topic yet"))?;
         Ok(self.producer.send(&Topic::Reports, reports).await?)
     }

@@ -16,12 +16,12 @@ use tokio::task::JoinSet;
 
 /// Calls go one after another, which keeps an account's order (invariant 9). But a call that hangs
 /// must not hold up the cancels behind it, so the next one follows after this long.
-const PATIENCE: Duration = Duration::from_millis(500);
+const NEXT_CALL_AFTER: Duration = Duration::from_millis(500);
 
 pub async fn run(link: &Arc<Link<impl Wire>>, bus: &Bus, stop: &Shutdown) {
     let topic = Topic::Commands(link.name.clone());
     let mut consumer = bus.consumer::<IntentKey>(topic.clone(), "venue-adapter", link.store.clone());
-    let mut session = link.store.session();
+    let mut connection = link.store.connection();
     let mut backoff = Backoff::new("take send permits");
     let mut calls = JoinSet::new();
     let dropped = metrics::counter!("ledger_commands_dropped_total", "venue" => link.name.clone());
@@ -32,16 +32,12 @@ pub async fn run(link: &Arc<Link<impl Wire>>, bus: &Bus, stop: &Shutdown) {
         let mut waiting = batch.as_slice();
         while !waiting.is_empty() {
             // An outage should end in intents that were never sent, not in a pile of unknowns.
-            let ready = link.when(|info, venue, now| {
-                venue.is_on_journal(&info.journal_id)
-                    && now.intact
-                    && venue.synced_boot == Some(now.boot)
-                    && !venue.needs_generation
-            });
+            let ready =
+                link.when(|info, venue, db| venue.is_on_journal(&info.journal_id) && venue.can_send(db));
             let Some(limit) = stop.run_until_cancelled(ready).await else { break 'consuming };
             let (commands, rest) = waiting.split_at(limit.min(waiting.len()));
             // From here to the wire nothing is cancelled, not even by a shutdown.
-            match session.take_permits(&link.name, commands).await {
+            match connection.take_permits(&link.name, commands).await {
                 Ok(permits) => {
                     backoff.succeeded();
                     dropped.increment((commands.len() - permits.len()) as u64);
@@ -49,7 +45,7 @@ pub async fn run(link: &Arc<Link<impl Wire>>, bus: &Bus, stop: &Shutdown) {
                         let sent = permits.iter().map(|permit| commands[permit.ordinal].clone()).collect();
                         let (answered, answer) = oneshot::channel();
                         calls.spawn(send(link.clone(), permits, sent, answered));
-                        tokio::time::timeout(PATIENCE, answer).await.ok();
+                        tokio::time::timeout(NEXT_CALL_AFTER, answer).await.ok();
                     }
                     waiting = rest;
                 }

@@ -1,7 +1,6 @@
 //! What all clients of one cluster share: their settings, and questions about its topics.
 
 use crate::client::{Detached, Logging, Replaceable};
-use crate::in_process::Broker;
 use crate::{Error, Settings, settings};
 use protocol::topics::Topic;
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
@@ -42,20 +41,19 @@ pub type Offsets = BTreeMap<i32, i64>;
 pub struct Cluster {
     pub settings: Settings,
     config: ClientConfig,
-    pub in_process: Option<Broker>,
     /// Has connections of its own, so it still gets answers when a consumer is stuck.
     inspector: Replaceable<BaseConsumer<Logging>>,
 }
 
 impl Cluster {
-    pub fn new(settings: Settings, in_process: Option<Broker>) -> anyhow::Result<Self> {
+    pub fn new(settings: Settings) -> anyhow::Result<Self> {
         settings.check()?;
         let mut config = settings.security()?;
         // A client without brokers connects to nothing, but does load the certificates.
         let trial = config.create_with_context::<_, BaseConsumer<_>>(Logging);
         trial.map_err(settings::blame)?;
         config.set("bootstrap.servers", &settings.kafka);
-        Ok(Self { settings, config, in_process, inspector: Replaceable::new() })
+        Ok(Self { settings, config, inspector: Replaceable::new() })
     }
 
     pub fn name_of(&self, topic: &Topic) -> String {
@@ -98,8 +96,8 @@ impl Cluster {
             self.inspector.get_or_build(|| Ok(self.config(&[]).create_with_context(Logging)?))?;
         let answer = ask(&inspector);
         // Errors and log lines pile up in a client until it is polled.
-        let patience = Duration::from_millis(answer.is_err().into());
-        while inspector.poll(patience).is_some() {}
+        let timeout = Duration::from_millis(answer.is_err().into());
+        while inspector.poll(timeout).is_some() {}
         if let Err(Error::Kafka(_)) = answer {
             self.inspector.discard(&inspector);
         }
@@ -108,9 +106,6 @@ impl Cluster {
 
     pub async fn create(&self, topics: &[String]) -> Result<(), Error> {
         let partitions = self.settings.partitions.into();
-        if let Some(broker) = &self.in_process {
-            return broker.create(topics, partitions).await;
-        }
         let replicas = self.settings.replication_factor.map_or(-1, i32::from);
         let describe = |name| NewTopic {
             config: EVERY_TOPIC.into(),

@@ -1,12 +1,11 @@
 //! All Kafka.
 //!
-//! Nothing here is trusted with safety (invariant 8). So the answer to nearly any trouble is to
-//! throw a client away and build another, at the price of a repeated or lost message.
+//! Kafka may lose, repeat or reorder any message (invariant 8), and a MAC keeps out those of other writers. So the
+//! answer to nearly any trouble is to throw a client away and build another, at the price of a repeated or lost message.
 
 mod client;
 mod cluster;
 mod consumer;
-mod in_process;
 mod mac;
 mod producer;
 mod record;
@@ -47,49 +46,45 @@ pub enum Error {
 }
 
 #[derive(Clone)]
-pub struct Bus(Arc<Cluster>);
+pub struct Bus {
+    cluster: Arc<Cluster>,
+    uses_groups: bool,
+}
 
 impl Bus {
     /// Checks the settings, and does not connect.
     pub fn new(settings: Settings) -> anyhow::Result<Self> {
         client::keep_openssl_until_the_end();
-        Ok(Self(Arc::new(Cluster::new(settings, None)?)))
+        Ok(Self { cluster: Arc::new(Cluster::new(settings)?), uses_groups: true })
     }
 
-    /// A broker inside this process. It keeps nothing, and allows one consumer for each group.
-    pub fn in_process() -> anyhow::Result<Self> {
-        client::keep_openssl_until_the_end();
-        let (broker, address) = in_process::Broker::start()?;
-        let settings = Settings { partitions: 1, ..Settings::new(&address) };
-        Ok(Self(Arc::new(Cluster::new(settings, Some(broker))?)))
-    }
-
-    /// As `--kafka` takes them.
-    pub fn brokers(&self) -> &str {
-        &self.0.settings.kafka
+    /// For a process that is the only reader of its topics. Its consumers join no group, so they start at once, and
+    /// they read from the beginning.
+    pub fn without_groups(self) -> Self {
+        Self { uses_groups: false, ..self }
     }
 
     /// Connects once. It returns within a moment unless the brokers are silent, and then within seconds.
     pub async fn try_settings(&self) -> Result<(), Error> {
-        let cluster = self.0.clone();
+        let cluster = self.cluster.clone();
         let trial = tokio::time::timeout(trial::LONGEST, client::blocking(move || trial::run(&cluster)));
         trial.await.unwrap_or_else(|_| Err(Error::Unreachable("it stayed silent".into())))
     }
 
     /// Creates those that are missing.
     pub async fn ensure_topics(&self, topics: &[Topic]) -> Result<(), Error> {
-        let names = topics.iter().map(|topic| self.0.name_of(topic)).collect();
-        let cluster = self.0.clone();
+        let names = topics.iter().map(|topic| self.cluster.name_of(topic)).collect();
+        let cluster = self.cluster.clone();
         let missing = client::blocking(move || cluster.missing_among(names)).await?;
-        if missing.is_empty() { Ok(()) } else { self.0.create(&missing).await }
+        if missing.is_empty() { Ok(()) } else { self.cluster.create(&missing).await }
     }
 
     pub async fn delete_topics(&self, topics: &[Topic]) -> Result<(), Error> {
-        self.0.delete(&Vec::from_iter(topics.iter().map(|topic| self.0.name_of(topic)))).await
+        self.cluster.delete(&Vec::from_iter(topics.iter().map(|topic| self.cluster.name_of(topic)))).await
     }
 
     pub fn producer(&self, keys: impl TopicKeys) -> Producer {
-        Producer::new(self.0.clone(), Arc::new(keys))
+        Producer::new(self.cluster.clone(), Arc::new(keys))
     }
 
     /// Shares the topic with the other members of `group`, and resumes where the group left off.
@@ -99,17 +94,14 @@ impl Bus {
         group: &str,
         keys: impl TopicKeys,
     ) -> Consumer<T> {
-        let role = if self.0.in_process.is_some() || self.0.settings.kafka_is_mock {
-            consumer::Role::Sole
-        } else {
-            // A group for each topic, so that one topic's rebalance does not hold up another's.
-            consumer::Role::Member(format!("{}{group}.{topic}", self.0.settings.topic_prefix))
-        };
-        Consumer::start(self.0.clone(), topic, role, Box::new(keys))
+        // A group for each topic, so that one topic's rebalance does not hold up another's.
+        let group = format!("{}{group}.{topic}", self.cluster.settings.topic_prefix);
+        let role = if self.uses_groups { consumer::Role::Member(group) } else { consumer::Role::Sole };
+        Consumer::start(self.cluster.clone(), topic, role, Box::new(keys))
     }
 
     /// Sees every record that is sent once it has connected.
     pub fn listener<T>(&self, topic: Topic, keys: impl TopicKeys) -> Consumer<T> {
-        Consumer::start(self.0.clone(), topic, consumer::Role::Listener, Box::new(keys))
+        Consumer::start(self.cluster.clone(), topic, consumer::Role::Listener, Box::new(keys))
     }
 }

@@ -31,23 +31,21 @@ pub struct Producer {
     cluster: Arc<Cluster>,
     keys: Arc<dyn TopicKeys>,
     /// Discarded after any failed delivery: a recreated topic can stall a client for good.
-    session: Arc<Replaceable<Session>>,
+    instance: Arc<Replaceable<Instance>>,
 }
 
-struct Session {
+struct Instance {
     client: FutureProducer<Logging>,
     /// The partitions of each topic, and when they were counted.
     partitions: Mutex<HashMap<Topic, (i32, Instant)>>,
-    /// Keeps an in-process broker running until the client has closed.
-    _cluster: Arc<Cluster>,
 }
 
 impl Producer {
     pub(crate) fn new(cluster: Arc<Cluster>, keys: Arc<dyn TopicKeys>) -> Self {
-        let producer = Self { cluster, keys, session: Arc::new(Replaceable::new()) };
+        let producer = Self { cluster, keys, instance: Arc::new(Replaceable::new()) };
         // A client takes half a second to get its producer id, which the first order should not
         // wait for. If this fails, so will `ready`, which says why.
-        let _ = producer.session();
+        let _ = producer.instance();
         producer
     }
 
@@ -78,23 +76,24 @@ impl Producer {
         topic: &Topic,
         batch: &[Envelope<T>],
     ) -> impl Future<Output = Result<(), Error>> + Send + 'static + use<T> {
-        let enqueued = self.counted(topic).zip(self.keys.current()).map(|((session, partitions, _), key)| {
-            let deliveries = self.enqueue(&session, &key, topic, batch, partitions);
-            (session, deliveries)
-        });
+        let enqueued =
+            self.counted(topic).zip(self.keys.current()).map(|((instance, partitions, _), key)| {
+                let deliveries = self.enqueue(&instance, &key, topic, batch, partitions);
+                (instance, deliveries)
+            });
         let (producer, topic) = (self.clone(), topic.clone());
         async move {
-            let Some((session, deliveries)) = enqueued else {
+            let Some((instance, deliveries)) = enqueued else {
                 producer.count_partitions(&topic).await?;
                 return Err(Error::NotReady);
             };
-            delivered(&topic, deliveries).await.inspect_err(|_| producer.session.discard(&session))
+            delivered(&topic, deliveries).await.inspect_err(|_| producer.instance.discard(&instance))
         }
     }
 
     fn enqueue<T: Serialize>(
         &self,
-        session: &Session,
+        instance: &Instance,
         key: &TopicKey,
         topic: &Topic,
         batch: &[Envelope<T>],
@@ -105,37 +104,32 @@ impl Producer {
             let addressed = FutureRecord::to(&name).partition(record.partition).key(&record.key);
             let headers = with_mac(key, &name, record.key.as_bytes(), record.headers(), &record.value);
             let filled = addressed.headers(headers).payload(&record.value);
-            session.client.send_result(filled).map_err(|(error, _)| error)
+            instance.client.send_result(filled).map_err(|(error, _)| error)
         };
-        let deliveries =
-            record::pack(topic, batch, partitions).iter().map(enqueue).collect::<Result<Vec<_>, _>>()?;
-        if let Some(broker) = &self.cluster.in_process {
-            broker.announce(name, deliveries.len());
-        }
-        Ok(deliveries)
+        record::pack(topic, batch, partitions).iter().map(enqueue).collect()
     }
 
-    fn session(&self) -> Result<Arc<Detached<Session>>, Error> {
-        self.session.get_or_build(|| {
+    fn instance(&self) -> Result<Arc<Detached<Instance>>, Error> {
+        self.instance.get_or_build(|| {
             let client = self.cluster.config(&PRODUCER).create_with_context(Logging)?;
-            Ok(Session { client, partitions: Mutex::default(), _cluster: self.cluster.clone() })
+            Ok(Instance { client, partitions: Mutex::default() })
         })
     }
 
-    fn counted(&self, topic: &Topic) -> Option<(Arc<Detached<Session>>, i32, Instant)> {
-        let session = self.session.get()?;
-        let (partitions, at) = *lock(&session.partitions).get(topic)?;
-        Some((session, partitions, at))
+    fn counted(&self, topic: &Topic) -> Option<(Arc<Detached<Instance>>, i32, Instant)> {
+        let instance = self.instance.get()?;
+        let (partitions, at) = *lock(&instance.partitions).get(topic)?;
+        Some((instance, partitions, at))
     }
 
     /// Asks through the producer's own client, which is then connected for the first send.
     async fn count_partitions(&self, topic: &Topic) -> Result<(), Error> {
         let (producer, topic) = (self.clone(), topic.clone());
         blocking(move || {
-            let session = producer.session()?;
-            let count = partition_count(session.client.client(), &producer.cluster.name_of(&topic))?;
+            let instance = producer.instance()?;
+            let count = partition_count(instance.client.client(), &producer.cluster.name_of(&topic))?;
             record::dropped_counter(&topic).increment(0);
-            lock(&session.partitions).insert(topic, (count, Instant::now()));
+            lock(&instance.partitions).insert(topic, (count, Instant::now()));
             Ok(())
         })
         .await

@@ -1,4 +1,4 @@
-//! Where Kafka is, and how to sign in.
+//! Where Kafka is, and how to authenticate to it.
 
 use anyhow::{Context, bail, ensure};
 use rdkafka::ClientConfig;
@@ -28,14 +28,10 @@ pub struct Settings {
     /// Replicas of each topic that is created [default: the broker's]
     #[arg(long, env = "INTENT_LEDGER_REPLICATION_FACTOR", value_name = "N")]
     pub replication_factor: Option<u8>,
-    /// The broker is another process's [`crate::Bus::in_process`]. Its groups take seconds to rebalance,
-    /// so there are none: every consumer reads everything, from the beginning.
-    #[arg(long, env = "INTENT_LEDGER_KAFKA_IS_MOCK", hide = true)]
-    pub kafka_is_mock: bool,
     /// Connect to Kafka by TLS; any --kafka-*-file implies it
     #[arg(long, env = "INTENT_LEDGER_KAFKA_TLS", value_parser = clap::builder::BoolishValueParser::new())]
     pub kafka_tls: bool,
-    /// PEM certificates that vouch for the brokers [default: the system's]
+    /// PEM CA certificates for the brokers [default: the system's]
     #[arg(long, env = "INTENT_LEDGER_KAFKA_CA_FILE", value_name = "FILE")]
     pub kafka_ca_file: Option<String>,
     /// PEM client certificate
@@ -44,7 +40,7 @@ pub struct Settings {
     /// PEM private key of the client certificate
     #[arg(long, env = "INTENT_LEDGER_KAFKA_KEY_FILE", value_name = "FILE")]
     pub kafka_key_file: Option<String>,
-    /// How to sign in to Kafka, given a user name [default: scram-sha-512]
+    /// SASL mechanism, given a user name [default: scram-sha-512]
     #[arg(long, env = "INTENT_LEDGER_KAFKA_SASL_MECHANISM", ignore_case = true, value_name = "MECHANISM")]
     pub kafka_sasl_mechanism: Option<SaslMechanism>,
     /// SASL user name
@@ -86,7 +82,6 @@ impl Settings {
             topic_prefix: String::new(),
             partitions: DEFAULT_PARTITIONS,
             replication_factor: None,
-            kafka_is_mock: false,
             kafka_tls: false,
             kafka_ca_file: None,
             kafka_cert_file: None,
@@ -149,7 +144,7 @@ impl Settings {
                 config.set("sasl.username", username).set("sasl.password", &password.0);
                 if tls { "sasl_ssl" } else { "sasl_plaintext" }
             }
-            _ => bail!("signing in to Kafka needs both --kafka-username and --kafka-password"),
+            _ => bail!("SASL authentication to Kafka needs both --kafka-username and --kafka-password"),
         };
         config.set("security.protocol", protocol);
         Ok(config)

@@ -12,7 +12,10 @@ mod transport;
 pub mod faults;
 pub mod operator;
 
-pub use domain::{Acknowledgment, Decimal, Fill, Kind, Reason, Side, State, Step, TimeInForce, Timestamp};
+pub use domain::{
+    Acknowledgment, Decimal, Fill, Kind, OrderTerms, OrderType, Reason, Side, State, Step, TimeInForce,
+    Timestamp,
+};
 pub use error::Error;
 pub use events::{Event, Events};
 pub use outcome::{Doubt, Outcome, Reply};

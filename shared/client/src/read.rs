@@ -53,14 +53,13 @@ impl Client {
         self.read(&format!("intents/{}", segment(id)?), &()).await
     }
 
-    /// Reads an intent until it has a verdict, through UNKNOWN too, for at most `patience`.
-    pub async fn verdict(&self, id: &str, patience: Duration) -> Outcome {
+    /// Reads an intent until it has a verdict, through UNKNOWN too, for at most `timeout`.
+    pub async fn verdict(&self, id: &str, timeout: Duration) -> Outcome {
         let began = Instant::now();
         loop {
-            let left = patience.saturating_sub(began.elapsed());
+            let left = timeout.saturating_sub(began.elapsed());
             let outcome = Outcome::of(self.waiting(left).get(id).await, true);
-            if !matches!(outcome, Outcome::NoVerdict(Doubt::Recorded(_)))
-                || began.elapsed() + POLL >= patience
+            if !matches!(outcome, Outcome::NoVerdict(Doubt::Recorded(_))) || began.elapsed() + POLL >= timeout
             {
                 return outcome;
             }

@@ -1,7 +1,8 @@
 //! What to ask for. The id is part of the value, so submitting it again is a replay.
 
-use domain::{Decimal, Kind, OrderType, Side, TimeInForce, Timestamp};
+use domain::{Decimal, Kind, OrderTerms, OrderType, Side, TimeInForce, Timestamp};
 use serde::Serialize;
+use serde_json::{Value, json};
 use uuid::Uuid;
 
 /// An intent to submit. Each constructor draws a random id; a clone keeps it.
@@ -9,61 +10,46 @@ use uuid::Uuid;
 #[must_use = "a request does nothing until it is submitted"]
 pub struct Request {
     intent_id: String,
-    kind: Option<Kind>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    account: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    instrument: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    side: Option<Side>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    order_type: Option<OrderType>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    quantity: Option<Decimal>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    price: Option<Decimal>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    time_in_force: Option<TimeInForce>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    post_only: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    target: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    expected_version: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    not_after: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    replaces: Option<String>,
+    #[serde(flatten)]
+    fields: Value,
 }
 
 impl Request {
-    fn new(kind: Kind) -> Self {
-        Self { intent_id: Uuid::new_v4().to_string(), kind: Some(kind), ..Self::default() }
+    fn new(kind: Kind, fields: Value) -> Self {
+        Self { intent_id: Uuid::new_v4().to_string(), fields }.set("kind", kind)
+    }
+
+    fn set(mut self, name: &str, value: impl Serialize) -> Self {
+        self.fields[name] = json!(value);
+        self
+    }
+
+    /// Any order. [`limit`](Self::limit) and [`market`](Self::market) are short for the usual ones.
+    pub fn order(terms: &OrderTerms) -> Self {
+        Self::new(Kind::Place, json!(terms))
     }
 
     pub fn limit(account: &str, instrument: &str, side: Side, quantity: Decimal, price: Decimal) -> Self {
-        let order = Self::market(account, instrument, side, quantity).price(price);
-        Self { order_type: Some(OrderType::Limit), ..order }
+        Self::order(&OrderTerms::limit(account, instrument, side, quantity, price))
     }
 
     /// A buy under a hold also needs a [`price`](Self::price): the worst acceptable.
     pub fn market(account: &str, instrument: &str, side: Side, quantity: Decimal) -> Self {
-        let order = Self::new(Kind::Place).instrument(instrument).quantity(quantity);
-        Self { account: Some(account.into()), side: Some(side), order_type: Some(OrderType::Market), ..order }
+        Self::order(&OrderTerms::new(account, instrument, side, OrderType::Market, quantity))
     }
 
     /// `target` is the order's intent id.
     pub fn cancel(target: &str) -> Self {
-        Self { target: Some(target.into()), ..Self::new(Kind::Cancel) }
+        Self::new(Kind::Cancel, json!({"target": target}))
     }
 
     /// Add a [`price`](Self::price), a [`quantity`](Self::quantity) or both.
     pub fn amend(target: &str, expected_version: u64) -> Self {
-        Self { target: Some(target.into()), ..Self::new(Kind::Amend) }.expected_version(expected_version)
+        Self::new(Kind::Amend, json!({"target": target})).expected_version(expected_version)
     }
 
     pub fn cancel_all(account: &str) -> Self {
-        Self { account: Some(account.into()), ..Self::new(Kind::CancelAll) }
+        Self::new(Kind::CancelAll, json!({"account": account}))
     }
 
     /// Store it before submitting, to find the intent again after a crash.
@@ -76,39 +62,39 @@ impl Request {
     }
 
     pub fn price(self, price: Decimal) -> Self {
-        Self { price: Some(price), ..self }
+        self.set("price", price)
     }
 
     /// In an amend, the new total, fills included.
     pub fn quantity(self, quantity: Decimal) -> Self {
-        Self { quantity: Some(quantity), ..self }
+        self.set("quantity", quantity)
     }
 
     /// Narrows a `cancel_all` to one market.
     pub fn instrument(self, instrument: &str) -> Self {
-        Self { instrument: Some(instrument.into()), ..self }
+        self.set("instrument", instrument)
     }
 
     pub fn time_in_force(self, time_in_force: TimeInForce) -> Self {
-        Self { time_in_force: Some(time_in_force), ..self }
+        self.set("time_in_force", time_in_force)
     }
 
     pub fn post_only(self) -> Self {
-        Self { post_only: Some(true), ..self }
+        self.set("post_only", true)
     }
 
     /// The version of the venue's acknowledgment that the target must still have.
     pub fn expected_version(self, version: u64) -> Self {
-        Self { expected_version: Some(version), ..self }
+        self.set("expected_version", version)
     }
 
     /// An order or amend still unsent at this time is never sent.
     pub fn not_after(self, time: Timestamp) -> Self {
-        Self { not_after: Some(time), ..self }
+        self.set("not_after", time)
     }
 
     /// Admitted only if the earlier intent has a negative verdict and no other replacement.
     pub fn replaces(self, earlier_id: &str) -> Self {
-        Self { replaces: Some(earlier_id.into()), ..self }
+        self.set("replaces", earlier_id)
     }
 }

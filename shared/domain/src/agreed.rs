@@ -1,7 +1,7 @@
 //! The terms that the client has agreed to: the order as sent, changed by the amends that the venue applied.
 //! A venue's record is compared with these (invariant 7).
 
-use crate::{Action, Decimal, Intent, Order, OrderType, Progress, Side};
+use crate::{Action, Decimal, Intent, OrderTerms, OrderType, Progress, Side};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -46,7 +46,7 @@ impl Intent {
     }
 
     /// The order as the client sent it. An adopted or erased one may have none.
-    pub fn order(&self) -> Option<&Order> {
+    pub fn order(&self) -> Option<&OrderTerms> {
         match &self.payload.as_ref()?.action {
             Action::Place(order) => Some(order),
             Action::Cancel { .. } | Action::Amend { .. } | Action::CancelAll { .. } => None,

@@ -3,13 +3,13 @@
 //! The ledger is read only after its feed has passed the snapshot, so a report that was merely in
 //! flight has landed by then, and whatever still differs was missed.
 
-use crate::{Decimal, Holding, Incident, IncidentKind, IntentKey, Timestamp};
+use crate::{Decimal, Incident, IncidentKind, IntentKey, PositionKey, Timestamp};
 use std::collections::BTreeMap;
 
 /// The ledger's side of a position.
 #[derive(Clone, Debug)]
 pub struct BookedPosition {
-    pub holding: Holding,
+    pub position_key: PositionKey,
     pub net_quantity: Decimal,
     /// The sum of approved adjustments, which `net_quantity` includes.
     pub adjusted: Decimal,
@@ -18,7 +18,7 @@ pub struct BookedPosition {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PositionGap {
-    pub holding: Holding,
+    pub position_key: PositionKey,
     /// The venue's quantity less the ledger's.
     pub difference: Decimal,
     adjusted: Decimal,
@@ -26,18 +26,19 @@ pub struct PositionGap {
 
 /// A position that moved after `taken_at` cannot be compared with the snapshot, and waits for the next.
 pub fn position_gaps(
-    mut stated: BTreeMap<Holding, Decimal>,
+    mut stated: BTreeMap<PositionKey, Decimal>,
     booked: Vec<BookedPosition>,
     taken_at: Timestamp,
 ) -> Vec<PositionGap> {
     let mut gaps = Vec::new();
-    for BookedPosition { holding, net_quantity, adjusted, changed_at } in booked {
-        let difference = &stated.remove(&holding).unwrap_or_default() - &net_quantity;
+    for BookedPosition { position_key, net_quantity, adjusted, changed_at } in booked {
+        let difference = &stated.remove(&position_key).unwrap_or_default() - &net_quantity;
         if changed_at < taken_at {
-            gaps.push(PositionGap { holding, difference, adjusted });
+            gaps.push(PositionGap { position_key, difference, adjusted });
         }
     }
-    let unbooked = |(holding, difference)| PositionGap { holding, difference, adjusted: Decimal::zero() };
+    let unbooked =
+        |(position_key, difference)| PositionGap { position_key, difference, adjusted: Decimal::zero() };
     gaps.extend(stated.into_iter().map(unbooked));
     gaps.retain(|gap| !gap.difference.is_zero());
     gaps
@@ -46,8 +47,11 @@ pub fn position_gaps(
 impl PositionGap {
     /// `account` is the name, if the venue's snapshot gave it.
     pub fn incident(&self, venue: &str, account: Option<&str>) -> Incident {
-        let Self { holding: Holding { tenant, account: account_key, of: instrument }, difference, adjusted } =
-            self;
+        let Self {
+            position_key: PositionKey { tenant, account: account_key, instrument },
+            difference,
+            adjusted,
+        } = self;
         let cause = format!("{}/{account_key}/{instrument}/{adjusted}/{difference}", tenant.0);
         let detail =
             format!("The venue's position in {instrument} differs from the ledger's by {difference}.");

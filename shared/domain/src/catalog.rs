@@ -1,8 +1,27 @@
 //! Tenants, markets and venues: the slowly changing facts that decisions depend on.
 
-use crate::{Decimal, IntentId, IntentKey, Salt, TenantId, Timestamp};
+use crate::{Decimal, IntentId, IntentKey, Route, Salt, TenantId, Timestamp, Venue};
 use chrono::TimeDelta;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+/// The database as one statement found it.
+#[derive(Clone, Debug)]
+pub struct DbState {
+    pub catalog: Arc<Catalog>,
+    pub now: Timestamp,
+    /// PostgreSQL is on the recorded cluster and timeline, and no loss has been noticed (invariant 12).
+    pub intact: bool,
+    /// When this PostgreSQL process started.
+    pub boot: Timestamp,
+}
+
+impl DbState {
+    /// Whether every venue of the tenant is in sync, so that its balances lack no trade.
+    pub fn is_in_sync_for(&self, tenant: TenantId) -> bool {
+        self.intact && self.catalog.venues_are(tenant, &Route::default(), |venue| venue.is_in_sync(self))
+    }
+}
 
 #[derive(Debug, Default)]
 pub struct Catalog {
@@ -63,42 +82,6 @@ pub struct Market {
     pub halted: bool,
 }
 
-/// One of a venue's journals, numbered from 1 in the order in which the ledger met them.
-pub type Journal = i32;
-
-#[derive(Clone, Debug)]
-pub struct Venue {
-    pub name: String,
-    pub url: String,
-    /// The same engine with no real money, for drills.
-    pub test_url: Option<String>,
-    /// The environment variable, or else the file, from which the adapter reads the bearer token.
-    pub token_env: Option<String>,
-    pub token_file: Option<String>,
-    /// The tenant file confirms that `url` is meant to be plain HTTP.
-    pub allow_plain_http: bool,
-    pub answer_timeout: TimeDelta,
-    pub escalate_after: TimeDelta,
-    pub audit_interval: TimeDelta,
-    pub halted: bool,
-
-    pub can_query: bool,
-    pub can_fence: bool,
-    /// It can void old commands, and the ledger has not yet asked it for a generation.
-    pub needs_generation: bool,
-    pub link_up_since: Option<Timestamp>,
-    pub journal_ids: Vec<String>,
-    /// `None` until the venue has first answered.
-    pub journal: Option<Journal>,
-
-    /// The start of the Postgres process for which old commands were voided and the feed was read out.
-    pub synced_boot: Option<Timestamp>,
-    /// Grows whenever that must be done afresh.
-    pub sync_round: i32,
-    /// History was lost, and the feed has not been replayed yet.
-    pub replaying: bool,
-}
-
 impl Catalog {
     pub fn new(tenants: Vec<Tenant>, venues: Vec<Venue>) -> Self {
         Self {
@@ -127,29 +110,52 @@ impl Catalog {
     pub fn venues(&self) -> impl Iterator<Item = &Venue> {
         self.venues.values()
     }
+
+    /// Whether anything can have been sent to this venue: it has answered, or a tenant has a market there.
+    pub fn is_in_use(&self, venue: &Venue) -> bool {
+        venue.journal.is_some() || self.tenants().any(|tenant| tenant.trades_at(&venue.name))
+    }
+
+    pub fn venue_of(&self, route: &Route) -> Option<&Venue> {
+        self.venue(route.venue.as_ref()?)
+    }
+
+    pub(crate) fn market_of(&self, tenant: TenantId, route: &Route) -> Option<&Market> {
+        self.tenant(tenant)?.markets.get(route.instrument.as_ref()?)
+    }
+
+    /// Whether `holds` is true of this route's venue or, where it has none, of all the tenant's venues.
+    pub(crate) fn venues_are(&self, tenant: TenantId, route: &Route, holds: impl Fn(&Venue) -> bool) -> bool {
+        let is_so = |name: &String| self.venue(name).is_some_and(&holds);
+        match &route.venue {
+            Some(name) => is_so(name),
+            None => {
+                self.tenant(tenant).is_some_and(|it| it.markets.values().all(|market| is_so(&market.venue)))
+            }
+        }
+    }
+
+    /// Whether the tenant, the market or the venue is halted.
+    pub(crate) fn is_halted(&self, tenant: TenantId, route: &Route) -> bool {
+        self.tenant(tenant).is_some_and(|tenant| tenant.halted)
+            || self.market_of(tenant, route).is_some_and(|market| market.halted)
+            || !self.venues_are(tenant, route, |venue| !venue.halted)
+    }
 }
 
 impl Tenant {
+    /// Outside the sandbox, a market takes orders only once it has passed the gate.
+    pub fn disable_markets_without_gate(&mut self, has_passed: impl Fn(&str) -> bool) {
+        for (instrument, market) in &mut self.markets {
+            market.enabled &= self.sandbox || has_passed(instrument);
+        }
+    }
+
     pub fn key_of(&self, id: &IntentId) -> IntentKey {
         IntentKey { tenant: self.id, reference: self.salt.reference(id) }
     }
 
     pub fn trades_at(&self, venue: &str) -> bool {
         self.markets.values().any(|market| market.venue == venue)
-    }
-}
-
-impl Venue {
-    /// PostgreSQL has restarted since the venue was last in sync, and no loss of history has been noticed yet.
-    pub fn awaits_resync(&self, boot: Timestamp) -> bool {
-        self.synced_boot.is_some_and(|synced| synced != boot)
-    }
-
-    pub fn journal_named(&self, journal_id: &str) -> Option<Journal> {
-        self.journal_ids.iter().zip(1..).find_map(|(id, journal)| (id == journal_id).then_some(journal))
-    }
-
-    pub fn is_on_journal(&self, journal_id: &str) -> bool {
-        self.journal.is_some() && self.journal == self.journal_named(journal_id)
     }
 }

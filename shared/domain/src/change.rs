@@ -28,6 +28,7 @@ pub struct Change {
 }
 
 /// One line of an intent's history.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Step {
     #[schema(value_type = String, format = DateTime)]
@@ -36,8 +37,6 @@ pub struct Step {
     pub claim_epoch: u32,
     pub basis: Basis,
     /// The version of the venue's record.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fill: Option<Fill>,
 }

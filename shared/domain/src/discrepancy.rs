@@ -86,7 +86,13 @@ impl<'a> OrderView<'a> {
         let records = &self.progress.records;
         let mut found = Vec::from_iter(Discrepancy::of_subject(records.subject));
 
-        let are_terms_explained = self.are_terms_explained();
+        // A venue that gives the remaining quantity as `quantity` seems to trim the order, until the fills reach it.
+        let quantity = self.quantity();
+        let is_trimmed_away = state.is_open()
+            && quantity.is_comparable
+            && quantity.stated < quantity.agreed
+            && quantity.stated <= Some(filled);
+        let are_terms_explained = self.are_terms_explained() && !is_trimmed_away;
         let (quantities, limit) = self.bounds(are_terms_explained);
         if records.subject.is_bookable() {
             if state.is_open() && !are_terms_explained {
@@ -100,7 +106,15 @@ impl<'a> OrderView<'a> {
                 found.push(Discrepancy::UncountedFill);
             }
         }
-        if quantities.into_iter().chain(self.quantity().agreed).max().is_some_and(|most| filled > most) {
+        // The agreed quantity may still fill after a trim, but not at a split's price.
+        let is_repriced =
+            are_terms_explained && self.price().is_comparable && self.price().stated != self.price().agreed;
+        if quantities
+            .into_iter()
+            .chain(quantity.agreed.filter(|_| !is_repriced))
+            .max()
+            .is_some_and(|most| filled > most)
+        {
             found.push(Discrepancy::Overfill);
         }
 

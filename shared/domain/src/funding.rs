@@ -1,6 +1,11 @@
 //! When money may leave an account. It does not leave while history is in doubt (invariant 12).
 
-use crate::Decimal;
+use crate::{Decimal, IncidentKind};
+
+/// While one of these is open, a balance may be too high. The ledger may have lost withdrawals, the venue may have
+/// lost trades and undone them, or this may be a stale copy of the ledger.
+const LOSSES: [IncidentKind; 3] =
+    [IncidentKind::HistoryLost, IncidentKind::JournalChanged, IncidentKind::GenerationVoid];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FundingKind {
@@ -11,20 +16,20 @@ pub enum FundingKind {
 }
 
 /// How far a tenant's balances can be trusted.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct History {
     /// Each of the tenant's venues has been resynced since PostgreSQL started, so no trade is missing.
     pub is_in_sync: bool,
-    /// A `history_lost` incident is open, so earlier withdrawals may be missing.
-    pub has_unresolved_loss: bool,
+    /// Those that concern the whole ledger, or a whole venue of the tenant's.
+    pub open_incidents: Vec<IncidentKind>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FundingRefusal {
     #[error("withdrawals wait until the tenant's venues are in sync, since a balance may lack their trades")]
     NotInSync,
-    #[error("withdrawals wait until an operator has resolved the `history_lost` incident")]
-    LossUnresolved,
+    #[error("withdrawals wait until an operator has resolved the `{0}` incident")]
+    LossUnresolved(IncidentKind),
     #[error("only {available} {asset} is available")]
     Insufficient { available: Decimal, asset: String },
     #[error("a lost withdrawal can be entered again only while a `history_lost` incident is open")]
@@ -39,19 +44,22 @@ pub fn check_funding(
     amount: &Decimal,
     asset: &str,
     available: &Decimal,
-    history: History,
+    history: &History,
 ) -> Result<(), FundingRefusal> {
+    let is_open = |kind: &IncidentKind| history.open_incidents.contains(kind);
     match kind {
         FundingKind::LostWithdrawal if !amount.is_negative() => Err(FundingRefusal::NotAWithdrawal),
-        FundingKind::LostWithdrawal if !history.has_unresolved_loss => Err(FundingRefusal::NoLoss),
+        FundingKind::LostWithdrawal if !is_open(&IncidentKind::HistoryLost) => Err(FundingRefusal::NoLoss),
         // The money has left already, so it is booked even into a negative balance.
         FundingKind::LostWithdrawal => Ok(()),
         FundingKind::New if !amount.is_negative() => Ok(()),
         FundingKind::New if !history.is_in_sync => Err(FundingRefusal::NotInSync),
-        FundingKind::New if history.has_unresolved_loss => Err(FundingRefusal::LossUnresolved),
-        FundingKind::New if (available + amount).is_negative() => {
-            Err(FundingRefusal::Insufficient { available: available.clone(), asset: asset.into() })
-        }
-        FundingKind::New => Ok(()),
+        FundingKind::New => match LOSSES.into_iter().find(is_open) {
+            Some(loss) => Err(FundingRefusal::LossUnresolved(loss)),
+            None if (available + amount).is_negative() => {
+                Err(FundingRefusal::Insufficient { available: available.clone(), asset: asset.into() })
+            }
+            None => Ok(()),
+        },
     }
 }

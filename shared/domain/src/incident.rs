@@ -5,8 +5,22 @@ use serde::{Deserialize, Serialize};
 use std::fmt::Display;
 use utoipa::ToSchema;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum IncidentKind {
     VerdictOverruled,
     OrderAdopted,
@@ -17,21 +31,6 @@ pub enum IncidentKind {
     JournalChanged,
     HistoryLost,
     GenerationVoid,
-}
-crate::wire_names!(IncidentKind);
-
-impl IncidentKind {
-    pub const ALL: [Self; 9] = [
-        Self::VerdictOverruled,
-        Self::OrderAdopted,
-        Self::RecordConflict,
-        Self::RecordUnreadable,
-        Self::FeedGap,
-        Self::PositionMismatch,
-        Self::JournalChanged,
-        Self::HistoryLost,
-        Self::GenerationVoid,
-    ];
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use crate::discrepancy::Review;
 use crate::{
     AccountKey, Acknowledgment, Agreed, Basis, Canceling, Correction, Decimal, IntentId, IntentKey, Journal,
-    Kind, Payload, PayloadHash, Reason, Records, Ref, Side, State, Step, Timestamp,
+    Kind, Payload, PayloadHash, Permit, Reason, Records, Ref, Side, State, Step, Timestamp, TraceParent,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -25,7 +25,7 @@ pub struct Intent {
     pub received_at: Timestamp,
     /// If still unsent by then, it is never sent. A cancel has none (invariant 10).
     pub deadline: Option<Timestamp>,
-    pub traceparent: Option<String>,
+    pub traceparent: Option<TraceParent>,
 
     pub state: State,
     pub revision: u32,
@@ -34,8 +34,9 @@ pub struct Intent {
     pub permit: Option<Permit>,
     /// When it took its present state, a claim aside.
     pub changed_at: Timestamp,
-    /// The latest step stays here until a later one files it, so most intents need no row of history.
-    pub unfiled_basis: Option<Basis>,
+    /// The latest step stays in this row until a later one moves it to the history table, so most intents need no
+    /// row of history.
+    pub last_step_basis: Option<Basis>,
     /// In the quote asset for a buy and the base asset for a sell.
     pub hold: Decimal,
     /// When the sweep must next look at it.
@@ -53,47 +54,33 @@ pub struct Route {
     pub venue: Option<String>,
 }
 
-/// The intent may have been sent.
-#[derive(Clone, Copy, Debug)]
-pub struct Permit {
-    pub at: Timestamp,
-    /// Only this journal's fences count for it (invariant 12).
-    pub journal: Option<Journal>,
-}
-
-/// What has been learned since the receipt. Stored as JSON.
+/// What has been learned since the receipt. It is stored as JSON. A replica that met a later release's field
+/// would drop it in rewriting the row, so an unknown field makes the row unreadable instead.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Progress {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub acknowledgment: Option<Acknowledgment>,
     /// The journal that the acknowledgment came from. Versions compare within one journal.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub journal: Option<Journal>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub attested: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub replaced_by: Option<Ref>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub amends: Vec<PendingAmend>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub canceling: Option<Canceling>,
     #[serde(skip_serializing_if = "crate::is_default")]
     pub records: Records,
     #[serde(skip_serializing_if = "crate::is_default")]
     pub agreed: Agreed,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub correction: Option<Correction>,
     /// On a cancel that was refused as `target_never_sent`: whether the ledger had ever received its target.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub target_seen: Option<bool>,
     /// On a cancel: the client has abandoned it, or it is part of a pursuit already.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub starts_no_pursuit: bool,
     /// Set while the intent is UNKNOWN.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub doubt: Option<Doubt>,
 }
 
@@ -136,18 +123,14 @@ impl Intent {
         self.progress.acknowledgment.as_ref().is_some_and(|merged| merged.disputed)
     }
 
+    /// It is active, or the record that closed it is about something else and may be followed by the right one.
+    pub(crate) fn may_still_trade(&self) -> bool {
+        self.state.is_active() || !self.progress.records.subject.is_bookable()
+    }
+
     /// The receipt of the oldest failed cancel that the ledger is pursuing for this order.
     pub fn cancel_pursued_since(&self) -> Option<Timestamp> {
         self.progress.canceling.as_ref()?.requests.iter().map(|request| request.received_at).min()
-    }
-
-    pub fn claim_epoch(&self) -> u32 {
-        self.claims.len() as u32
-    }
-
-    /// Only an unsent intent may be claimed again, or rejected by the ledger (invariant 4).
-    pub fn is_unsent(&self) -> bool {
-        self.state.is_in_transit() && self.permit.is_none() && self.kind != Kind::CancelAll
     }
 
     pub fn target_key(&self) -> Option<IntentKey> {
@@ -155,7 +138,7 @@ impl Intent {
     }
 
     /// Whether a `cancel_all` has marked this order.
-    pub fn is_doomed(&self) -> bool {
+    pub fn is_cancel_requested(&self) -> bool {
         self.progress.canceling.as_ref().is_some_and(Canceling::is_for_cancel_all)
     }
 
@@ -163,22 +146,21 @@ impl Intent {
         self.route.account_key.map_or(0, AccountKey::lane)
     }
 
-    /// The W3C flags end in an odd hex digit if the trace is sampled.
-    pub fn sampled_traceparent(&self) -> Option<&str> {
-        self.traceparent.as_deref().filter(|text| text.ends_with(['1', '3', '5', '7', '9', 'b', 'd', 'f']))
+    pub fn sampled_traceparent(&self) -> Option<TraceParent> {
+        self.traceparent.filter(|trace| trace.is_sampled)
     }
 
     pub(crate) fn latest_step(&self) -> Option<Step> {
-        let (at, basis) = (self.changed_at, self.unfiled_basis?);
+        let (at, basis) = (self.changed_at, self.last_step_basis?);
         let version = self.progress.acknowledgment.as_ref().map(|acknowledgment| acknowledgment.version);
         Some(Step { at, state: self.state, claim_epoch: self.claim_epoch(), basis, version, fill: None })
     }
 
-    /// The whole history, oldest first, given the filed steps in the order of their revisions.
-    pub fn history(&self, filed: Vec<Step>) -> Vec<Step> {
+    /// The whole history, oldest first, given the archived steps in the order of their revisions.
+    pub fn history(&self, archived: Vec<Step>) -> Vec<Step> {
         let usual =
             |at, state, claim_epoch, basis| Step { at, state, claim_epoch, basis, version: None, fill: None };
-        let later: Vec<_> = filed.into_iter().chain(self.latest_step()).collect();
+        let later: Vec<_> = archived.into_iter().chain(self.latest_step()).collect();
         // An intent that was refused or adopted on sight was never RECEIVED.
         let unusual_start =
             later.first().is_some_and(|step| step.at == self.received_at) && self.claims.is_empty();

@@ -1,14 +1,18 @@
 //! The ledger's rules. Pure: no I/O and no clock, so time is always passed in.
 //!
-//! Start with [`Book`]: every decision is made there, on the intents that one transaction has locked.
+//! `permit` says when an intent may be sent, `report` what counts as evidence, and `transition` which change of
+//! state needs what. A [`Decider`] makes every decision, on the intents that one transaction has locked.
+//! `docs/promise.md` walks through them.
 
 mod agreed;
 pub mod audit;
-mod book;
 mod catalog;
 mod change;
+mod command;
+mod decide;
 mod decimal;
 mod discrepancy;
+mod evidence;
 pub mod funding;
 mod ids;
 mod incident;
@@ -16,31 +20,44 @@ mod intent;
 pub mod lenient;
 mod money;
 mod payload;
+mod permit;
 mod record;
+pub mod report;
 mod state;
 mod submission;
+mod terms;
+mod trace;
+mod transition;
+mod venue;
 
 pub use agreed::{Agreed, Term};
-pub use book::{
-    Book, CancelRequest, Canceling, Coverage, Decided, Entry, Evidence, Moment, Notice, Reply, Request,
-    Signal, Want,
-};
-pub use catalog::{Catalog, Journal, Keep, Market, Owners, Retention, Tenant, Venue};
+pub use catalog::{Catalog, DbState, Keep, Market, Owners, Retention, Tenant};
 pub use change::{Change, Step};
+pub use command::{Command, Instruction};
+pub use decide::{
+    AttestationRefusal, CancelRequest, Canceling, Coverage, Covered, Decided, Decider, Entry, OutboxTask,
+    Reply, Request, Row, Signal, Tables, Task,
+};
 pub use decimal::{Decimal, DecimalError};
 pub use discrepancy::{Correction, Discrepancy};
+pub use evidence::{Evidence, Proof, Source};
 pub use ids::{
     AccountKey, IntentId, IntentKey, InvalidName, PayloadHash, Ref, Salt, TenantId, check_account,
 };
 pub use incident::{Incident, IncidentKind};
-pub use intent::{Doubt, Intent, PendingAmend, Permit, Progress, Route, VenueSignal};
-pub use money::{Holding, Movement, Postings};
-pub use payload::{Action, Kind, Order, OrderType, Payload, Side, TimeInForce};
+pub use intent::{Doubt, Intent, PendingAmend, Progress, Route, VenueSignal};
+pub use money::{BalanceKey, Movement, PositionKey, Postings, held_asset};
+pub use payload::{Action, Kind, Payload};
+pub use permit::Permit;
 pub use record::{
     Acknowledgment, Carried, Fill, FillTotals, Record, RecordStatus, Records, Subject, assets_of,
 };
 pub use state::{Basis, Reason, Refusal, State};
 pub use submission::{InvalidSubmission, Submission};
+pub use terms::{Format, LATEST_FORMAT, OrderTerms, OrderType, Side, TimeInForce};
+pub use trace::{InvalidTraceParent, TraceParent};
+pub use transition::Cause;
+pub use venue::{Journal, Venue};
 
 pub type Timestamp = chrono::DateTime<chrono::Utc>;
 

@@ -5,13 +5,32 @@ use crate::agreed::Compared;
 use crate::{AccountKey, Correction, Decimal, Intent, Kind, Side, TenantId, assets_of};
 use std::collections::BTreeMap;
 
-/// An account's balance in an asset, or its position in an instrument. Its order is the lock order,
-/// and that of the balances' index.
+/// Names an account's balance in an asset. Its order is the lock order, and that of the balances' index.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Holding {
+pub struct BalanceKey {
     pub account: AccountKey,
     pub tenant: TenantId,
-    pub of: String,
+    pub asset: String,
+}
+
+/// Names an account's position in an instrument. Its order is the lock order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PositionKey {
+    pub account: AccountKey,
+    pub tenant: TenantId,
+    pub instrument: String,
+}
+
+impl PositionKey {
+    /// The same account's balance in `asset`.
+    pub fn balance(&self, asset: &str) -> BalanceKey {
+        BalanceKey { account: self.account, tenant: self.tenant, asset: asset.into() }
+    }
+}
+
+/// An order holds the asset that it would spend: the quote asset for a buy, and the base asset for a sell.
+pub fn held_asset(instrument: &str, side: Side) -> Option<&str> {
+    assets_of(instrument).map(|(base, quote)| if side == Side::Buy { quote } else { base })
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,16 +40,16 @@ pub struct Movement {
 }
 
 /// The net effect of one transaction.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Postings {
-    pub balances: BTreeMap<Holding, Movement>,
-    pub positions: BTreeMap<Holding, Decimal>,
+    pub balances: BTreeMap<BalanceKey, Movement>,
+    pub positions: BTreeMap<PositionKey, Decimal>,
 }
 
 /// All that one order has done to its account so far.
 #[derive(PartialEq, Eq)]
-pub(crate) struct Stake {
-    market: Holding,
+pub(crate) struct AccountEffect {
+    position: PositionKey,
     side: Side,
     hold: Decimal,
     filled_quantity: Decimal,
@@ -40,10 +59,9 @@ pub(crate) struct Stake {
 
 impl Intent {
     /// The balance that this order's hold is taken from.
-    pub fn held_from(&self) -> Option<Holding> {
-        let (base, quote) = assets_of(self.route.instrument.as_ref()?)?;
-        let asset = if self.route.side? == Side::Buy { quote } else { base };
-        Some(Holding { tenant: self.key.tenant, account: self.route.account_key?, of: asset.into() })
+    pub fn held_from(&self) -> Option<BalanceKey> {
+        let asset = held_asset(self.route.instrument.as_ref()?, self.route.side?)?.into();
+        Some(BalanceKey { tenant: self.key.tenant, account: self.route.account_key?, asset })
     }
 
     /// The order's quantity and price: the venue's if it has stated them, or else the client's.
@@ -82,7 +100,7 @@ impl Intent {
         if term.is_comparable && !self.is_disputed() { term.stated } else { term.stated.max(term.agreed) }
     }
 
-    pub(crate) fn stake(&self) -> Option<Stake> {
+    pub(crate) fn account_effect(&self) -> Option<AccountEffect> {
         let stated = self.progress.acknowledgment.as_ref();
         if self.kind != Kind::Place {
             return None;
@@ -93,11 +111,11 @@ impl Intent {
                 (stated.and_then(|it| it.filled_notional.as_ref()), stated.and_then(|it| it.fees.as_ref()))
             }
         };
-        Some(Stake {
-            market: Holding {
+        Some(AccountEffect {
+            position: PositionKey {
                 tenant: self.key.tenant,
                 account: self.route.account_key?,
-                of: self.route.instrument.clone()?,
+                instrument: self.route.instrument.clone()?,
             },
             side: self.route.side?,
             hold: self.hold.clone(),
@@ -126,43 +144,47 @@ pub(crate) fn hold_for(
 
 impl Postings {
     /// Leaves what is still to post, given that these holds are in the balances already.
-    pub fn deduct_holds(&mut self, posted: BTreeMap<Holding, Decimal>) {
+    pub(crate) fn deduct_holds(&mut self, posted: BTreeMap<BalanceKey, Decimal>) {
         for (balance, amount) in posted {
             self.balances.entry(balance).or_default().held -= &amount;
         }
-        self.drop_zeros();
     }
 
-    pub(crate) fn replace(&mut self, before: Option<Stake>, after: Option<Stake>) {
-        if before != after {
-            before.inspect(|stake| self.post(stake, |sum, amount| *sum -= amount));
-            after.inspect(|stake| self.post(stake, |sum, amount| *sum += amount));
+    /// Posts the difference between an order's effect before a change and after it.
+    pub(crate) fn replace(&mut self, before: Option<AccountEffect>, after: Option<AccountEffect>) {
+        if before == after {
+            return;
+        }
+        if let Some(effect) = before {
+            self.post(&effect, |sum, amount| *sum -= amount);
+        }
+        if let Some(effect) = after {
+            self.post(&effect, |sum, amount| *sum += amount);
         }
     }
 
-    fn post(&mut self, stake: &Stake, add: fn(&mut Decimal, &Decimal)) {
-        let Some((base, quote)) = assets_of(&stake.market.of) else { return };
-        let Holding { tenant, account, .. } = stake.market;
+    fn post(&mut self, effect: &AccountEffect, add: fn(&mut Decimal, &Decimal)) {
+        let position = &effect.position;
+        let Some((base, quote)) = assets_of(&position.instrument) else { return };
         let mut post = |asset: &str, amount: &Decimal, part: fn(&mut Movement) -> &mut Decimal| {
             if !amount.is_zero() {
-                add(
-                    part(self.balances.entry(Holding { tenant, account, of: asset.into() }).or_default()),
-                    amount,
-                );
+                add(part(self.balances.entry(position.balance(asset)).or_default()), amount);
             }
         };
-        let (bought, received, held_asset) = match stake.side {
-            Side::Buy => (stake.filled_quantity.clone(), -&stake.filled_notional, quote),
-            Side::Sell => (-&stake.filled_quantity, stake.filled_notional.clone(), base),
+        let (bought, received) = match effect.side {
+            Side::Buy => (effect.filled_quantity.clone(), -&effect.filled_notional),
+            Side::Sell => (-&effect.filled_quantity, effect.filled_notional.clone()),
         };
-        post(held_asset, &stake.hold, |movement| &mut movement.held);
+        if let Some(asset) = held_asset(&position.instrument, effect.side) {
+            post(asset, &effect.hold, |movement| &mut movement.held);
+        }
         post(base, &bought, |movement| &mut movement.total);
         post(quote, &received, |movement| &mut movement.total);
-        for (asset, fee) in &stake.fees {
+        for (asset, fee) in &effect.fees {
             post(asset, &-fee, |movement| &mut movement.total);
         }
         if !bought.is_zero() {
-            add(self.positions.entry(stake.market.clone()).or_default(), &bought);
+            add(self.positions.entry(position.clone()).or_default(), &bought);
         }
     }
 

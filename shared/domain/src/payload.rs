@@ -1,13 +1,26 @@
 //! What an intent asks for, and the canonical text that its hash binds it to (invariant 1).
 
-use crate::{Decimal, IntentId, Timestamp};
+use crate::{Decimal, Format, IntentId, OrderTerms, Timestamp};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use std::collections::BTreeSet;
 use utoipa::ToSchema;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Kind {
     Place,
     Cancel,
@@ -15,44 +28,9 @@ pub enum Kind {
     CancelAll,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Side {
-    Buy,
-    Sell,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum OrderType {
-    Limit,
-    Market,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum TimeInForce {
-    Gtc,
-    Ioc,
-    Fok,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Order {
-    pub account: String,
-    pub instrument: String,
-    pub side: Side,
-    pub order_type: OrderType,
-    pub quantity: Decimal,
-    /// On a market order, the worst acceptable price.
-    pub price: Option<Decimal>,
-    pub time_in_force: TimeInForce,
-    pub post_only: bool,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
-    Place(Order),
+    Place(OrderTerms),
     Cancel { target: IntentId, expected_version: Option<u64> },
     Amend { target: IntentId, expected_version: u64, quantity: Option<Decimal>, price: Option<Decimal> },
     CancelAll { account: String, instrument: Option<String> },
@@ -69,36 +47,6 @@ impl From<Action> for Payload {
     fn from(action: Action) -> Self {
         Self { action, not_after: None, replaces: None }
     }
-}
-
-/// The fields in alphabetical order. Stored hashes depend on this text: never change it.
-#[derive(Default, Serialize)]
-struct Canonical<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    account: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    expected_version: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    instrument: Option<&'a str>,
-    kind: Option<Kind>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    not_after: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    order_type: Option<OrderType>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    post_only: Option<bool>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    price: Option<&'a Decimal>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    quantity: Option<&'a Decimal>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    replaces: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    side: Option<Side>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    target: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    time_in_force: Option<TimeInForce>,
 }
 
 impl Payload {
@@ -118,49 +66,50 @@ impl Payload {
         }
     }
 
-    /// JSON with sorted keys, no spaces, defaults written out and absent fields left out.
-    /// It holds client ids, so it is for Postgres and the owning tenant only.
+    pub fn format(&self) -> Format {
+        match &self.action {
+            Action::Place(terms) => terms.format(),
+            Action::Cancel { .. } | Action::Amend { .. } | Action::CancelAll { .. } => 1,
+        }
+    }
+
+    /// JSON with sorted keys and no spaces. Stored hashes depend on this text, so it must never change for a
+    /// payload that can be submitted today. It holds client ids, so it is for PostgreSQL and the owning tenant only.
     pub fn canonical(&self) -> String {
-        let common = Canonical {
-            kind: Some(self.kind()),
-            not_after: self.not_after,
-            replaces: self.replaces.as_ref().map(IntentId::expose),
-            target: self.target().map(IntentId::expose),
-            ..Canonical::default()
-        };
-        let fields = match &self.action {
-            Action::Place(order) => Canonical {
-                account: Some(&order.account),
-                instrument: Some(&order.instrument),
-                order_type: Some(order.order_type),
-                post_only: Some(order.post_only),
-                price: order.price.as_ref(),
-                quantity: Some(&order.quantity),
-                side: Some(order.side),
-                time_in_force: Some(order.time_in_force),
-                ..common
-            },
-            Action::Cancel { expected_version, .. } => {
-                Canonical { expected_version: *expected_version, ..common }
-            }
-            Action::Amend { expected_version, quantity, price, .. } => Canonical {
-                expected_version: Some(*expected_version),
-                quantity: quantity.as_ref(),
-                price: price.as_ref(),
-                ..common
-            },
-            Action::CancelAll { account, instrument } => {
-                Canonical { account: Some(account), instrument: instrument.as_deref(), ..common }
-            }
-        };
-        serde_json::to_string(&fields).expect("strings and numbers serialize")
+        serde_json::to_string(&self.fields()).expect("strings and numbers serialize")
     }
 
     /// The names of the fields whose meaning differs, in alphabetical order.
     pub fn differences(&self, other: &Self) -> Vec<String> {
-        let [ours, theirs]: [Map<String, Value>; 2] =
-            [self, other].map(|payload| serde_json::from_str(&payload.canonical()).expect("it is an object"));
+        let (ours, theirs) = (self.fields(), other.fields());
         let names: BTreeSet<_> = ours.keys().chain(theirs.keys()).collect();
         names.into_iter().filter(|name| ours.get(*name) != theirs.get(*name)).cloned().collect()
+    }
+
+    fn fields(&self) -> Map<String, Value> {
+        let Self { action, not_after, replaces } = self;
+        let mut object = match action {
+            Action::Place(terms) => json!(terms),
+            Action::Cancel { target, expected_version } => {
+                json!({"target": target.expose(), "expected_version": expected_version})
+            }
+            Action::Amend { target, expected_version, quantity, price } => json!({
+                "target": target.expose(), "expected_version": expected_version, "quantity": quantity, "price": price,
+            }),
+            Action::CancelAll { account, instrument } => {
+                json!({"account": account, "instrument": instrument})
+            }
+        };
+        object["kind"] = json!(self.kind());
+        object["not_after"] = json!(not_after);
+        object["replaces"] = json!(replaces.as_ref().map(IntentId::expose));
+
+        let Value::Object(mut fields) = object else { unreachable!("each arm above makes an object") };
+        // A field at its default is left out, so that adding a field changes no existing hash. `post_only` is the
+        // exception, because the first release hashed it even when false.
+        fields
+            .retain(|name, value| !matches!(value, Value::Null | Value::Bool(false)) || name == "post_only");
+        fields.sort_keys();
+        fields
     }
 }

@@ -2,11 +2,25 @@
 
 use crate::Kind;
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use strum::VariantArray;
 use utoipa::ToSchema;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    VariantArray,
+)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum State {
     Received,
     Dispatching,
@@ -22,19 +36,8 @@ pub enum State {
 }
 
 impl State {
-    pub const ALL: [Self; 11] = [
-        Self::Received,
-        Self::Dispatching,
-        Self::Unknown,
-        Self::VenueConfirmedLive,
-        Self::VenueConfirmedPartial,
-        Self::VenueConfirmedFilled,
-        Self::VenueConfirmedCanceled,
-        Self::VenueConfirmedApplied,
-        Self::VenueRejected,
-        Self::RejectedPreDispatch,
-        Self::NotAcceptedFenced,
-    ];
+    pub const ALL: [Self; Self::VARIANTS.len()] =
+        *Self::VARIANTS.first_chunk().expect("the lengths are equal");
 
     /// Still on its way; `Prefer: wait` holds a reply for as long as this is true.
     pub fn is_in_transit(self) -> bool {
@@ -80,8 +83,21 @@ impl State {
 }
 
 /// The evidence behind a step (invariant 4).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Basis {
     /// Intake recorded the intent.
     Receipt,
@@ -115,8 +131,8 @@ pub struct Reason {
 }
 
 /// Why the ledger itself gave REJECTED_PRE_DISPATCH.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
 pub enum Refusal {
     UnknownInstrument,
     MarketNotEnabled,
@@ -139,32 +155,5 @@ impl Refusal {
     /// Reasons travel on the `events` topic, so a message must not quote a client's id.
     pub fn because(self, message: impl Into<String>) -> Reason {
         Reason { code: self.to_string(), message: message.into() }
-    }
-}
-
-/// An enum displays as its name on the wire, and parses from it.
-#[macro_export]
-macro_rules! wire_names {
-    ($($name:ty),*) => {$(
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                serde::Serialize::serialize(self, f)
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = serde::de::value::Error;
-
-            fn from_str(name: &str) -> Result<Self, Self::Err> {
-                serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(name))
-            }
-        }
-    )*};
-}
-wire_names!(State, Basis, Kind, crate::Side, crate::OrderType, crate::TimeInForce, crate::RecordStatus);
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(f)
     }
 }

@@ -1,15 +1,16 @@
 //! Reads a submitted intent by meaning, not by spelling. Every error names its field.
 
 use crate::lenient::{Field, Text};
-use crate::{
-    Action, Decimal, IntentId, Kind, Order, OrderType, Payload, TimeInForce, Timestamp, check_account,
-};
+use crate::{Action, Decimal, IntentId, Kind, OrderTerms, OrderType, Payload, Timestamp, check_account};
 use chrono::{DateTime, Datelike};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, de};
 use serde_json::value::RawValue;
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::sync::LazyLock;
+use utoipa::PartialSchema;
+use utoipa::openapi::{RefOr, Schema};
 
 /// The most digits of a quantity or price on each side of the point.
 const AMOUNT_DIGITS: u32 = 18;
@@ -35,22 +36,14 @@ fn invalid(field: &str, complaint: impl Display) -> InvalidSubmission {
     InvalidSubmission { field: Some(field.into()), message: format!("`{field}` {complaint}") }
 }
 
-const FIELDS: [&str; 14] = [
-    "intent_id",
-    "kind",
-    "account",
-    "instrument",
-    "side",
-    "order_type",
-    "quantity",
-    "price",
-    "time_in_force",
-    "post_only",
-    "target",
-    "expected_version",
-    "not_after",
-    "replaces",
-];
+/// The name of every field, in any kind of intent.
+static FIELDS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let RefOr::T(Schema::Object(terms)) = OrderTerms::schema() else {
+        unreachable!("a struct's schema is an object")
+    };
+    let others = ["intent_id", "kind", "target", "expected_version", "not_after", "replaces"];
+    others.into_iter().map(String::from).chain(terms.properties.into_keys()).collect()
+});
 
 /// An object's members as written: repeats are kept, and numbers have not been through a float.
 struct Members<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
@@ -83,7 +76,7 @@ impl<'a> Members<'a> {
             message: format!("the intent is not a JSON object: {error}"),
         })?;
         for (index, (name, _)) in members.iter().enumerate() {
-            if !FIELDS.contains(&name.as_ref()) {
+            if !FIELDS.iter().any(|field| field == name) {
                 let name: String = name.chars().take(64).collect();
                 return Err(invalid(&name, format_args!("is not a field; they are {}", FIELDS.join(", "))));
             }
@@ -138,20 +131,22 @@ impl Submission {
     }
 }
 
-fn order(members: &mut Members) -> Result<Order> {
+fn order(members: &mut Members) -> Result<OrderTerms> {
     let order_type = members.required("order_type", choice)?;
-    let (price, usual_time_in_force) = match order_type {
-        OrderType::Limit => (Some(members.required("price", amount)?), TimeInForce::Gtc),
-        OrderType::Market => (members.optional("price", amount)?, TimeInForce::Ioc),
+    let price = match order_type {
+        OrderType::Limit => Some(members.required("price", amount)?),
+        OrderType::Market => members.optional("price", amount)?,
     };
-    Ok(Order {
+    Ok(OrderTerms {
         account: members.required("account", account)?,
         instrument: members.required("instrument", instrument)?,
         side: members.required("side", choice)?,
         order_type,
         quantity: members.required("quantity", amount)?,
         price,
-        time_in_force: members.optional("time_in_force", choice)?.unwrap_or(usual_time_in_force),
+        time_in_force: members
+            .optional("time_in_force", choice)?
+            .unwrap_or(order_type.default_time_in_force()),
         post_only: members.optional("post_only", flag)?.unwrap_or(false),
     })
 }

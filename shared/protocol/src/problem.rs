@@ -5,8 +5,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 /// Stable: programs match on these, never on the wording.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum ProblemCode {
     InvalidRequest,
     Unauthorized,
@@ -26,7 +29,6 @@ pub enum ProblemCode {
     Unavailable,
     Recovering,
 }
-domain::wire_names!(ProblemCode);
 
 impl ProblemCode {
     fn status_and_title(self) -> (u16, &'static str) {
@@ -52,6 +54,7 @@ impl ProblemCode {
     }
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
     #[serde(rename = "type")]
@@ -61,10 +64,8 @@ pub struct Problem {
     pub code: ProblemCode,
     pub detail: String,
     /// The fields at fault or, in a `payload_conflict`, those that differ.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fields: Option<Vec<String>>,
     /// In an `intent_expired`, the outcome.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state: Option<State>,
 }
 

@@ -9,10 +9,10 @@
 //! | `reports` | [`Report`] | venue adapter | reconciler |
 //! | `events` | [`domain::Change`] | outbox | intake, and anyone else |
 
-use crate::venue::Outcome;
+pub use domain::report::{Call, FeedPosition, Report};
+
 use domain::{IntentKey, Ref};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use std::fmt;
 use std::pin::Pin;
 use utoipa::ToSchema;
@@ -72,15 +72,14 @@ pub trait TopicKeys: Send + Sync + 'static {
 }
 
 /// A message with what becomes its Kafka partition and headers.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Envelope<T> {
     /// A hash of (tenant, account). Messages of one lane share a partition, and keep their order.
     pub lane: u32,
     /// The `claim_epoch` header.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claim_epoch: Option<u32>,
     /// On a sampled intent.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
     pub message: T,
 }
@@ -103,56 +102,9 @@ pub struct Announcement {
     pub lane: u32,
 }
 
-/// A call to the venue about an intent. Only the last two may be repeated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Call {
-    Command,
-    Query,
-    Fence,
-}
-domain::wire_names!(Call);
-
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Probe {
     pub intent: IntentKey,
     /// Ask for a fence, instead of only asking what the venue has.
     pub fence: bool,
-}
-
-/// What a venue said, or that it said nothing. Records are as the venue wrote them.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Report {
-    Answer {
-        venue: String,
-        journal_id: String,
-        intent: IntentKey,
-        call: Call,
-        outcome: Outcome,
-        #[schema(value_type = Option<Object>)]
-        record: Option<Box<RawValue>>,
-    },
-    NoAnswer {
-        intent: IntentKey,
-        call: Call,
-        why: String,
-    },
-    /// Every record of the feed between two positions.
-    Feed {
-        venue: String,
-        journal_id: String,
-        from: FeedPosition,
-        to: FeedPosition,
-        #[schema(value_type = Vec<Object>)]
-        records: Vec<Box<RawValue>>,
-    },
-}
-
-/// A place in a venue's feed: `skip` records past `after`. A page too long for one message is cut
-/// into parts, and the venue numbers only the ends of a page.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
-pub struct FeedPosition {
-    pub after: u64,
-    pub skip: u32,
 }

@@ -3,10 +3,10 @@
 //! Replies are generic in the record, so that the ledger can hold each one as raw JSON and one
 //! unreadable record does not spoil its neighbours.
 
-use domain::{
-    Decimal, Kind, OrderType, PayloadHash, Record, Ref, Side, TimeInForce, Timestamp, lenient,
-    null_as_default,
-};
+pub use domain::report::Outcome;
+pub use domain::{Command, Instruction};
+
+use domain::{Decimal, Record, Ref, lenient, null_as_default};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -35,58 +35,20 @@ pub struct Generation {
     pub generation: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Command {
-    /// The tenant's name.
-    pub tenant: String,
-    #[serde(rename = "ref")]
-    pub reference: Ref,
-    pub payload_hash: PayloadHash,
-    pub claim_epoch: u32,
-    pub kind: Kind,
-    pub account: String,
-    pub instrument: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub not_after: Option<Timestamp>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub generation: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub side: Option<Side>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub order_type: Option<OrderType>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub quantity: Option<Decimal>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub price: Option<Decimal>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub time_in_force: Option<TimeInForce>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub post_only: Option<bool>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub target_ref: Option<Ref>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub expected_version: Option<u64>,
-    /// W3C trace context of a sampled intent. It is per command because one call serves many traces.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub traceparent: Option<String>,
-}
-
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Commands<C = Command> {
     pub commands: Vec<C>,
 }
 
 /// An item of a query or of a request for a fence.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Question {
     pub tenant: String,
     #[serde(rename = "ref")]
     pub reference: Ref,
     /// In a request for a fence.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub claim_epoch: Option<u32>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub traceparent: Option<String>,
 }
 
@@ -94,20 +56,6 @@ pub struct Question {
 pub struct Questions {
     pub intents: Vec<Question>,
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Void,
-    Fenced,
-    Conflict,
-    StaleEpoch,
-    Duplicate,
-    Accepted,
-    Found,
-    NotFound,
-}
-domain::wire_names!(Outcome);
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Answer<R = Record> {

@@ -61,3 +61,10 @@ WITH amended AS (
 )
 UPDATE intent i SET progress = '{"agreed":' || terms::text || ',' || substr(progress, 2)
 FROM agreed WHERE (i.ref, i.tenant_id) = (agreed.ref, agreed.tenant_id);
+
+-- A record's totals are now compared with the sums of the order's fills (domain::FillTotals).
+UPDATE intent i
+SET progress = format('{"records":{"fills":{"quantity":"%s","notional":"%s"}},', quantity, notional) || substr(progress, 2)
+FROM (SELECT tenant_id, ref, sum(fill_quantity) AS quantity, sum(fill_quantity * fill_price) AS notional
+      FROM step WHERE fill_id IS NOT NULL GROUP BY tenant_id, ref) fills
+WHERE (i.ref, i.tenant_id) = (fills.ref, fills.tenant_id);

@@ -1,13 +1,22 @@
 //! The ledger's side of an audit.
 
 use crate::decide::open_incidents;
-use crate::rows::{Columns, by_keys, text};
+use crate::rows::{account_key, intent_key, key_columns, parse};
 use crate::{Result, Store};
 use domain::audit::BookedPosition;
-use domain::{AccountKey, Holding, Incident, IntentKey, Journal, State, TenantId, Timestamp};
-use sqlx::postgres::PgRow;
-use sqlx::query;
+use domain::{Incident, IntentKey, Journal, PositionKey, State, TenantId, Timestamp};
+use sqlx::{query, query_file, query_file_as};
 use std::collections::HashSet;
+use uuid::Uuid;
+
+/// The two groups of intents that can still trade.
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Phase {
+    /// In transit, or open.
+    Active,
+    Unknown,
+}
 
 pub struct BookedOrder {
     pub key: IntentKey,
@@ -19,85 +28,92 @@ pub struct BookedOrder {
     /// The journal that it was sent to, unless it was adopted.
     pub journal: Option<Journal>,
     /// The position that it trades in.
-    pub holding: Option<Holding>,
+    pub position_key: Option<PositionKey>,
 }
 
-macro_rules! booked_columns {
-    () => {
-        "SELECT tenant_id, ref, seq, state::text, coalesce(venue_version, 0), changed_at, permit_journal,
-                account_key, instrument "
-    };
+struct BookedOrderRow {
+    tenant_id: i32,
+    reference: Uuid,
+    seq: i64,
+    state: String,
+    venue_version: Option<i64>,
+    changed_at: Timestamp,
+    permit_journal: Option<Journal>,
+    account_key: Option<Uuid>,
+    instrument: Option<String>,
 }
 
-fn booked(rows: &[PgRow]) -> Result<Vec<BookedOrder>> {
-    let order = |mut row: Columns| {
-        let key = row.key()?;
-        let holding = |(account, of): (uuid::Uuid, String)| Holding {
-            tenant: key.tenant,
-            account: AccountKey(account.into_bytes()),
-            of,
-        };
+impl BookedOrderRow {
+    fn decode(self) -> Result<BookedOrder> {
+        let key = intent_key(self.tenant_id, self.reference);
+        let position = self.account_key.zip(self.instrument);
         Ok(BookedOrder {
             key,
-            seq: row.get()?,
-            state: row.parse()?,
-            version: row.get::<i64>()? as u64,
-            changed_at: row.get()?,
-            journal: row.get()?,
-            holding: row.get::<Option<_>>()?.zip(row.get()?).map(holding),
+            seq: self.seq,
+            state: parse(&self.state)?,
+            version: self.venue_version.unwrap_or(0).unsigned_abs(),
+            changed_at: self.changed_at,
+            journal: self.permit_journal,
+            position_key: position.map(|(account, instrument)| position_key(key.tenant, account, instrument)),
         })
-    };
-    rows.iter().map(Columns::of).map(order).collect()
+    }
+}
+
+fn position_key(tenant: TenantId, account: Uuid, instrument: String) -> PositionKey {
+    PositionKey { tenant, account: account_key(account), instrument }
 }
 
 impl Store {
     pub async fn booked_orders(&self, keys: &[IntentKey]) -> Result<Vec<BookedOrder>> {
-        const SQL: &str = concat!(
-            "SELECT i.* FROM unnest($1::int[], $2::uuid[]) k (tenant, reference), LATERAL (",
-            booked_columns!(),
-            "FROM intent WHERE (ref, tenant_id) = (k.reference, k.tenant) LIMIT 1) i"
-        );
-        booked(&by_keys(SQL, keys, |key| *key).fetch_all(&self.pool).await?)
+        let (tenants, refs) = key_columns(keys.iter().copied());
+        let rows = query_file_as!(BookedOrderRow, "sql/booked_orders.sql", &tenants, &refs)
+            .fetch_all(&self.pool)
+            .await?;
+        rows.into_iter().map(BookedOrderRow::decode).collect()
     }
 
-    /// A page of the tenant's intents at a venue that are open or in transit or, with `unknown`, UNKNOWN.
+    /// A page of the tenant's intents at a venue.
     pub async fn active_intents(
         &self,
         tenant: TenantId,
         venue: &str,
-        unknown: bool,
+        phase: Phase,
         after_seq: i64,
     ) -> Result<Vec<BookedOrder>> {
-        const SQL: &str = concat!(
-            booked_columns!(),
-            "FROM intent WHERE tenant_id = $1 AND shelf = $2::intent_state AND seq > $3 AND venue = $4
-             ORDER BY seq LIMIT 2000"
+        let page = query_file_as!(
+            BookedOrderRow,
+            "sql/booked_orders_at_venue.sql",
+            tenant.0,
+            phase.to_string(),
+            after_seq,
+            venue
         );
-        let shelf = text(if unknown { &State::Unknown } else { &State::Received });
-        booked(
-            &query(SQL).bind(tenant.0).bind(shelf).bind(after_seq).bind(venue).fetch_all(&self.pool).await?,
-        )
+        page.fetch_all(&self.pool).await?.into_iter().map(BookedOrderRow::decode).collect()
     }
 
     pub async fn booked_positions(&self, tenant: TenantId) -> Result<Vec<BookedPosition>> {
-        const SQL: &str = "
-            SELECT tenant_id, account_key, instrument, net_quantity::text, adjusted::text, changed_at
-            FROM position WHERE tenant_id = $1";
-        let position = |mut row: Columns| {
-            let (holding, net_quantity, adjusted) = (row.holding()?, row.parse()?, row.parse()?);
-            Ok(BookedPosition { holding, net_quantity, adjusted, changed_at: row.get()? })
-        };
-        query(SQL).bind(tenant.0).fetch_all(&self.pool).await?.iter().map(Columns::of).map(position).collect()
+        let rows = query!(
+            r#"SELECT account_key, instrument, net_quantity::text AS "net_quantity!", adjusted::text AS "adjusted!", changed_at
+               FROM position WHERE tenant_id = $1"#,
+            tenant.0,
+        )
+        .fetch_all(&self.pool)
+        .await?;
+        let positions = rows.into_iter().map(|row| {
+            Ok(BookedPosition {
+                position_key: position_key(tenant, row.account_key, row.instrument),
+                net_quantity: parse(&row.net_quantity)?,
+                adjusted: parse(&row.adjusted)?,
+                changed_at: row.changed_at,
+            })
+        });
+        positions.collect()
     }
 
-    /// The positions at a venue that an unsettled intent may have moved.
-    pub async fn positions_in_doubt(&self, tenant: TenantId, venue: &str) -> Result<HashSet<Holding>> {
-        const SQL: &str = "
-            SELECT DISTINCT tenant_id, account_key, instrument FROM intent
-            WHERE tenant_id = $1 AND shelf IN ('RECEIVED', 'UNKNOWN') AND state <= 'UNKNOWN' AND venue = $2
-              AND account_key IS NOT NULL AND instrument IS NOT NULL";
-        let rows = query(SQL).bind(tenant.0).bind(venue).fetch_all(&self.pool).await?;
-        rows.iter().map(|row| Columns::of(row).holding()).collect()
+    /// The positions at a venue that an intent with no verdict may have moved.
+    pub async fn positions_in_doubt(&self, tenant: TenantId, venue: &str) -> Result<HashSet<PositionKey>> {
+        let rows = query_file!("sql/positions_in_doubt.sql", tenant.0, venue).fetch_all(&self.pool).await?;
+        Ok(rows.into_iter().map(|row| position_key(tenant, row.account_key, row.instrument)).collect())
     }
 
     pub async fn open_incidents(&self, incidents: &[Incident]) -> Result<()> {

@@ -1,12 +1,12 @@
 //! Each process's copy of the catalog. A decision checks its version in its own transaction, so a
 //! halt or a new limit binds from the next commit on.
 
-use crate::rows::Columns;
+use crate::rows::{bytes, parse};
 use crate::{Result, Store};
 use chrono::TimeDelta;
-use domain::{Catalog, Keep, Market, Owners, Retention, Salt, Tenant, TenantId, Timestamp, Venue};
+use domain::{Catalog, DbState, Keep, Market, Owners, Retention, Salt, Tenant, TenantId, Venue};
 use sha2::{Digest, Sha256};
-use sqlx::{PgConnection, query, query_as};
+use sqlx::{PgConnection, query, query_file};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, PoisonError};
 use uuid::Uuid;
@@ -15,15 +15,6 @@ use uuid::Uuid;
 pub struct ApiKey {
     pub tenant: TenantId,
     pub can_trade: bool,
-}
-
-/// The database as of one refresh. See [`domain::Moment`].
-#[derive(Clone, Debug)]
-pub struct Condition {
-    pub catalog: Arc<Catalog>,
-    pub now: Timestamp,
-    pub intact: bool,
-    pub boot: Timestamp,
 }
 
 #[derive(Default)]
@@ -50,20 +41,24 @@ impl Store {
     }
 
     /// One small query, unless the catalog has changed.
-    pub async fn refresh_catalog(&self) -> Result<Condition> {
-        const SQL: &str = "SELECT catalog_version, now(), is_intact, pg_postmaster_start_time(), topic_key FROM ledger_state";
-        let refresh = async {
-            let mut db = self.pool.acquire().await?;
-            let row = query(SQL).fetch_one(&mut *db).await?;
-            let mut row = Columns::of(&row);
-            let catalog = self.catalog_at(&mut db, row.get()?).await?;
-            let condition = Condition { catalog, now: row.get()?, intact: row.get()?, boot: row.get()? };
-            self.keep_topic_key(row.get()?);
-            Ok(condition)
-        };
+    pub async fn refresh_catalog(&self) -> Result<DbState> {
+        let refresh = async { self.db_state(&mut *self.pool.acquire().await?).await };
         tokio::time::timeout(std::time::Duration::from_secs(5), refresh)
             .await
             .map_err(|_| crate::Error::TimedOut)?
+    }
+
+    /// The catalog is cached for the whole process, so `db` must not have changed it and left that uncommitted.
+    pub(crate) async fn db_state(&self, db: &mut PgConnection) -> Result<DbState> {
+        let row = query!(
+            r#"SELECT catalog_version AS "catalog_version!", now() AS "now!", is_intact AS "is_intact!",
+                 pg_postmaster_start_time() AS "boot!", topic_key AS "topic_key!" FROM ledger_state"#
+        )
+        .fetch_one(&mut *db)
+        .await?;
+        let catalog = self.catalog_at(db, row.catalog_version).await?;
+        self.keep_topic_key(row.topic_key)?;
+        Ok(DbState { catalog, now: row.now, intact: row.is_intact, boot: row.boot })
     }
 
     pub(crate) async fn catalog_at(&self, db: &mut PgConnection, version: Uuid) -> Result<Arc<Catalog>> {
@@ -85,71 +80,67 @@ impl Store {
 }
 
 async fn keys(db: &mut PgConnection) -> Result<HashMap<[u8; 32], ApiKey>> {
-    let rows = query("SELECT digest, tenant_id, can_trade FROM api_key WHERE revoked_at IS NULL")
+    let rows = query!("SELECT digest, tenant_id, can_trade FROM api_key WHERE revoked_at IS NULL")
         .fetch_all(db)
         .await?;
-    let key =
-        |mut row: Columns| Ok((row.get()?, ApiKey { tenant: TenantId(row.get()?), can_trade: row.get()? }));
-    rows.iter().map(Columns::of).map(key).collect()
+    rows.into_iter()
+        .map(|row| {
+            Ok((bytes(row.digest)?, ApiKey { tenant: TenantId(row.tenant_id), can_trade: row.can_trade }))
+        })
+        .collect()
 }
 
-/// Outside the sandbox, a market is enabled only once it has passed the gate.
 async fn gated_tenants(db: &mut PgConnection) -> Result<Vec<Tenant>> {
-    let cleared = query_as("SELECT tenant_id, instrument FROM cleared_market").fetch_all(&mut *db).await?;
-    let cleared = HashSet::<(i32, String)>::from_iter(cleared);
+    let rows = query!(r#"SELECT tenant_id AS "tenant_id!", instrument AS "instrument!" FROM cleared_market"#)
+        .fetch_all(&mut *db)
+        .await?;
+    let cleared: HashSet<_> =
+        rows.iter().map(|row| (TenantId(row.tenant_id), row.instrument.as_str())).collect();
     let mut tenants = tenants(db).await?;
-    for tenant in tenants.iter_mut().filter(|tenant| !tenant.sandbox) {
-        for (instrument, market) in &mut tenant.markets {
-            market.enabled &= cleared.contains(&(tenant.id.0, instrument.clone()));
-        }
+    for tenant in &mut tenants {
+        let id = tenant.id;
+        tenant.disable_markets_without_gate(|instrument| cleared.contains(&(id, instrument)));
     }
     Ok(tenants)
 }
 
 /// As the tenant file declares them.
 pub(crate) async fn tenants(db: &mut PgConnection) -> Result<Vec<Tenant>> {
-    const MARKETS: &str = "
-        SELECT tenant_id, instrument, venue, tick::text, lot::text, fee_allowance::text, enabled,
-               EXISTS (SELECT FROM halt WHERE (halt.tenant_id, halt.instrument) = (market.tenant_id, market.instrument))
-        FROM market";
-    const TENANTS: &str = "
-        SELECT id, name, salt, sandbox, enforce_funds, max_unknown, orders_per_second, cancels_per_second,
-               data_owner, on_call_owner, order_state_owner, audit_detail_seconds, personal_data_seconds,
-               EXISTS (SELECT FROM halt WHERE tenant_id = tenant.id AND instrument IS NULL)
-        FROM tenant";
-
     let mut markets: HashMap<i32, BTreeMap<String, Market>> = HashMap::new();
-    for row in &query(MARKETS).fetch_all(&mut *db).await? {
-        let mut row = Columns::of(row);
-        let (tenant, instrument) = (row.get()?, row.get()?);
+    for row in query_file!("sql/read_markets.sql").fetch_all(&mut *db).await? {
         let market = Market {
-            venue: row.get()?,
-            tick: row.parse()?,
-            lot: row.parse()?,
-            fee_allowance: row.parse()?,
-            enabled: row.get()?,
-            halted: row.get()?,
+            venue: row.venue,
+            tick: parse(&row.tick)?,
+            lot: parse(&row.lot)?,
+            fee_allowance: parse(&row.fee_allowance)?,
+            enabled: row.enabled,
+            halted: row.halted,
         };
-        markets.entry(tenant).or_default().insert(instrument, market);
+        markets.entry(row.tenant_id).or_default().insert(row.instrument, market);
     }
-    let tenant = |mut row: Columns| {
-        let id = row.get()?;
-        Ok(Tenant {
-            id: TenantId(id),
-            name: row.get()?,
-            salt: Salt::new(row.get()?),
-            sandbox: row.get()?,
-            enforce_funds: row.get()?,
-            max_unknown: row.count()?,
-            orders_per_second: row.count()?,
-            cancels_per_second: row.count()?,
-            owners: Owners { data: row.get()?, on_call: row.get()?, order_state: row.get()? },
-            retention: Retention { audit_detail: keep(row.get()?), personal_data: keep(row.get()?) },
-            halted: row.get()?,
-            markets: markets.remove(&id).unwrap_or_default(),
-        })
-    };
-    query(TENANTS).fetch_all(db).await?.iter().map(Columns::of).map(tenant).collect()
+    let rows = query_file!("sql/read_tenants.sql").fetch_all(db).await?;
+    let tenants = rows.into_iter().map(|row| Tenant {
+        id: TenantId(row.id),
+        name: row.name,
+        salt: Salt::new(&row.salt),
+        sandbox: row.sandbox,
+        enforce_funds: row.enforce_funds,
+        max_unknown: row.max_unknown.unsigned_abs(),
+        orders_per_second: row.orders_per_second.unsigned_abs(),
+        cancels_per_second: row.cancels_per_second.unsigned_abs(),
+        owners: Owners {
+            data: row.data_owner,
+            on_call: row.on_call_owner,
+            order_state: row.order_state_owner,
+        },
+        retention: Retention {
+            audit_detail: keep(row.audit_detail_seconds),
+            personal_data: keep(row.personal_data_seconds),
+        },
+        halted: row.halted,
+        markets: markets.remove(&row.id).unwrap_or_default(),
+    });
+    Ok(tenants.collect())
 }
 
 fn keep(seconds: Option<f64>) -> Option<Keep> {
@@ -158,34 +149,28 @@ fn keep(seconds: Option<f64>) -> Option<Keep> {
 }
 
 pub(crate) async fn venues(db: &mut PgConnection) -> Result<Vec<Venue>> {
-    const VENUES: &str = "
-        SELECT name, url, test_url, token_env, token_file, allow_plain_http, answer_timeout_ms, escalate_after_ms, audit_interval_ms,
-               EXISTS (SELECT FROM halt WHERE halt.venue = venue.name),
-               can_query, can_fence, can_void AND generation IS NULL, link_up_since, journal_ids, journal,
-               synced_boot, sync_round, replaying
-        FROM venue";
-    let venue = |mut row: Columns| {
-        Ok(Venue {
-            name: row.get()?,
-            url: row.get()?,
-            test_url: row.get()?,
-            token_env: row.get()?,
-            token_file: row.get()?,
-            allow_plain_http: row.get()?,
-            answer_timeout: TimeDelta::milliseconds(row.count()?.into()),
-            escalate_after: TimeDelta::milliseconds(row.count()?.into()),
-            audit_interval: TimeDelta::milliseconds(row.count()?.into()),
-            halted: row.get()?,
-            can_query: row.get()?,
-            can_fence: row.get()?,
-            needs_generation: row.get()?,
-            link_up_since: row.get()?,
-            journal_ids: row.get()?,
-            journal: row.get()?,
-            synced_boot: row.get()?,
-            sync_round: row.get()?,
-            replaying: row.get()?,
-        })
-    };
-    query(VENUES).fetch_all(db).await?.iter().map(Columns::of).map(venue).collect()
+    let rows = query_file!("sql/read_venues.sql").fetch_all(db).await?;
+    let venues = rows.into_iter().map(|row| Venue {
+        name: row.name,
+        url: row.url,
+        test_url: row.test_url,
+        token_env: row.token_env,
+        token_file: row.token_file,
+        allow_plain_http: row.allow_plain_http,
+        answer_timeout: TimeDelta::milliseconds(row.answer_timeout_ms.into()),
+        escalate_after: TimeDelta::milliseconds(row.escalate_after_ms.into()),
+        audit_interval: TimeDelta::milliseconds(row.audit_interval_ms.into()),
+        halted: row.halted,
+        can_query: row.can_query,
+        can_fence: row.can_fence,
+        can_void: row.can_void,
+        link_up_since: row.link_up_since,
+        journal_ids: row.journal_ids,
+        journal: row.journal,
+        generation: row.generation,
+        synced_boot: row.synced_boot,
+        sync_round: row.sync_round,
+        replaying: row.replaying,
+    });
+    Ok(venues.collect())
 }

@@ -24,8 +24,12 @@ pub enum Error {
     /// It keeps no detail from the server, since that can quote a row (invariant 11).
     #[error("PostgreSQL: {message} ({code})")]
     Refused { code: String, message: String },
+    #[error("the database holds an unreadable {0}")]
+    Corrupt(&'static str),
+    #[error("the migration failed: {0}")]
+    Migration(String),
     #[error("PostgreSQL: {0}")]
-    Link(String),
+    Connection(String),
 }
 
 impl Error {
@@ -60,7 +64,7 @@ impl From<sqlx::Error> for Error {
                 Self::Refused { code: error.code().into(), message: "invalid data".into() }
             }
             Some(error) => Self::Refused { code: error.code().into(), message: error.message().into() },
-            None => Self::Link(error.to_string()),
+            None => Self::Connection(error.to_string()),
         }
     }
 }

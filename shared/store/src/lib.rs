@@ -1,10 +1,11 @@
-//! All SQL and migrations.
+//! All SQL and migrations. Statements are checked at compile time against the data in `.sqlx`, which
+//! `scripts/prepare-sql` renews. The long ones are in `sql/`.
 //!
-//! A [`Store`] serves reads and rare writes from a pool. A stage's loop keeps a [`Session`] of its own.
+//! A [`Store`] serves reads and rare writes from a pool. A stage's loop keeps a [`DbConnection`] of its own.
 //! Every decision goes through `decide`: lock, decide in `domain`, write.
 
 #[macro_use]
-mod session;
+mod connection;
 
 mod address;
 mod audit;
@@ -26,17 +27,17 @@ pub mod tenants;
 mod topic_key;
 mod venue;
 
-pub use audit::BookedOrder;
-pub use catalog::{ApiKey, Condition};
-pub use decide::{FeedAdvance, News, Outcome};
+pub use audit::{BookedOrder, Phase};
+pub use catalog::ApiKey;
+pub use connection::DbConnection;
+pub use decide::Committed;
 pub use error::{Error, Result};
-pub use identity::IdentityWalls;
+pub use identity::IdentityRefusals;
 pub use lease::Lease;
 pub use outbox::{Listener, OutboxEntry};
 pub use permit::SendPermit;
 pub use read::{EventCursor, EventPage, EventRow, ListFilter};
 pub use retention::Clock;
-pub use session::Session;
 
 use commit::{commit, confirmed};
 use protocol::topics::TopicKey;
@@ -68,7 +69,7 @@ impl Store {
             .max_connections(8)
             .acquire_timeout(Duration::from_secs(5))
             .idle_timeout(Duration::from_secs(60))
-            .after_connect(|db, _| Box::pin(session::prepare_pooled(db)))
+            .after_connect(|db, _| Box::pin(connection::prepare_pooled(db)))
             .connect_lazy_with(sqlx::ConnectOptions::disable_statement_logging(
                 options.application_name("intent-ledger"),
             ));

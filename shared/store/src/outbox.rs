@@ -1,9 +1,8 @@
 //! The relay's side of the outbox.
 
-use crate::rows::Columns;
-use crate::{Result, Session, Store};
+use crate::{DbConnection, Result, Store};
 use sqlx::postgres::{PgListener, PgPoolOptions};
-use sqlx::{query, raw_sql};
+use sqlx::{query_file, query_file_as, raw_sql};
 use std::time::Duration;
 
 pub struct OutboxEntry {
@@ -13,29 +12,27 @@ pub struct OutboxEntry {
     pub body: String,
 }
 
-impl Session {
+impl DbConnection {
     /// The oldest entries but those in `published`. There is no cursor: a smaller id may commit later.
     pub async fn read_outbox(&mut self, published: &[i64], limit: usize) -> Result<Vec<OutboxEntry>> {
-        const SQL: &str = "SELECT id, topic, body FROM outbox WHERE id <> ALL ($1) ORDER BY id LIMIT $2";
-        let rows = attempt!(self, |db| async {
-            Ok(query(SQL).bind(published).bind(limit as i64).fetch_all(db).await?)
-        })?;
-        let entry =
-            |mut row: Columns| Ok(OutboxEntry { id: row.get()?, topic: row.get()?, body: row.get()? });
-        rows.iter().map(Columns::of).map(entry).collect()
+        retry_on_conflict!(self, |db| async {
+            Ok(query_file_as!(OutboxEntry, "sql/read_outbox.sql", published, limit as i64)
+                .fetch_all(db)
+                .await?)
+        })
     }
 
     /// Deletes entries that Kafka has, and gives those that are events their place in the client streams.
     pub async fn retire_outbox(&mut self, published: &[i64]) -> Result<()> {
-        attempt!(self, |db| async {
-            Ok(query(include_str!("sql/retire_outbox.sql")).bind(published).execute(db).await.map(drop)?)
+        retry_on_conflict!(self, |db| async {
+            Ok(query_file!("sql/retire_outbox.sql", published).execute(db).await.map(drop)?)
         })
     }
 
     /// Every read starts at the oldest row, so dead rows cannot wait for autovacuum.
     pub async fn vacuum_outbox(&mut self) -> Result<()> {
         const SQL: &str = "VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) outbox";
-        attempt!(self, |db| async { Ok(raw_sql(SQL).execute(db).await.map(drop)?) })
+        retry_on_conflict!(self, |db| async { Ok(raw_sql(SQL).execute(db).await.map(drop)?) })
     }
 }
 

@@ -1,12 +1,10 @@
 //! The two bare conditional updates: the claim, and the send permit (invariant 3).
 
-use crate::rows::{Columns, Query, by_keys, column};
-use crate::{Error, Result, Session};
-use domain::{Action, IntentKey, PayloadHash, Ref, Submission};
+use crate::rows::{bytes, column, key_columns, reference};
+use crate::{DbConnection, Error, Result};
+use domain::{Command, Instruction, IntentKey, LATEST_FORMAT, PayloadHash, Submission, Timestamp};
 use protocol::topics::{Announcement, Envelope};
-use protocol::venue::Command;
-use sqlx::postgres::PgRow;
-use sqlx::{PgConnection, Row, raw_sql};
+use sqlx::{PgConnection, query_file_as, query_file_scalar, raw_sql};
 use uuid::Uuid;
 
 /// The right to send once. It is not `Clone`, and only this module makes one, after it saw the commit.
@@ -31,26 +29,45 @@ impl SendPermit {
     }
 }
 
-/// Binds key, epoch and order of arrival, in lock order. A message with no epoch matches no intent.
-fn in_lock_order<'a, T>(
-    sql: &'static str,
-    batch: &'a [Envelope<T>],
-    key: fn(&T) -> IntentKey,
-) -> (Query<'static>, Vec<&'a Envelope<T>>) {
-    let mut sorted: Vec<_> = batch.iter().zip(0..).collect();
-    sorted.sort_unstable_by_key(|(envelope, ordinal)| (key(&envelope.message), *ordinal));
-    let statement = by_keys(sql, &sorted, |(envelope, _)| key(&envelope.message))
-        .bind(column(&sorted, |(envelope, _)| {
-            envelope.claim_epoch.and_then(|epoch| i32::try_from(epoch).ok())
-        }))
-        .bind(column(&sorted, |(_, ordinal): &(_, i32)| *ordinal));
-    (statement, column(&sorted, |(envelope, _)| *envelope))
+/// A batch of messages as array parameters, in lock order.
+struct Batch<'a, T> {
+    envelopes: Vec<&'a Envelope<T>>,
+    tenants: Vec<i32>,
+    refs: Vec<Uuid>,
+    /// A message with no epoch matches no intent.
+    epochs: Vec<Option<i32>>,
+    /// Each message's place in the order of arrival.
+    ordinals: Vec<i32>,
 }
 
-impl Session {
+impl<'a, T> Batch<'a, T> {
+    fn new(messages: &'a [Envelope<T>], key: fn(&T) -> IntentKey) -> Self {
+        let mut sorted = Vec::from_iter(messages.iter().zip(0..));
+        sorted.sort_unstable_by_key(|(envelope, ordinal)| (key(&envelope.message), *ordinal));
+        let (envelopes, ordinals): (Vec<_>, _) = sorted.into_iter().unzip();
+        let (tenants, refs) = key_columns(envelopes.iter().map(|envelope| key(&envelope.message)));
+        let epochs = column(&envelopes, |envelope| i32::try_from(envelope.claim_epoch?).ok());
+        Self { envelopes, tenants, refs, epochs, ordinals }
+    }
+}
+
+/// What `permit.sql` returns of an intent that got its permit.
+struct PermitRow {
+    ordinal: i32,
+    tenant: String,
+    payload_hash: Vec<u8>,
+    payload: String,
+    account: Option<String>,
+    instrument: Option<String>,
+    deadline: Option<Timestamp>,
+    target: Option<Uuid>,
+    generation: Option<String>,
+}
+
+impl DbConnection {
     /// Returns how many claims were won.
     pub async fn claim(&mut self, announcements: &[Envelope<Announcement>]) -> Result<usize> {
-        attempt!(self, |db| claim(db, announcements))
+        retry_on_conflict!(self, |db| claim(db, announcements))
     }
 
     /// The permits that were won, in the order of `commands`. After an error some may have been taken:
@@ -60,77 +77,82 @@ impl Session {
         venue: &str,
         commands: &[Envelope<IntentKey>],
     ) -> Result<Vec<SendPermit>> {
-        let rows = attempt!(self, |db| async {
-            let (statement, _) = in_lock_order(include_str!("sql/permit.sql"), commands, |key| *key);
-            // `fetch_all` returns only after the commit; streamed rows could come before it.
-            crate::confirmed(statement.bind(venue).fetch_all(db)).await
-        })?;
-        let mut permits = rows.iter().map(|row| permit(row, commands)).collect::<Result<Vec<_>>>()?;
+        let rows = retry_on_conflict!(self, |db| take_permits(db, venue, commands))?;
+        let mut permits = Vec::new();
+        for row in rows {
+            let asked = &commands[row.ordinal as usize];
+            match row.into_permit(asked) {
+                Ok(permit) => permits.push(permit),
+                Err(error) => {
+                    tracing::error!(r#ref = %asked.message.reference, %error, "a permit cannot be used")
+                }
+            }
+        }
         permits.sort_unstable_by_key(|permit| permit.ordinal);
         Ok(permits)
     }
 }
 
 async fn claim(db: &mut PgConnection, announcements: &[Envelope<Announcement>]) -> Result<usize> {
-    let command = |announced: &&Envelope<Announcement>| {
+    let Batch { envelopes, tenants, refs, epochs, ordinals } = Batch::new(announcements, |it| it.intent);
+    // Whatever is on a topic may be garbage, and PostgreSQL refuses a whole batch for one NUL.
+    let venues =
+        column(&envelopes, |it| Some(it.message.venue.as_str()).filter(|venue| !venue.contains('\0')));
+    let commands = column(&envelopes, |announced| {
         let Envelope { claim_epoch, trace, message: Announcement { intent, lane, .. }, .. } = announced;
         let claim_epoch = claim_epoch.map(|epoch| epoch.saturating_add(1));
         let command = Envelope { lane: *lane, claim_epoch, trace: trace.clone(), message: intent };
         serde_json::to_string(&command).expect("a command serializes")
-    };
-    let (statement, sorted) = in_lock_order(include_str!("sql/claim.sql"), announcements, |it| it.intent);
-    // Whatever is on a topic may be garbage, and Postgres refuses a whole batch for one NUL.
-    let venues = column(&sorted, |it| Some(it.message.venue.as_str()).filter(|venue| !venue.contains('\0')));
-    let rows = statement.bind(venues).bind(column(&sorted, command)).fetch_all(&mut *db).await?;
-    let won: i64 = rows[0].try_get(0)?;
+    });
+    let claim =
+        query_file_scalar!("sql/claim.sql", &tenants, &refs, epochs as _, &ordinals, venues as _, &commands);
+    let won: i64 = claim.fetch_all(&mut *db).await?.iter().sum();
     if won > 0 {
         raw_sql("NOTIFY outbox").execute(db).await?;
     }
     Ok(won as usize)
 }
 
-/// What goes to the venue comes from the row that the permit returned, never from Kafka.
-fn permit(row: &PgRow, commands: &[Envelope<IntentKey>]) -> Result<SendPermit> {
-    let mut row = Columns::of(row);
-    let ordinal = row.count()? as usize;
-    let (tenant, payload_hash) = (row.get()?, PayloadHash(row.get()?));
-    let stored = Submission::parse(row.get::<&str>()?.as_bytes());
-    let payload = stored.map_err(|_| Error::Link("a stored payload is unreadable".into()))?.payload;
-    let common = Command {
-        tenant,
-        reference: commands[ordinal].message.reference,
-        payload_hash,
-        claim_epoch: commands[ordinal].claim_epoch.unwrap_or_default(),
-        kind: payload.kind(),
-        account: row.get()?,
-        instrument: row.get()?,
-        not_after: row.get()?,
-        target_ref: row.get::<Option<Uuid>>()?.map(|target| Ref(target.into_bytes())),
-        generation: row.get()?,
-        side: None,
-        order_type: None,
-        quantity: None,
-        price: None,
-        time_in_force: None,
-        post_only: None,
-        expected_version: None,
-        traceparent: None,
-    };
-    let command = match payload.action {
-        Action::Place(order) => Command {
-            side: Some(order.side),
-            order_type: Some(order.order_type),
-            quantity: Some(order.quantity),
-            price: order.price,
-            time_in_force: Some(order.time_in_force),
-            post_only: Some(order.post_only),
-            ..common
-        },
-        Action::Cancel { expected_version, .. } => Command { expected_version, ..common },
-        Action::Amend { expected_version, quantity, price, .. } => {
-            Command { expected_version: Some(expected_version), quantity, price, ..common }
-        }
-        Action::CancelAll { .. } => unreachable!("a cancel_all has no deadline, so it never gets a permit"),
-    };
-    Ok(SendPermit { ordinal, command })
+async fn take_permits(
+    db: &mut PgConnection,
+    venue: &str,
+    commands: &[Envelope<IntentKey>],
+) -> Result<Vec<PermitRow>> {
+    let Batch { tenants, refs, epochs, ordinals, .. } = Batch::new(commands, |key| *key);
+    let statement = query_file_as!(
+        PermitRow,
+        "sql/permit.sql",
+        &tenants,
+        &refs,
+        epochs as _,
+        &ordinals,
+        LATEST_FORMAT,
+        venue
+    );
+    // `fetch_all` returns only after the commit; streamed rows could come before it.
+    crate::confirmed(statement.fetch_all(db)).await
+}
+
+impl PermitRow {
+    /// The ref and the epoch are those that the row was found to have. All else comes from the row itself.
+    fn into_permit(self, asked: &Envelope<IntentKey>) -> Result<SendPermit> {
+        let stored = Submission::parse(self.payload.as_bytes()).map_err(|_| Error::Corrupt("payload"))?;
+        let instruction = Instruction::new(
+            stored.payload.action,
+            self.account,
+            self.instrument,
+            self.target.map(reference),
+        );
+        let command = Command {
+            tenant: self.tenant,
+            reference: asked.message.reference,
+            payload_hash: PayloadHash(bytes(self.payload_hash)?),
+            claim_epoch: asked.claim_epoch.unwrap_or_default(),
+            instruction: instruction.ok_or(Error::Corrupt("route"))?,
+            not_after: self.deadline,
+            generation: self.generation,
+            traceparent: None,
+        };
+        Ok(SendPermit { ordinal: self.ordinal as usize, command })
+    }
 }

@@ -1,128 +1,130 @@
 //! Between rows and `domain`'s types. Decimals and enums travel as text.
 
-use crate::Result;
+use crate::{Error, Result};
 use domain::{
-    AccountKey, Fill, Holding, Intent, IntentKey, PayloadHash, Permit, Ref, Route, State, Submission,
+    AccountKey, Format, Intent, IntentKey, LATEST_FORMAT, PayloadHash, Permit, Ref, Route, Row, Submission,
     TenantId, Timestamp,
 };
-use sqlx::postgres::PgRow;
-use sqlx::{Decode, Postgres, Row, Type};
-use std::{error::Error, fmt::Write, str::FromStr};
+use std::{any::type_name, fmt::Write, str::FromStr};
 use uuid::Uuid;
 
-/// The columns that [`intent`] reads, from a table called `i`.
-macro_rules! intent_columns {
-    () => {
-        "i.tenant_id, i.ref, i.seq, i.intent_id, i.kind::text, i.payload, i.payload_hash, i.erased,
-         i.account_key, i.account, i.instrument, i.side::text, i.venue, i.target, i.received_at, i.deadline,
-         i.traceparent, i.state::text, i.revision, i.claims, i.permit_at, i.permit_journal, i.changed_at,
-         i.unfiled_basis, i.hold::text, i.due_at, i.progress"
-    };
+pub(crate) struct IntentRow {
+    pub tenant_id: i32,
+    pub reference: Uuid,
+    pub seq: i64,
+    pub format: Format,
+    pub intent_id: Option<String>,
+    pub kind: String,
+    pub payload: Option<String>,
+    pub payload_hash: Option<Vec<u8>>,
+    pub erased: bool,
+    pub account_key: Option<Uuid>,
+    pub account: Option<String>,
+    pub instrument: Option<String>,
+    pub side: Option<String>,
+    pub venue: Option<String>,
+    pub target: Option<Uuid>,
+    pub received_at: Timestamp,
+    pub deadline: Option<Timestamp>,
+    pub traceparent: Option<String>,
+    pub state: String,
+    pub revision: i32,
+    pub claims: Vec<Timestamp>,
+    pub permit_at: Option<Timestamp>,
+    pub permit_journal: Option<i32>,
+    pub changed_at: Timestamp,
+    pub last_step_basis: Option<String>,
+    pub hold: String,
+    pub due_at: Option<Timestamp>,
+    pub progress: Option<String>,
 }
-pub(crate) use intent_columns;
 
-/// Reads a row's columns from left to right.
-pub(crate) struct Columns<'r>(&'r PgRow, usize);
-
-fn corrupt(error: impl Into<Box<dyn Error + Send + Sync>>) -> crate::Error {
-    sqlx::Error::Decode(error.into()).into()
-}
-
-impl<'r> Columns<'r> {
-    pub fn of(row: &'r PgRow) -> Self {
-        Self(row, 0)
+impl IntentRow {
+    /// A decision rewrites the row, so it must understand all of it.
+    pub fn for_decision(self) -> Row {
+        let key = intent_key(self.tenant_id, self.reference);
+        match self.decode() {
+            Ok((intent, true)) => Row::Readable(Box::new(intent)),
+            Ok((_, false)) | Err(_) => {
+                tracing::warn!(r#ref = %key.reference, "an intent's row is from a later release, or corrupt");
+                Row::Unreadable(key)
+            }
+        }
     }
 
-    pub fn get<T: Decode<'r, Postgres> + Type<Postgres>>(&mut self) -> Result<T> {
-        self.1 += 1;
-        Ok(self.0.try_get_unchecked(self.1 - 1)?)
+    /// A read leaves out the payload or the progress if it cannot understand them, and still shows the state.
+    pub fn for_reading(self) -> Result<Intent> {
+        self.decode().map(|(intent, _)| intent)
     }
 
-    pub fn parse<T: FromStr<Err: Error + Send + Sync + 'static>>(&mut self) -> Result<T> {
-        self.get::<&str>()?.parse().map_err(corrupt)
-    }
-
-    pub fn parse_optional<T: FromStr<Err: Error + Send + Sync + 'static>>(&mut self) -> Result<Option<T>> {
-        self.get::<Option<&str>>()?.map(str::parse).transpose().map_err(corrupt)
-    }
-
-    /// An integer that is never negative.
-    pub fn count(&mut self) -> Result<u32> {
-        self.get::<i32>()?.try_into().map_err(corrupt)
-    }
-
-    /// `tenant_id, ref`
-    pub fn key(&mut self) -> Result<IntentKey> {
-        Ok(IntentKey { tenant: TenantId(self.get()?), reference: Ref(self.get::<Uuid>()?.into_bytes()) })
-    }
-
-    /// `tenant_id, account_key`, then an asset or instrument.
-    pub fn holding(&mut self) -> Result<Holding> {
-        Ok(Holding {
-            tenant: TenantId(self.get()?),
-            account: AccountKey(self.get::<Uuid>()?.into_bytes()),
-            of: self.get()?,
-        })
-    }
-
-    /// `fill_id, fill_quantity::text, fill_price::text`
-    pub fn fill(&mut self) -> Result<Option<Fill>> {
-        let (id, quantity, price) =
-            (self.get::<Option<String>>()?, self.parse_optional()?, self.parse_optional()?);
-        Ok(id.zip(quantity.zip(price)).map(|(fill_id, (quantity, price))| Fill { fill_id, quantity, price }))
-    }
-
-    /// [`intent_columns`]
-    pub fn intent(&mut self) -> Result<Intent> {
-        let payload = |text: &str| {
-            Submission::parse(text.as_bytes()).map_err(|_| corrupt("a stored payload is unreadable"))
-        };
-        Ok(Intent {
-            key: self.key()?,
-            seq: self.get()?,
-            id: self.parse_optional()?,
-            kind: self.parse()?,
-            payload: self.get::<Option<&str>>()?.map(payload).transpose()?.map(|stored| stored.payload),
-            hash: self.get::<Option<[u8; 32]>>()?.map(PayloadHash),
-            erased: self.get()?,
+    /// The intent, and whether it has all that the row says.
+    fn decode(self) -> Result<(Intent, bool)> {
+        let payload = self.payload.map(|text| Submission::parse(text.as_bytes())).transpose();
+        let progress = self.progress.map(|text| serde_json::from_str(&text)).transpose();
+        let is_whole = self.format <= LATEST_FORMAT && payload.is_ok() && progress.is_ok();
+        let intent = Intent {
+            key: intent_key(self.tenant_id, self.reference),
+            seq: self.seq,
+            id: parse_optional(self.intent_id)?,
+            kind: parse(&self.kind)?,
+            payload: payload.unwrap_or_default().map(|stored| stored.payload),
+            hash: self.payload_hash.map(bytes).transpose()?.map(PayloadHash),
+            erased: self.erased,
             route: Route {
-                account_key: self.get::<Option<Uuid>>()?.map(|key| AccountKey(key.into_bytes())),
-                account: self.get()?,
-                instrument: self.get()?,
-                side: self.parse_optional()?,
-                venue: self.get()?,
+                account_key: self.account_key.map(account_key),
+                account: self.account,
+                instrument: self.instrument,
+                side: parse_optional(self.side)?,
+                venue: self.venue,
             },
-            target: self.get::<Option<Uuid>>()?.map(|target| Ref(target.into_bytes())),
-            received_at: self.get()?,
-            deadline: self.get()?,
-            traceparent: self.get()?,
-            state: self.parse()?,
-            revision: self.count()?,
-            claims: self.get()?,
-            permit: {
-                let (at, journal) = (self.get::<Option<Timestamp>>()?, self.get()?);
-                at.map(|at| Permit { at, journal })
-            },
-            changed_at: self.get()?,
-            unfiled_basis: self.parse_optional()?,
-            hold: self.parse()?,
-            due_at: self.get()?,
-            progress: self
-                .get::<Option<&str>>()?
-                .map(serde_json::from_str)
-                .transpose()
-                .map_err(corrupt)?
-                .unwrap_or_default(),
-        })
+            target: self.target.map(reference),
+            received_at: self.received_at,
+            deadline: self.deadline,
+            traceparent: parse_optional(self.traceparent)?,
+            state: parse(&self.state)?,
+            revision: self.revision.unsigned_abs(),
+            claims: self.claims,
+            permit: self.permit_at.map(|at| Permit { at, journal: self.permit_journal }),
+            changed_at: self.changed_at,
+            last_step_basis: parse_optional(self.last_step_basis)?,
+            hold: parse(&self.hold)?,
+            due_at: self.due_at,
+            progress: progress.unwrap_or_default().unwrap_or_default(),
+        };
+        Ok((intent, is_whole))
     }
 }
 
-pub(crate) fn intents(rows: &[PgRow]) -> Result<Vec<Intent>> {
-    rows.iter().map(|row| Columns::of(row).intent()).collect()
+pub(crate) fn parse<T: FromStr>(text: &str) -> Result<T> {
+    text.parse().map_err(|_| Error::Corrupt(type_name::<T>()))
+}
+
+pub(crate) fn parse_optional<T: FromStr>(text: Option<String>) -> Result<Option<T>> {
+    text.as_deref().map(parse).transpose()
+}
+
+pub(crate) fn bytes<const N: usize>(stored: Vec<u8>) -> Result<[u8; N]> {
+    stored.try_into().map_err(|_| Error::Corrupt("digest"))
+}
+
+pub(crate) fn reference(stored: Uuid) -> Ref {
+    Ref(stored.into_bytes())
+}
+
+pub(crate) fn account_key(stored: Uuid) -> AccountKey {
+    AccountKey(stored.into_bytes())
+}
+
+pub(crate) fn intent_key(tenant_id: i32, stored_ref: Uuid) -> IntentKey {
+    IntentKey { tenant: TenantId(tenant_id), reference: reference(stored_ref) }
 }
 
 pub(crate) fn uuid(bytes: [u8; 16]) -> Uuid {
     Uuid::from_bytes(bytes)
+}
+
+pub(crate) fn text(value: &impl ToString) -> String {
+    value.to_string()
 }
 
 /// One array parameter of a batch.
@@ -130,37 +132,12 @@ pub(crate) fn column<'a, T, V>(items: &'a [T], value: impl Fn(&'a T) -> V) -> Ve
     items.iter().map(value).collect()
 }
 
-pub(crate) fn text(value: &impl ToString) -> String {
-    value.to_string()
+/// The tenant ids and the refs, as two array parameters.
+pub(crate) fn key_columns(keys: impl IntoIterator<Item = IntentKey>) -> (Vec<i32>, Vec<Uuid>) {
+    keys.into_iter().map(|key| (key.tenant.0, uuid(key.reference.0))).unzip()
 }
 
-pub(crate) type Query<'q> = sqlx::query::Query<'q, Postgres, sqlx::postgres::PgArguments>;
-
-/// A statement whose first parameters are `tenant_id[]` and `ref[]`.
-pub(crate) fn by_keys<T>(sql: &'static str, items: &[T], key: impl Fn(&T) -> IntentKey) -> Query<'static> {
-    sqlx::query(sql)
-        .bind(column(items, |it| key(it).tenant.0))
-        .bind(column(items, |it| uuid(key(it).reference.0)))
-}
-
-/// A statement whose first parameters are `tenant_id[]`, `account_key[]` and assets or instruments.
-pub(crate) fn by_holdings<T>(
-    sql: &'static str,
-    items: &[T],
-    holding: impl Fn(&T) -> &Holding,
-) -> Query<'static> {
-    sqlx::query(sql)
-        .bind(column(items, |it| holding(it).tenant.0))
-        .bind(column(items, |it| uuid(holding(it).account.0)))
-        .bind(column(items, |it| holding(it).of.as_str()))
-}
-
-/// The value of the `shelf` column.
-pub(crate) fn shelf(state: State) -> State {
-    if state.is_in_transit() || state.is_open() { State::Received } else { state }
-}
-
-/// A list within a batch, since a Postgres array cannot be ragged. Its items must need no quoting.
+/// A list within a batch, since a PostgreSQL array cannot be ragged. Its items must need no quoting.
 pub(crate) fn array_literal(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
     let mut literal = String::from("{");
     for (index, item) in items.into_iter().enumerate() {

@@ -1,13 +1,15 @@
 //! The key for the MACs on the topics. It changes when PostgreSQL restarts, and so is read with every new
-//! session and every refresh of the catalog.
+//! connection and every refresh of the catalog.
 
-use crate::Store;
+use crate::rows::bytes;
+use crate::{Result, Store};
 use protocol::topics::{KeyRefresh, TopicKey, TopicKeys};
 use std::sync::PoisonError;
 
 impl Store {
-    pub(crate) fn keep_topic_key(&self, key: [u8; 32]) {
-        *self.topic_key.write().unwrap_or_else(PoisonError::into_inner) = Some(TopicKey(key));
+    pub(crate) fn keep_topic_key(&self, key: Vec<u8>) -> Result<()> {
+        *self.topic_key.write().unwrap_or_else(PoisonError::into_inner) = Some(TopicKey(bytes(key)?));
+        Ok(())
     }
 }
 

@@ -4,12 +4,12 @@ use intent_ledger_testcontainers::client::{Request, Side, State};
 use intent_ledger_testcontainers::{ACCOUNT, Sandbox};
 use std::time::Duration;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let sandbox = Sandbox::start().await?;
-    let client = sandbox.client().waiting(PATIENCE);
+    let client = sandbox.client().waiting(TIMEOUT);
     let order = Request::limit(ACCOUNT, "BTC-USD", Side::Buy, "0.5".parse()?, "64000".parse()?);
 
     sandbox.drop_next_answer().await?;
@@ -18,7 +18,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     assert!(client.submit(&order).await.replayed);
 
     sandbox.heal().await?;
-    let verdict = client.verdict(order.id(), PATIENCE).await;
+    let verdict = client.verdict(order.id(), TIMEOUT).await;
     let intent = verdict.intent().ok_or("the ledger did not answer")?;
     assert_eq!(intent.state, State::VenueConfirmedFilled);
     assert_eq!(sandbox.venue().arrivals_of(intent.reference).await?.commands, 1);

@@ -16,7 +16,7 @@ use tokio::time::{sleep, timeout};
 
 const PAUSE: Duration = Duration::from_millis(500);
 /// How long a fault that needs traffic waits for some.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy, Debug)]
 enum Fault {
@@ -205,7 +205,7 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
             skewed.set_env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
             skewed.set_env("LD_PRELOAD", &libfaketime()?.to_string_lossy());
             // libfaketime cannot reach librdkafka's timed waits, which then spin, oversleep or hang the start.
-            let has_started = matches!(timeout(PATIENCE / 2, skewed.restart()).await, Ok(Ok(())));
+            let has_started = matches!(timeout(TIMEOUT / 2, skewed.restart()).await, Ok(Ok(())));
             sleep(a_while + Duration::from_secs(3)).await;
             skewed.set_env("LD_PRELOAD", "");
             skewed.restart().await?;
@@ -241,7 +241,7 @@ async fn misbehave(
 async fn happens(has_happened: impl AsyncFn() -> bool) -> bool {
     let started = Instant::now();
     while !has_happened().await {
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > TIMEOUT {
             return false;
         }
         sleep(Duration::from_millis(50)).await;

@@ -11,7 +11,7 @@ use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 use std::time::Duration;
 
 const TOPICS: [&str; 5] = ["intents", "commands.sandbox", "probes.sandbox", "reports", "events"];
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Kafka {
     config: ClientConfig,
@@ -70,7 +70,7 @@ impl Kafka {
             let forged = String::from_utf8_lossy(record.payload().unwrap_or_default())
                 .replace(r#""version":"#, r#""version":9"#)
                 .replace(r#""filled_notional":""#, r#""filled_notional":"9"#);
-            was_delivered |= producer.send(copy_of(record, forged.as_bytes()), PATIENCE).await.is_ok();
+            was_delivered |= producer.send(copy_of(record, forged.as_bytes()), TIMEOUT).await.is_ok();
         }
         Ok(was_delivered)
     }
@@ -85,7 +85,7 @@ impl Kafka {
         }
         consumer.assign(&tails).context("cannot read the topics")?;
         let mut records = Vec::new();
-        let quiet = |records: &Vec<_>| if records.is_empty() { PATIENCE } else { Duration::from_millis(200) };
+        let quiet = |records: &Vec<_>| if records.is_empty() { TIMEOUT } else { Duration::from_millis(200) };
         while records.len() < 200
             && let Ok(Ok(record)) = tokio::time::timeout(quiet(&records), consumer.recv()).await
         {

@@ -8,7 +8,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 pub const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../helm");
-const PATIENCE: Duration = Duration::from_secs(180);
+const TIMEOUT: Duration = Duration::from_secs(180);
 
 pub fn prerequisite(variable: &str) -> String {
     std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set; run scripts/test-deploy"))
@@ -113,7 +113,7 @@ pub async fn eventually<T>(what: &str, mut attempt: impl AsyncFnMut() -> Result<
     loop {
         match attempt().await {
             Ok(value) => return value,
-            Err(why) => assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}: {why}"),
+            Err(why) => assert!(started.elapsed() < TIMEOUT, "gave up waiting for {what}: {why}"),
         }
         tokio::time::sleep(Duration::from_millis(200)).await;
     }

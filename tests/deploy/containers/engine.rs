@@ -9,7 +9,7 @@ use testcontainers::core::{ImageReference, Mount, WaitFor};
 use testcontainers::runners::AsyncRunner;
 use testcontainers::{ContainerAsync, ContainerRequest, GenericImage, Image, ImageExt};
 
-pub const PATIENCE: Duration = Duration::from_secs(180);
+pub const TIMEOUT: Duration = Duration::from_secs(180);
 
 pub type Plan = ContainerRequest<GenericImage>;
 
@@ -39,7 +39,7 @@ fn image(variable: &str, default: &str) -> Plan {
 fn labeled<I: Image>(plan: impl Into<ContainerRequest<I>>) -> ContainerRequest<I> {
     let label = std::env::var("DEPLOY_LABEL").unwrap_or("intent-ledger.test-deploy=by-hand".into());
     let (key, value) = label.split_once('=').expect("DEPLOY_LABEL is KEY=VALUE");
-    plan.into().with_label(key, value).with_startup_timeout(PATIENCE)
+    plan.into().with_label(key, value).with_startup_timeout(TIMEOUT)
 }
 
 /// As under Kubernetes' restricted level, with a read-only root. The user is the image's own.
@@ -83,7 +83,7 @@ pub async fn logs<I: Image>(container: &ContainerAsync<I>) -> String {
 }
 
 pub async fn eventually(mut holds: impl AsyncFnMut() -> bool) -> bool {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     while !holds().await {
         if Instant::now() > deadline {
             return false;

@@ -1,6 +1,6 @@
 //! The sandbox, through the testcontainers module.
 
-use crate::engine::{PATIENCE, data_volume, docker, kill, restricted, sandbox_image, until};
+use crate::engine::{TIMEOUT, data_volume, docker, kill, restricted, sandbox_image, until};
 use crate::traders::buy_one;
 use client::operator::OperatorClient;
 use client::{Client, State};
@@ -17,7 +17,7 @@ fn plan(image: SandboxImage) -> ContainerRequest<SandboxImage> {
 async fn fill_an_order(client: &Client) -> String {
     let order = buy_one(ACCOUNT);
     let _ = client.submit(&order).await;
-    let verdict = client.verdict(order.id(), PATIENCE).await;
+    let verdict = client.verdict(order.id(), TIMEOUT).await;
     assert_eq!(verdict.intent().map(|intent| intent.state), Some(State::VenueConfirmedFilled), "{verdict:?}");
     order.id().into()
 }

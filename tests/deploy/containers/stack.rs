@@ -88,7 +88,7 @@ impl Ports {
         // Over TCP, since the official image first runs a server that has only a socket.
         let ready = Healthcheck::cmd(["pg_isready", "--host=127.0.0.1", "--username=ledger"])
             .with_interval(Duration::from_secs(1))
-            .with_start_period(engine::PATIENCE);
+            .with_start_period(engine::TIMEOUT);
         postgres_image()
             .with_network("host")
             .with_cmd(["postgres", "-c", "listen_addresses=127.0.0.1"])

@@ -26,7 +26,7 @@ pub struct Traders {
 impl Traders {
     pub fn start(client: &Client) -> Self {
         // Short attempts, so that a paused intake gets the same order several times.
-        let client = client.attempt_timeout(Duration::from_secs(1)).deadline(crate::engine::PATIENCE);
+        let client = client.attempt_timeout(Duration::from_secs(1)).deadline(crate::engine::TIMEOUT);
         let stopping = Arc::new(AtomicBool::new(false));
         let tasks = (0..TRADERS).map(|_| trade(client.clone(), stopping.clone())).collect();
         Self { tasks, stopping }

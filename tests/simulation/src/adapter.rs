@@ -1,15 +1,19 @@
 //! The venue adapter's loops, and the wire to the venue.
 
 use crate::Fault;
-use crate::network::{Message, Report};
-use crate::setup::MEMBER;
+use crate::network::Message;
+use crate::setup::{MEMBER, Resync};
 use crate::world::World;
 use chrono::TimeDelta;
-use domain::{Action, Basis, IntentKey, Record, Signal, Venue};
-use protocol::venue::{Answer, Command, Outcome};
+use domain::report::{Call, FeedPosition, Outcome, Report};
+use domain::{Command, Instruction, IntentKey, Record, Venue};
+use protocol::venue::Answer;
+use reference_venue::engine::misstate;
+use serde_json::value::{RawValue, to_raw_value};
+use std::ops::Range;
 
 /// How long a page of the feed may stay unrecorded before the adapter reads it again.
-const FEED_PATIENCE: TimeDelta = TimeDelta::seconds(2);
+const FEED_TIMEOUT: TimeDelta = TimeDelta::seconds(2);
 
 impl World<'_> {
     fn linked_venue(&self, intent: IntentKey) -> Option<usize> {
@@ -18,7 +22,7 @@ impl World<'_> {
 
     pub fn send(&mut self, intent: IntentKey, epoch: u32) {
         let Some(venue) = self.linked_venue(intent) else { return };
-        if !self.db.take_permit(self.now, intent, epoch, venue) {
+        if !self.db.take_permit(self.now, intent, epoch) {
             tell!(self, "adapter: {} gets no permit for epoch {epoch}", self.name(intent));
             return;
         }
@@ -29,10 +33,10 @@ impl World<'_> {
             self.in_a_while(Message::Command { intent, epoch });
         } else if self.fires(Fault::CommandLost) {
             tell!(self, "  and the command is lost");
-            self.give_up_on(intent);
+            self.give_up_on(intent, Call::Command);
         } else if self.fires(Fault::CommandHeldBack) {
             tell!(self, "  and the command is held back");
-            self.give_up_on(intent);
+            self.give_up_on(intent, Call::Command);
             self.in_a_while(wire);
         } else {
             self.soon(wire);
@@ -40,60 +44,44 @@ impl World<'_> {
     }
 
     /// A broken link is noticed at once, and silence only by the sweep.
-    fn give_up_on(&mut self, intent: IntentKey) {
+    fn give_up_on(&mut self, intent: IntentKey, call: Call) {
         if self.dice.percent(50) {
-            self.report(intent, Signal::SendInDoubt { why: "the link broke".into() });
+            self.post(Message::Report(Report::NoAnswer { intent, call, why: "the link broke".into() }));
         }
     }
 
     fn command(&self, key: IntentKey, venue: usize) -> Command {
-        let row = &self.db.intents[&key];
-        let (order, expected_version, quantity, price) =
-            match &row.payload.as_ref().expect("a payload").action {
-                Action::Place(order) => {
-                    (Some(order), None, Some(order.quantity.clone()), order.price.clone())
-                }
-                Action::Cancel { expected_version, .. } => (None, *expected_version, None, None),
-                Action::Amend { expected_version, quantity, price, .. } => {
-                    (None, Some(*expected_version), quantity.clone(), price.clone())
-                }
-                Action::CancelAll { .. } => panic!("a cancel_all got a permit"),
-            };
+        let row = self.db.intents[&key].clone();
+        let action = row.payload.clone().expect("a payload").action;
         Command {
             tenant: self.db.tenant(key.tenant).name.clone(),
             reference: key.reference,
             payload_hash: row.hash.expect("a hash"),
             claim_epoch: row.claim_epoch(),
-            kind: row.kind,
-            account: row.route.account.clone().expect("an account"),
-            instrument: row.route.instrument.clone().expect("an instrument"),
+            instruction: Instruction::new(action, row.route.account, row.route.instrument, row.target)
+                .expect("it has a route"),
             not_after: row.deadline,
-            generation: self.db.generations.get(&venue).cloned(),
-            side: order.map(|order| order.side),
-            order_type: order.map(|order| order.order_type),
-            time_in_force: order.map(|order| order.time_in_force),
-            post_only: order.map(|order| order.post_only),
-            target_ref: row.target,
-            quantity,
-            price,
-            expected_version,
+            generation: self.db.venues[venue].generation.clone(),
             traceparent: None,
         }
     }
 
     pub fn arrive(&mut self, intent: IntentKey, venue: usize, command: &Command) {
         let exchange = &mut self.exchanges[venue];
-        let answer = exchange.engine.command(MEMBER, command, self.now + exchange.skew);
+        let json = serde_json::to_string(command).expect("a command serializes");
+        let incoming = serde_json::from_str(&json).expect("the venue can read it");
+        let answer = exchange.engine.command(MEMBER, &incoming, self.now + exchange.skew);
         tell!(self, "venue: {} arrives: {}", self.name(intent), answer.outcome);
         self.check_arrival(intent, answer.outcome);
         self.read_new_records(venue);
-        self.pass_on(intent, venue, answer, Basis::VenueAnswer);
+        self.pass_on(intent, venue, Call::Command, answer);
     }
 
     pub fn probe(&mut self, intent: IntentKey, fence: bool) {
+        let call = if fence { Call::Fence } else { Call::Query };
         let is_able = |venue: &Venue| if fence { venue.can_fence } else { venue.can_query };
         let Some(venue) = self.linked_venue(intent).filter(|venue| is_able(&self.db.venues[*venue])) else {
-            return self.report(intent, Signal::ProbeFailed { why: "no answer".into() });
+            return self.post(Message::Report(Report::NoAnswer { intent, call, why: "no answer".into() }));
         };
         let (engine, tenant) = (&mut self.exchanges[venue].engine, &self.db.tenant(intent.tenant).name);
         let mut answer = if fence {
@@ -104,31 +92,56 @@ impl World<'_> {
         if !fence && answer.outcome == Outcome::Found && self.fires(Fault::FalseNotFound) {
             (answer.outcome, answer.record) = (Outcome::NotFound, None);
         }
-        tell!(
-            self,
-            "venue: {} of {}: {}",
-            if fence { "fence" } else { "query" },
-            self.name(intent),
-            answer.outcome
-        );
-        self.pass_on(intent, venue, answer, Basis::VenueQuery);
+        tell!(self, "venue: {call} of {}: {}", self.name(intent), answer.outcome);
+        self.pass_on(intent, venue, call, answer);
     }
 
-    fn pass_on(&mut self, intent: IntentKey, venue: usize, answer: Answer, basis: Basis) {
+    fn pass_on(&mut self, intent: IntentKey, venue: usize, call: Call, answer: Answer) {
         if self.fires(Fault::AnswerLost) {
             tell!(self, "  and the answer is lost");
-            return self.give_up_on(intent);
+            return self.give_up_on(intent, call);
         }
-        let signal = match answer.outcome {
-            Outcome::Void => Signal::SendInDoubt { why: "void".into() },
-            Outcome::NotFound => Signal::NotFound { journal: 1 },
-            _ => self.evidence(venue, basis, answer.record),
-        };
-        self.report(intent, signal);
+        self.meet_journal(venue);
+        let record = answer.record.map(|record| self.as_written(venue, record));
+        let (venue, journal_id) = self.origin(venue);
+        self.post(Message::Report(Report::Answer {
+            venue,
+            journal_id,
+            intent,
+            call,
+            outcome: answer.outcome,
+            record,
+        }));
     }
 
-    pub fn report(&mut self, intent: IntentKey, signal: Signal) {
-        self.post(Message::Report(Report::About(intent, signal)));
+    pub fn report_feed(&mut self, venue: usize, page: Range<usize>, records: Vec<Record>) {
+        let records = records.into_iter().map(|record| self.as_written(venue, record)).collect();
+        let (venue, journal_id) = self.origin(venue);
+        let [from, to] = [page.start, page.end].map(|after| FeedPosition { after: after as u64, skip: 0 });
+        self.post(Message::Report(Report::Feed { venue, journal_id, from, to, records }));
+    }
+
+    /// The venue's name, and the id of its present journal.
+    fn origin(&self, venue: usize) -> (String, String) {
+        (self.db.venues[venue].name.clone(), self.exchanges[venue].engine.journal_id().into())
+    }
+
+    /// The record as the venue sends it just now, which may be wrong.
+    fn as_written(&mut self, venue: usize, mut record: Record) -> Box<RawValue> {
+        if let Some(how) = self.exchanges[venue].misreport {
+            let order = match &mut record {
+                Record { target: Some(target), .. } => &mut **target,
+                order => order,
+            };
+            let key = self.db.key_at_venue(order);
+            // An adopted order has no terms but those of its first record, so nothing could show that wrong.
+            if self.db.intents.get(&key).is_some_and(|known| known.order().is_some()) {
+                misstate(order, how);
+                self.witness.misreported.insert(key);
+                self.witness.awaiting_repeat.insert(key);
+            }
+        }
+        to_raw_value(&record).expect("a record serializes")
     }
 
     pub fn read_new_records(&mut self, venue: usize) {
@@ -144,28 +157,37 @@ impl World<'_> {
         self.tend_link(venue);
     }
 
-    /// Passes on the feed and, after a restart or a recovery, voids old commands and hears the venue out.
+    /// Passes on the feed and, after a restart or a recovery, voids old commands and reads the feed to its end.
     pub fn tend_link(&mut self, venue: usize) {
-        if self.db.venues[venue].link_up_since.is_none() {
+        let (known, exchange) = (&self.db.venues[venue], &mut self.exchanges[venue]);
+        if known.link_up_since.is_none() || !known.is_on_journal(exchange.engine.journal_id()) {
             return;
         }
-        let (exchange, boot) = (&mut self.exchanges[venue], self.db.boot);
-        if self.db.venues[venue].synced_boot != Some(boot) {
-            if exchange.resync_until.is_none() && !exchange.engine.rules.no_void {
-                self.db.generations.insert(venue, exchange.engine.new_generation(MEMBER));
+        let state = self.db.state(self.now);
+        if known.needs_resync(&state) {
+            let (round, can_void) = (known.sync_round, known.can_void);
+            let under_way =
+                exchange.resync.filter(|resync| (resync.round, resync.boot) == (round, state.boot));
+            if under_way.is_none() && can_void {
+                let generation = exchange.engine.new_generation(MEMBER);
+                self.db.configure(|_, venues| assert!(venues[venue].keep_generation(&generation, round)));
             }
-            if self.db.feeds[venue] >= *exchange.resync_until.get_or_insert(exchange.feed.len()) {
-                self.db.configure(|_, venues| {
-                    (venues[venue].synced_boot, venues[venue].replaying) = (Some(boot), false)
-                });
+            let resync = *exchange.resync.insert(under_way.unwrap_or(Resync {
+                round,
+                boot: state.boot,
+                end: exchange.feed.len(),
+            }));
+            if self.db.feeds[venue] >= resync.end {
+                self.db.configure(|_, venues| venues[venue].finish_sync(resync.round, resync.boot, &state));
             }
         }
         let page = exchange.forwarded..exchange.feed.len();
         if !page.is_empty() && !exchange.withholds_feed {
             exchange.forwarded = page.end;
+            let records = exchange.feed[page.clone()].to_vec();
             self.network
-                .deliver_at(self.now + FEED_PATIENCE, Message::FeedCheck { venue, forwarded: page.end });
-            self.post(Message::Report(Report::Feed { venue, page }));
+                .deliver_at(self.now + FEED_TIMEOUT, Message::FeedCheck { venue, forwarded: page.end });
+            self.report_feed(venue, page, records);
         }
     }
 

@@ -4,7 +4,9 @@ use crate::network::{Call, Message};
 use crate::setup::{ACCOUNTS, INSTRUMENTS, decimal};
 use crate::world::World;
 use chrono::TimeDelta;
-use domain::{Action, IntentId, IntentKey, Order, OrderType, Payload, Request, Side, TenantId, TimeInForce};
+use domain::{
+    Action, IntentId, IntentKey, OrderTerms, OrderType, Payload, Request, Side, TenantId, TimeInForce,
+};
 
 /// Every client id starts with it, so that a leak shows (invariant 11).
 pub const ID_PREFIX: &str = "#";
@@ -81,16 +83,12 @@ impl World<'_> {
             0..55 => {
                 let order_type = self.dice.maybe(10, &[OrderType::Market]).unwrap_or(OrderType::Limit);
                 let hurried = self.dice.maybe(12, &[TimeInForce::Ioc, TimeInForce::Fok]);
-                Action::Place(Order {
-                    account,
-                    instrument: instrument.into(),
-                    side: self.dice.pick(&[Side::Buy, Side::Sell]),
-                    order_type,
-                    quantity,
-                    price: (order_type == OrderType::Limit || self.dice.percent(50)).then_some(price),
-                    time_in_force: hurried.unwrap_or(TimeInForce::Gtc),
-                    post_only: self.dice.percent(8),
-                })
+                let side = self.dice.pick(&[Side::Buy, Side::Sell]);
+                let mut terms = OrderTerms::new(&account, instrument, side, order_type, quantity);
+                terms.price = (order_type == OrderType::Limit || self.dice.percent(50)).then_some(price);
+                terms.time_in_force = hurried.unwrap_or(TimeInForce::Gtc);
+                terms.post_only = self.dice.percent(8);
+                Action::Place(terms)
             }
             55..73 => Action::Cancel { target, expected_version: self.dice.maybe(25, &[version]) },
             73..93 => {

@@ -1,17 +1,19 @@
-//! The store's tables in memory. It loads and writes just what `shared/store` does, so a decision
-//! that needs a row that the store would not have locked goes wrong here too.
+//! The store's tables in memory. A decision gets only the rows that it locks, so one that needs any other goes
+//! wrong here as it would in production.
 
 use crate::setup::START;
 use chrono::{DurationRound, TimeDelta};
 use domain::{
-    Book, Catalog, Coverage, Decided, Decimal, Fill, Holding, Incident, Intent, IntentKey, Kind, Moment,
-    Movement, Permit, Reply, Request, Signal, State, Tenant, TenantId, Timestamp, Venue,
+    AttestationRefusal, BalanceKey, Catalog, Coverage, Covered, DbState, Decided, Decider, Decimal, Fill,
+    Incident, Intent, IntentKey, Movement, PositionKey, Proof, Reply, Request, Row, Signal, State, Tables,
+    Tenant, TenantId, Timestamp, Venue,
 };
 use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
 
-/// Far below the store's limit, so that a `cancel_all` often takes several transactions.
-const COVERED_AT_ONCE: usize = 2;
 const TIMER_GRAIN: TimeDelta = TimeDelta::milliseconds(20);
 
 #[derive(Clone)]
@@ -21,13 +23,14 @@ pub struct Database {
     catalog: Arc<Catalog>,
     pub boot: Timestamp,
     pub intact: bool,
-    pub generations: BTreeMap<usize, String>,
-    /// How far each venue's feed is recorded.
+    /// How far the feed of each venue's present journal is recorded.
     pub feeds: Vec<usize>,
     pub intents: BTreeMap<IntentKey, Intent>,
     pub fills: BTreeMap<(IntentKey, String), Fill>,
-    pub balances: BTreeMap<Holding, Movement>,
-    pub positions: BTreeMap<Holding, Decimal>,
+    pub balances: BTreeMap<BalanceKey, Movement>,
+    /// What the open transaction has added to `held` in locking balances.
+    pub pre_holds: BTreeMap<BalanceKey, Decimal>,
+    pub positions: BTreeMap<PositionKey, Decimal>,
     pub incidents: Vec<Incident>,
     pub timers: BTreeSet<(Timestamp, IntentKey)>,
     steps: BTreeSet<(IntentKey, u32)>,
@@ -35,8 +38,8 @@ pub struct Database {
 }
 
 impl Database {
-    pub fn new(tenants: Vec<Tenant>, venues: Vec<Venue>, fundings: BTreeMap<Holding, Decimal>) -> Self {
-        let funded = |(holding, total)| (holding, Movement { total, held: Decimal::zero() });
+    pub fn new(tenants: Vec<Tenant>, venues: Vec<Venue>, fundings: BTreeMap<BalanceKey, Decimal>) -> Self {
+        let funded = |(key, total)| (key, Movement { total, held: Decimal::zero() });
         Self {
             catalog: Arc::new(Catalog::new(tenants.clone(), venues.clone())),
             feeds: vec![0; venues.len()],
@@ -44,7 +47,7 @@ impl Database {
             venues,
             boot: START,
             intact: true,
-            generations: BTreeMap::new(),
+            pre_holds: BTreeMap::new(),
             intents: BTreeMap::new(),
             fills: BTreeMap::new(),
             balances: fundings.into_iter().map(funded).collect(),
@@ -84,83 +87,50 @@ impl Database {
         unknown.count() >= self.tenant(tenant).max_unknown as usize
     }
 
-    fn begin(&mut self, now: Timestamp, tenants: impl IntoIterator<Item = TenantId>) -> Book {
+    pub fn state(&self, now: Timestamp) -> DbState {
+        DbState { catalog: self.catalog.clone(), now, intact: self.intact, boot: self.boot }
+    }
+
+    fn begin(&mut self, now: Timestamp, tenants: impl IntoIterator<Item = TenantId>) -> Decider {
         self.next_block += 1 << 20;
+        self.pre_holds.clear();
         let capped = tenants.into_iter().filter(|tenant| self.is_capped(*tenant)).collect();
-        let moment = Moment { now, intact: self.intact, boot: self.boot, first_seq: self.next_block, capped };
-        Book::new(self.catalog.clone(), moment)
+        Decider::new(self.state(now), self.next_block, capped)
     }
 
-    fn lock(&self, book: &mut Book, keys: impl IntoIterator<Item = IntentKey>) {
-        keys.into_iter()
-            .filter_map(|key| self.intents.get(&key))
-            .for_each(|row| book.load_intent(row.clone()));
+    pub fn answer(&mut self, now: Timestamp, requests: &[Request]) -> (Vec<Reply>, Decided) {
+        let mut decider = self.begin(now, requests.iter().map(|request| request.key.tenant));
+        let Ok(replies) = finish(decider.answer_all(self, requests));
+        (replies, decider.close())
     }
 
-    fn lock_with_targets(&self, book: &mut Book, keys: impl IntoIterator<Item = IntentKey>) {
-        self.lock(book, keys);
-        let targets = book.missing_targets();
-        self.lock(book, targets);
+    pub fn apply(&mut self, now: Timestamp, signals: &[(IntentKey, Signal)]) -> Decided {
+        let mut decider = self.begin(now, []);
+        let Ok(()) = finish(decider.apply_all(self, signals));
+        decider.close()
     }
 
-    fn lock_covered(&self, book: &mut Book, coverage: Vec<Coverage>) {
-        for coverage in coverage {
-            let covered = || self.intents.values().filter(|order| coverage.includes(order));
-            if covered().next().is_some() {
-                book.load_unfinished(coverage.cancel_all);
-            }
-            let unmarked = covered().filter(|order| !order.is_doomed());
-            self.lock(book, unmarked.take(COVERED_AT_ONCE).map(|order| order.key));
-        }
-    }
-
-    pub fn answer(&mut self, now: Timestamp, requests: &[&Request]) -> (Vec<Reply>, Decided) {
-        let mut book = self.begin(now, requests.iter().map(|request| request.key.tenant));
-        self.lock_with_targets(&mut book, requests.iter().flat_map(|request| request.keys()));
-        let retries = Vec::from_iter(requests.iter().filter_map(|request| book.retry_to_abandon(request)));
-        self.lock_with_targets(&mut book, retries);
-        let coverage = requests.iter().filter_map(|request| book.coverage_needed(request)).collect();
-        self.lock_covered(&mut book, coverage);
-        for (holding, _) in Vec::from_iter(requests.iter().filter_map(|request| book.funds_needed(request))) {
-            if let Some(Movement { total, held }) = self.balances.get(&holding) {
-                book.load_available(holding, total - held);
-            }
-        }
-        (requests.iter().map(|request| book.answer(request)).collect(), book.close())
-    }
-
-    pub fn hear(&mut self, now: Timestamp, signals: &[(IntentKey, Signal)]) -> Decided {
-        let mut book = self.begin(now, []);
-        let mut records = Vec::new();
-        for (key, signal) in signals {
-            if let Signal::Evidence(evidence) = signal {
-                records.extend(evidence.records(*key));
-            }
-        }
-        let keys = signals.iter().map(|(key, _)| *key).chain(records.iter().map(|(key, _)| *key));
-        self.lock_with_targets(&mut book, keys);
-        for (order, record) in records {
-            let kept =
-                record.last_fill.as_ref().and_then(|fill| self.fills.get(&(order, fill.fill_id.clone())));
-            kept.inspect(|fill| book.load_fill(order, Fill::clone(fill)));
-        }
-        signals.iter().for_each(|(key, signal)| book.hear(*key, signal));
-        book.close()
+    pub fn attest(
+        &mut self,
+        now: Timestamp,
+        key: IntentKey,
+        proof: Proof,
+    ) -> Result<Decided, AttestationRefusal> {
+        let mut decider = self.begin(now, []);
+        finish(decider.attest(self, key, proof)).map_err(|Refused(refusal)| refusal)?;
+        Ok(decider.close())
     }
 
     /// Takes the timers that have run out. `None` if their intents are no longer due.
     pub fn sweep(&mut self, now: Timestamp) -> Option<Decided> {
-        let mut due = BTreeMap::new();
-        for (_, key) in self.timers.extract_if(.., |(at, _)| *at <= now) {
-            let intent = &self.intents[&key];
-            due.extend(intent.due_at.filter(|at| *at <= now).map(|_| (intent.seq, key)));
+        let mut due = Vec::from_iter(self.timers.extract_if(.., |(at, _)| *at <= now).map(|(_, key)| key));
+        due.retain(|key| self.intents[key].due_at.is_some_and(|at| at <= now));
+        if due.is_empty() {
+            return None;
         }
-        due.first_key_value()?;
-        let mut book = self.begin(now, Vec::from_iter(self.tenants.iter().map(|tenant| tenant.id)));
-        self.lock_with_targets(&mut book, due.values().copied());
-        self.lock_covered(&mut book, due.values().filter_map(|key| self.intents[key].coverage()).collect());
-        due.values().for_each(|key| book.hear(*key, &Signal::Due));
-        Some(book.close())
+        let mut decider = self.begin(now, Vec::from_iter(self.tenants.iter().map(|tenant| tenant.id)));
+        let Ok(()) = finish(decider.sweep(self, due));
+        Some(decider.close())
     }
 
     /// The assertions are the tables' unique constraints.
@@ -171,7 +141,7 @@ impl Database {
             assert_eq!(stored.is_none(), entry.is_new, "{key:?} was inserted twice");
             if let Some(stored) = stored {
                 (row.seq, row.hash, row.target) = (stored.seq, stored.hash, stored.target);
-                (row.deadline, row.claims) = (stored.deadline, stored.claims);
+                (row.deadline, row.claims, row.permit) = (stored.deadline, stored.claims, stored.permit);
                 if !entry.is_rebound {
                     (row.id, row.payload, row.kind, row.route) =
                         (stored.id, stored.payload, stored.kind, stored.route);
@@ -188,46 +158,91 @@ impl Database {
                 assert!(earlier.is_none(), "invariant 6: {fill:?} was kept twice");
             }
         }
-        for (holding, movement) in &decided.postings.balances {
-            let balance = self.balances.entry(holding.clone()).or_default();
+        for (key, amount) in std::mem::take(&mut self.pre_holds) {
+            self.balances.entry(key).or_default().held += &amount;
+        }
+        for (key, movement) in &decided.postings.balances {
+            let balance = self.balances.entry(key.clone()).or_default();
             balance.total += &movement.total;
             balance.held += &movement.held;
         }
-        for (holding, quantity) in &decided.postings.positions {
-            *self.positions.entry(holding.clone()).or_default() += quantity;
+        for (key, quantity) in &decided.postings.positions {
+            *self.positions.entry(key.clone()).or_default() += quantity;
         }
         self.incidents.extend(decided.incidents.iter().cloned());
         self.intact &= !decided.history_lost;
     }
 
-    /// `claim.sql`
     pub fn claim(&mut self, now: Timestamp, key: IntentKey, epoch: u32) -> bool {
-        let row = self.intents.get_mut(&key).filter(|row| row.is_unsent() && row.claim_epoch() == epoch);
-        let Some(row) = row else { return false };
-        row.state = State::Dispatching;
-        row.claims.push(now);
-        row.revision += 1;
-        true
+        self.intents.get_mut(&key).is_some_and(|row| row.claim(epoch, now))
     }
 
-    /// `permit.sql`
-    pub fn take_permit(&mut self, now: Timestamp, key: IntentKey, epoch: u32, venue: usize) -> bool {
-        let (row, tenant, venue) = (&self.intents[&key], self.tenant(key.tenant), &self.venues[venue]);
-        let market = row.route.instrument.as_ref().and_then(|instrument| tenant.markets.get(instrument));
-        let is_halted = venue.halted || tenant.halted || market.is_some_and(|market| market.halted);
-        let is_won = self.intact
-            && venue.synced_boot == Some(self.boot)
-            && (row.state, row.claim_epoch()) == (State::Dispatching, epoch)
-            && row.permit.is_none()
-            && (row.kind == Kind::Cancel
-                || (row.deadline >= Some(now)
-                    && !row.is_doomed()
-                    && !is_halted
-                    && !self.is_capped(key.tenant)));
-        if is_won {
-            let permit = Some(Permit { at: now, journal: venue.journal });
-            self.intents.entry(key).and_modify(|row| row.permit = permit);
+    pub fn take_permit(&mut self, now: Timestamp, key: IntentKey, epoch: u32) -> bool {
+        let (state, is_capped) = (self.state(now), self.is_capped(key.tenant));
+        self.intents.get_mut(&key).is_some_and(|row| row.take_permit(epoch, &state, is_capped))
+    }
+}
+
+impl Tables for Database {
+    type Error = Infallible;
+
+    /// Far below the store's limit, so that a `cancel_all` often takes several transactions.
+    const COVERED_AT_ONCE: usize = 2;
+
+    async fn lock_intents(&mut self, keys: &[IntentKey]) -> Result<Vec<Row>, Infallible> {
+        Ok(keys
+            .iter()
+            .filter_map(|key| self.intents.get(key))
+            .map(|row| Row::Readable(row.clone().into()))
+            .collect())
+    }
+
+    async fn fills(&mut self, fills: &[(IntentKey, &str)]) -> Result<Vec<(IntentKey, Fill)>, Infallible> {
+        let stored = |(order, id): &(IntentKey, &str)| {
+            Some((*order, self.fills.get(&(*order, id.to_string()))?.clone()))
+        };
+        Ok(fills.iter().filter_map(stored).collect())
+    }
+
+    async fn covered(&mut self, coverage: &Coverage, limit: usize) -> Result<Covered, Infallible> {
+        let covered = || self.intents.values().filter(|order| coverage.includes(order));
+        let unmarked = covered().filter(|order| !order.is_cancel_requested()).take(limit);
+        Ok(Covered { any: covered().next().is_some(), unmarked: unmarked.map(|order| order.key).collect() })
+    }
+
+    async fn pre_hold(
+        &mut self,
+        amounts: &BTreeMap<BalanceKey, Decimal>,
+    ) -> Result<Vec<(BalanceKey, Decimal)>, Infallible> {
+        let mut available = Vec::new();
+        for (key, amount) in amounts {
+            if let Some(Movement { total, held }) = self.balances.get(key) {
+                available.push((key.clone(), total - held));
+                self.pre_holds.insert(key.clone(), amount.clone());
+            }
         }
-        is_won
+        Ok(available)
+    }
+}
+
+/// The only way in which an attestation can fail here.
+struct Refused(AttestationRefusal);
+
+impl From<AttestationRefusal> for Refused {
+    fn from(refusal: AttestationRefusal) -> Self {
+        Self(refusal)
+    }
+}
+
+impl From<Infallible> for Refused {
+    fn from(never: Infallible) -> Self {
+        match never {}
+    }
+}
+
+fn finish<T>(decision: impl Future<Output = T>) -> T {
+    match pin!(decision).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => result,
+        Poll::Pending => unreachable!("tables in memory never wait"),
     }
 }

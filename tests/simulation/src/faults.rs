@@ -5,18 +5,8 @@ use domain::State;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
-macro_rules! faults {
-    ($($(#[$doc:meta])* $name:ident,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum Fault { $($(#[$doc])* $name,)* }
-
-        impl Fault {
-            pub const ALL: &[Self] = &[$(Self::$name,)*];
-        }
-    };
-}
-
-faults! {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::VariantArray)]
+pub enum Fault {
     MessageLost,
     MessageRepeated,
     MessageDelayed,
@@ -52,6 +42,10 @@ faults! {
     /// The venue cancels an order unasked, or rejects it after all.
     OrderClosedByVenue,
     OrderTrimmed,
+    /// The venue starts again with an empty journal, which cancels its open orders and loses its unread feed.
+    JournalLost,
+    /// Operators attest what the venue's staff tell them, although the venue itself may yet answer.
+    Attested,
 }
 
 /// The faults that one seed enables, each with its chance in percent.
@@ -61,7 +55,24 @@ pub(crate) struct Odds(BTreeMap<Fault, usize>);
 impl Odds {
     pub fn draw(among: &[Fault], dice: &mut Dice) -> Self {
         let share = dice.pick(&[15, 40, 70]);
-        Self(among.iter().filter_map(|fault| Some((*fault, dice.maybe(share, &[3, 10, 30])?))).collect())
+        let mut odds =
+            Self(among.iter().filter_map(|fault| Some((*fault, dice.maybe(share, &[3, 10, 30])?))).collect());
+        // The checks take an attestation for the whole truth about an intent. It would not be if the ledger could lack
+        // the intent, or if the venue could go back on a record.
+        if dice.percent(50) && (odds.may_lose_journal() || odds.0.contains_key(&Fault::Attested)) {
+            use Fault::*;
+            odds.0.retain(|fault, _| {
+                ![LossyFailover, BackupRestored, VenueOwnOrder, TradeBusted, RecordsMisreported]
+                    .contains(fault)
+            });
+        } else {
+            odds.0.retain(|fault, _| ![Fault::JournalLost, Fault::Attested].contains(fault));
+        }
+        odds
+    }
+
+    pub fn may_lose_journal(&self) -> bool {
+        self.0.contains_key(&Fault::JournalLost)
     }
 
     pub fn none() -> Self {

@@ -3,7 +3,7 @@
 use crate::Fault;
 use crate::world::World;
 use chrono::TimeDelta;
-use domain::Signal;
+use domain::{Signal, Venue};
 use std::mem;
 
 impl World<'_> {
@@ -32,7 +32,7 @@ impl World<'_> {
     fn restart(&mut self) {
         self.db.boot += TimeDelta::microseconds(1);
         for (exchange, recorded) in self.exchanges.iter_mut().zip(&self.db.feeds) {
-            (exchange.resync_until, exchange.forwarded) = (None, *recorded);
+            exchange.forwarded = *recorded;
         }
     }
 
@@ -53,19 +53,20 @@ impl World<'_> {
         }
     }
 
-    /// Whatever is in transit may have been sent, and each venue is heard out before work resumes.
+    /// Whatever is in transit may have been sent, and each venue is resynced before work resumes.
     pub fn recover(&mut self) {
         if self.db.intact {
             return;
         }
-        let in_transit = self.db.intents.values().filter(|intent| intent.state.is_in_transit());
-        let signals = Vec::from_iter(in_transit.map(|intent| (intent.key, Signal::HistoryLost)));
-        let decided = self.db.hear(self.now, &signals);
+        let state = self.db.state(self.now);
+        let mut signals = Vec::new();
+        for intent in self.db.intents.values_mut().filter(|intent| intent.state.is_in_transit()) {
+            intent.presume_sent(&state);
+            signals.push((intent.key, Signal::HistoryLost));
+        }
+        let decided = self.db.apply(self.now, &signals);
         self.commit(&decided);
         self.db.intact = true;
-        self.exchanges.iter_mut().for_each(|exchange| exchange.resync_until = None);
-        self.db.configure(|_, venues| {
-            venues.iter_mut().for_each(|venue| (venue.replaying, venue.synced_boot) = (true, None))
-        });
+        self.db.configure(|_, venues| venues.iter_mut().for_each(Venue::begin_replay));
     }
 }

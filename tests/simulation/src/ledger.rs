@@ -1,10 +1,10 @@
 //! The loops of intake, the relay, the dispatcher and the reconciler.
 
 use crate::Fault;
-use crate::network::{Call, Message, Report};
+use crate::network::{Call, Message};
 use crate::world::World;
-use domain::{Basis, Decided, Evidence, IntentKey, Record, Reply, Signal, Want};
-use reference_venue::engine::misstate;
+use domain::report::{Report, ReportBatch};
+use domain::{Decided, IntentKey, Reply, Task};
 
 impl World<'_> {
     pub fn intake(&mut self, calls: Vec<Call>) {
@@ -16,7 +16,7 @@ impl World<'_> {
             return calls.into_iter().for_each(|call| self.in_a_while(Message::Call(call.into())));
         }
         let (replies, decided) =
-            self.db.answer(self.now, &Vec::from_iter(calls.iter().map(|it| &it.request)));
+            self.db.answer(self.now, &Vec::from_iter(calls.iter().map(|it| it.request.clone())));
         for (call, reply) in calls.iter().zip(&replies) {
             tell!(self, "intake: {} is answered {reply:?}", self.name(call.request.key));
         }
@@ -45,7 +45,8 @@ impl World<'_> {
             return;
         }
         let has_crashed = self.fires(Fault::WorkerCrashed);
-        if has_crashed || self.fires(Fault::CommitReplyLost) {
+        let has_failed = has_crashed || self.fires(Fault::CommitReplyLost);
+        if has_failed {
             tell!(self, "the reconciler fails {} its commit", if has_crashed { "before" } else { "after" });
             let again = self.now + self.dice.while_long();
             reports.iter().for_each(|report| self.network.deliver_at(again, Message::Report(report.clone())));
@@ -53,43 +54,21 @@ impl World<'_> {
         if has_crashed {
             return;
         }
-        let mut signals = Vec::new();
-        for report in reports {
-            match report {
-                Report::About(intent, signal) => signals.push((intent, signal)),
-                Report::Feed { venue, page } => {
-                    for position in page.clone() {
-                        let record = self.exchanges[venue].feed[position].clone();
-                        let key = self.db.key_at_venue(&record);
-                        signals.push((key, self.evidence(venue, Basis::VenueFeed, Some(record))));
-                    }
-                    if page.contains(&self.db.feeds[venue]) {
-                        self.db.feeds[venue] = page.end;
-                    }
-                }
+        let batch = ReportBatch::read(&reports, &self.db.state(self.now), &mut self.recent);
+        assert!(batch.incidents.is_empty(), "a record was set aside: {:?}", batch.incidents);
+        for advance in &batch.feeds {
+            let venue = self.db.venue_named(&advance.venue).expect("a known venue");
+            let page = advance.from.after as usize..advance.to.after as usize;
+            if self.db.venues[venue].journal == Some(advance.journal) && page.contains(&self.db.feeds[venue])
+            {
+                self.db.feeds[venue] = page.end;
             }
         }
-        let decided = self.db.hear(self.now, &signals);
+        let decided = self.db.apply(self.now, &batch.signals);
         self.commit(&decided);
-    }
-
-    pub fn evidence(&mut self, venue: usize, basis: Basis, mut record: Option<Record>) -> Signal {
-        if let Some((how, record)) = self.exchanges[venue].misreport.zip(record.as_mut()) {
-            let order = if record.target.is_some() {
-                record.target.as_deref_mut().expect("it has one")
-            } else {
-                record
-            };
-            let key = self.db.key_at_venue(order);
-            // An adopted order has no terms but those of its first record, so nothing could show that wrong.
-            if self.db.intents.get(&key).is_some_and(|known| known.order().is_some()) {
-                misstate(order, how);
-                self.witness.misreported.insert(key);
-                self.witness.awaiting_repeat.insert(key);
-            }
+        if !has_failed {
+            self.recent.committed();
         }
-        let venue = self.db.venues[venue].name.clone();
-        Signal::Evidence(Evidence { venue, journal: 1, basis, record: record.map(Box::new) })
     }
 
     pub fn sweep(&mut self) {
@@ -104,13 +83,13 @@ impl World<'_> {
         self.check_transitions(decided);
         self.db.write(decided);
         self.check_tables(decided);
-        for notice in &decided.notices {
-            let intent = notice.intent;
-            self.post(match notice.want {
-                Want::Claim => {
+        for task in &decided.tasks {
+            let intent = task.intent;
+            self.post(match task.kind {
+                Task::Claim => {
                     Message::Announcement { intent, epoch: self.db.intents[&intent].claim_epoch() }
                 }
-                Want::Query | Want::Fence => Message::Probe { intent, fence: notice.want == Want::Fence },
+                Task::Query | Task::Fence => Message::Probe { intent, fence: task.kind == Task::Fence },
             });
         }
     }

@@ -1,5 +1,6 @@
-//! A deterministic simulation. The production `Book` and the reference venue's engine are real; the
-//! database, the services' loops, the network and the clock are stand-ins that one seed controls.
+//! A deterministic simulation. Every rule is production code from `domain`: what a decision locks, the decisions,
+//! the claim and the permit, what counts as evidence, and a venue's readiness. So is the reference venue's engine.
+//! The tables, the services' loops, the network and the clock are stand-ins that one seed controls.
 //!
 //! A run trades under faults, with the invariants checked after every step. Then the faults stop,
 //! and everything must settle. A violation is a panic.
@@ -19,16 +20,19 @@ mod checks;
 mod clients;
 mod database;
 mod dice;
+mod disturbances;
 mod faults;
 mod history;
+mod journals;
 mod ledger;
 mod network;
 mod setup;
-mod surprises;
 mod world;
 
 pub use dice::Dice;
 pub use faults::{Fault, Tally};
+
+use strum::VariantArray;
 
 #[derive(Clone, Copy)]
 pub struct Scenario<'a> {
@@ -42,7 +46,7 @@ pub struct Scenario<'a> {
 
 impl Default for Scenario<'_> {
     fn default() -> Self {
-        Self { faults: Fault::ALL, turns: 30, listener: None }
+        Self { faults: Fault::VARIANTS, turns: 30, listener: None }
     }
 }
 

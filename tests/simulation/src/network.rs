@@ -3,10 +3,9 @@
 use crate::Fault;
 use crate::world::World;
 use chrono::TimeDelta;
-use domain::{IntentKey, Payload, Request, Signal, Timestamp};
-use protocol::venue::Command;
+use domain::report::Report;
+use domain::{Command, IntentKey, Payload, Request, Timestamp};
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 const HOP: TimeDelta = TimeDelta::milliseconds(1);
 
@@ -15,12 +14,6 @@ pub struct Call {
     pub request: Request,
     /// `None` abandons the id.
     pub payload: Option<Payload>,
-}
-
-#[derive(Clone)]
-pub enum Report {
-    About(IntentKey, Signal),
-    Feed { venue: usize, page: Range<usize> },
 }
 
 #[derive(Clone)]
@@ -49,6 +42,10 @@ pub enum Message {
     FeedCheck {
         venue: usize,
         forwarded: usize,
+    },
+    /// The adapter asks the venue which journal it is on.
+    LinkCheck {
+        venue: usize,
     },
     LinkRestored {
         venue: usize,

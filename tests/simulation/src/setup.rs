@@ -2,7 +2,7 @@
 
 use crate::Dice;
 use chrono::TimeDelta;
-use domain::{Decimal, Holding, Market, Record, Salt, Tenant, TenantId, Timestamp, Venue};
+use domain::{BalanceKey, Decimal, Market, Record, Salt, Tenant, TenantId, Timestamp, Venue};
 use protocol::faults::Misreport;
 use reference_venue::engine::{Engine, Member, Rules};
 use std::collections::BTreeMap;
@@ -17,22 +17,31 @@ const VENUES: [&str; 2] = ["north", "south"];
 /// A venue, with what the adapter knows of it.
 pub struct Exchange {
     pub engine: Engine,
+    /// The engines of the journals that it has lost.
+    pub lost: Vec<Engine>,
     pub skew: TimeDelta,
     pub withholds_feed: bool,
     pub misreport: Option<Misreport>,
-    /// Every record that it has made, in order.
+    /// Every record of its present journal, in order.
     pub feed: Vec<Record>,
     /// How much of the feed the adapter has passed on.
     pub forwarded: usize,
-    /// The resync ends when the feed is recorded this far.
-    pub resync_until: Option<usize>,
+    pub resync: Option<Resync>,
+}
+
+/// A resync under way, which ends when the feed is recorded up to `end`.
+#[derive(Clone, Copy)]
+pub struct Resync {
+    pub round: i32,
+    pub boot: Timestamp,
+    pub end: usize,
 }
 
 pub fn decimal(text: &str) -> Decimal {
     text.parse().expect("a decimal")
 }
 
-/// Once history is lost, the promise holds only at venues that can void.
+/// Once history or a journal is lost, the promise holds only at venues that can void.
 pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
     let venue = |name: &str| {
         let rules = Rules {
@@ -57,7 +66,8 @@ pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
             halted: false,
             can_query: dice.percent(70),
             can_fence: !rules.no_fence,
-            needs_generation: false,
+            can_void: !rules.no_void,
+            generation: None,
             link_up_since: Some(START),
             journal_ids: vec![name.into()],
             journal: Some(1),
@@ -70,12 +80,13 @@ pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
             venue,
             Exchange {
                 engine,
+                lost: Vec::new(),
                 skew: TimeDelta::zero(),
                 withholds_feed: false,
                 misreport: None,
                 feed: Vec::new(),
                 forwarded: 0,
-                resync_until: None,
+                resync: None,
             },
         )
     };
@@ -110,12 +121,12 @@ pub fn tenants(dice: &mut Dice) -> Vec<Tenant> {
     TENANTS.into_iter().zip(0..).take(count).map(tenant).collect()
 }
 
-pub fn fundings(tenants: &[Tenant], dice: &mut Dice) -> BTreeMap<Holding, Decimal> {
+pub fn fundings(tenants: &[Tenant], dice: &mut Dice) -> BTreeMap<BalanceKey, Decimal> {
     let mut fundings = BTreeMap::new();
     for (tenant, account) in tenants.iter().flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))) {
         let (account, units) = (tenant.salt.account(account), dice.pick(&[3, 50]));
         for (asset, amount) in [("BTC", units), ("ETH", units), ("USD", units * 100)] {
-            fundings.insert(Holding { tenant: tenant.id, account, of: asset.into() }, amount.into());
+            fundings.insert(BalanceKey { tenant: tenant.id, account, asset: asset.into() }, amount.into());
         }
     }
     fundings

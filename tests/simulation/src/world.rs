@@ -8,6 +8,7 @@ use crate::network::{Message, Network, Worker};
 use crate::setup::{self, Exchange, START};
 use crate::{Dice, Fault, Scenario, Tally};
 use chrono::TimeDelta;
+use domain::report::RecentRecords;
 use domain::{IntentKey, Timestamp};
 
 /// Above the longest back-off between the ledger's own cancels.
@@ -20,6 +21,7 @@ pub struct World<'a> {
     pub older_copy: Option<Database>,
     /// In the order of the database's venues.
     pub exchanges: Vec<Exchange>,
+    pub recent: RecentRecords,
     pub network: Network,
     pub clients: Clients,
     pub witness: Witness,
@@ -33,7 +35,8 @@ impl<'a> World<'a> {
     pub fn new(Scenario { faults, turns, listener }: Scenario<'a>, seed: u64) -> Self {
         let mut dice = Dice::new(seed);
         let odds = Odds::draw(faults, &mut dice);
-        let (venues, exchanges) = setup::venues(odds.may_lose_history(), &mut dice);
+        let (venues, exchanges) =
+            setup::venues(odds.may_lose_history() || odds.may_lose_journal(), &mut dice);
         let tenants = setup::tenants(&mut dice);
         let fundings = setup::fundings(&tenants, &mut dice);
         Self {
@@ -41,6 +44,7 @@ impl<'a> World<'a> {
             db: Database::new(tenants, venues, fundings.clone()),
             older_copy: None,
             exchanges,
+            recent: RecentRecords::default(),
             network: Network::default(),
             clients: Clients::default(),
             witness: Witness::new(fundings),
@@ -56,8 +60,9 @@ impl<'a> World<'a> {
         self.introduce();
         self.step();
         for _ in 0..self.turns {
-            self.surprise();
+            self.disturb();
             self.threaten_history();
+            self.threaten_journal();
             if self.dice.percent(20) {
                 self.fill_an_order()
             } else {
@@ -73,6 +78,7 @@ impl<'a> World<'a> {
         while let Some(complaint) = self.unfinished_business() {
             assert!(self.now < deadline, "the faults have long stopped, and {complaint}");
             self.have_misreports_repeated();
+            self.attest_what_journals_lost();
             self.run_for(TimeDelta::milliseconds(3_300));
         }
         self.check_final_accounts();
@@ -112,6 +118,7 @@ impl<'a> World<'a> {
                 Message::Probe { intent, fence } => self.probe(intent, fence),
                 Message::Wire { intent, venue, command } => self.arrive(intent, venue, &command),
                 Message::FeedCheck { venue, forwarded } => self.check_feed(venue, forwarded),
+                Message::LinkCheck { venue } => self.meet_journal(venue),
                 Message::LinkRestored { venue } => self.restore_link(venue),
                 Message::FeedReleased { venue } => self.exchanges[venue].withholds_feed = false,
                 Message::ReportsMended { venue } => self.exchanges[venue].misreport = None,

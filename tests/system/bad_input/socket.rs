@@ -6,7 +6,7 @@ use tokio::net::TcpStream;
 use tokio::time::{sleep, timeout};
 
 /// Only a failing test waits this long. It is less than a kept connection may idle.
-const PATIENCE: Duration = Duration::from_secs(90);
+const TIMEOUT: Duration = Duration::from_secs(90);
 
 /// A path that takes a body.
 #[derive(Clone, Debug)]
@@ -49,7 +49,7 @@ impl Door {
 pub async fn reply(mut socket: impl AsyncReadExt + Unpin) -> String {
     let mut said = Vec::new();
     // A reset ends it as well as a close.
-    timeout(PATIENCE, socket.read_to_end(&mut said)).await.expect("the server hangs up").ok();
+    timeout(TIMEOUT, socket.read_to_end(&mut said)).await.expect("the server hangs up").ok();
     String::from_utf8_lossy(&said).into()
 }
 

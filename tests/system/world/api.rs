@@ -1,6 +1,6 @@
 //! Plain HTTP with no retries, so that a test sees every status as a client would.
 
-use super::wait::PATIENCE;
+use super::wait::TIMEOUT;
 use protocol::client::Intent;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Method, RequestBuilder};
@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 /// It keeps no connection, since the other end may be killed between two calls.
 static HTTP: LazyLock<reqwest::Client> = LazyLock::new(|| {
-    reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(PATIENCE * 2).build().unwrap()
+    reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(TIMEOUT * 2).build().unwrap()
 });
 
 #[derive(Clone)]

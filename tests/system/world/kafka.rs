@@ -1,6 +1,6 @@
 //! The world's topics on the broker that `TEST_KAFKA` names. They are deleted with the world.
 
-use super::wait::{PATIENCE, eventually};
+use super::wait::{TIMEOUT, eventually};
 use protocol::topics::Topic;
 use rdkafka::ClientConfig;
 use rdkafka::admin::{AdminClient, AdminOptions};
@@ -40,7 +40,7 @@ impl Kafka {
     /// Returns how many there were.
     pub async fn delete_topics(&self) -> usize {
         let admin: AdminClient<_> = self.config().create().unwrap();
-        let Ok(cluster) = admin.inner().fetch_metadata(None, PATIENCE) else { return 0 };
+        let Ok(cluster) = admin.inner().fetch_metadata(None, TIMEOUT) else { return 0 };
         let names = cluster.topics().iter().map(|topic| topic.name());
         let ours = Vec::from_iter(names.filter(|name| name.starts_with(&self.prefix)));
         let deleted = admin.delete_topics(&ours, &AdminOptions::new()).await;

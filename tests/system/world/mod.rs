@@ -5,12 +5,12 @@
 //! BTC, so a buy at 60000 rests. Helpers panic when they fail, and a failed test prints the logs' tails.
 
 mod api;
-mod books;
 mod commits;
 mod database;
 mod kafka;
 mod messages;
 mod operators;
+mod reconciliation;
 mod setup;
 mod tenant;
 mod venue;
@@ -48,7 +48,7 @@ pub struct World {
     _postgres_port: Port,
     database_link: Option<Proxy>,
     kafka_link: Option<Proxy>,
-    fundings: Mutex<Vec<books::Funding>>,
+    fundings: Mutex<Vec<reconciliation::Funding>>,
     pub dir: ScratchDir,
 }
 

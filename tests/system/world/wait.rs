@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 /// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Tries until `attempt` succeeds. If it never does, panics with its last complaint.
 pub async fn eventually<T>(mut attempt: impl AsyncFnMut() -> Result<T, String>) -> T {
@@ -11,7 +11,7 @@ pub async fn eventually<T>(mut attempt: impl AsyncFnMut() -> Result<T, String>) 
     loop {
         match attempt().await {
             Ok(outcome) => return outcome,
-            Err(complaint) => assert!(started.elapsed() < PATIENCE, "gave up waiting: {complaint}"),
+            Err(complaint) => assert!(started.elapsed() < TIMEOUT, "gave up waiting: {complaint}"),
         }
         let pause = (started.elapsed() / 10).clamp(Duration::from_millis(15), Duration::from_millis(200));
         tokio::time::sleep(pause).await;

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 /// The secrets that are API keys. All others are operators' tokens.
 const KEYS: [&str; 4] = ["acme", "acme-reader", "acme-revoked", "real"];
 
@@ -52,7 +52,7 @@ impl Stage {
             replicas: 1,
             env: Vec::new(),
         };
-        let http = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(PATIENCE).build();
+        let http = reqwest::Client::builder().no_proxy().pool_max_idle_per_host(0).timeout(TIMEOUT).build();
         let http = http.expect("the settings are valid");
         Self { plan, notes, venue_url: url, intake_url: String::new(), console_url: String::new(), http }
     }
@@ -158,7 +158,7 @@ pub async fn eventually<T>(mut attempt: impl AsyncFnMut() -> Result<T>) -> Resul
     let started = Instant::now();
     loop {
         match attempt().await {
-            Err(_) if started.elapsed() < PATIENCE => tokio::time::sleep(Duration::from_millis(50)).await,
+            Err(_) if started.elapsed() < TIMEOUT => tokio::time::sleep(Duration::from_millis(50)).await,
             outcome => return outcome,
         }
     }

@@ -1,6 +1,6 @@
 use super::Reply;
 use super::extract::{Body, Segments};
-use crate::desk::Desk;
+use crate::service::OperatorService;
 use axum::Json;
 use protocol::operator::{Erased, Erasure};
 
@@ -14,9 +14,9 @@ use protocol::operator::{Erased, Erasure};
     responses((status = 200, description = "Done", body = Erased)),
 )]
 pub async fn erase(
-    desk: Desk,
+    service: OperatorService,
     Segments(tenant): Segments<String>,
     Body(erasure): Body<Erasure>,
 ) -> Reply<Erased> {
-    Ok(Json(desk.erase(&tenant, erasure).await?))
+    Ok(Json(service.erase(&tenant, erasure).await?))
 }

@@ -1,7 +1,7 @@
 //! The parts of a request. Each way to get one wrong is a problem document.
 
-use crate::desk::Desk;
 use crate::failure::Failure;
+use crate::service::OperatorService;
 use axum::Json;
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
@@ -17,7 +17,7 @@ pub fn unauthorized() -> Failure {
 }
 
 /// It comes first in every handler, so the token is checked before anything else is read.
-impl FromRequestParts<Store> for Desk {
+impl FromRequestParts<Store> for OperatorService {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, store: &Store) -> Result<Self, Failure> {

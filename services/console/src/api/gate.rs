@@ -2,14 +2,14 @@
 
 use super::Reply;
 use super::extract::{Body, Segments};
-use crate::desk::Desk;
+use crate::service::OperatorService;
 use axum::Json;
 use protocol::gate::{GateRun, Gates, MarketGate, RiskAcceptance};
 
 /// List markets with their gate results
 #[utoipa::path(get, path = "/v1/gates", responses((status = 200, description = "Done", body = Gates)))]
-pub async fn gates(desk: Desk) -> Reply<Gates> {
-    Ok(Json(desk.gates().await?))
+pub async fn gates(service: OperatorService) -> Reply<Gates> {
+    Ok(Json(service.gates().await?))
 }
 
 /// Record a run of the gate
@@ -22,11 +22,11 @@ pub async fn gates(desk: Desk) -> Reply<Gates> {
     responses((status = 200, description = "Done", body = MarketGate)),
 )]
 pub async fn record_gate(
-    desk: Desk,
+    service: OperatorService,
     Segments((tenant, instrument)): Segments<(String, String)>,
     Body(run): Body<GateRun>,
 ) -> Reply<MarketGate> {
-    Ok(Json(desk.record_gate(&tenant, &instrument, &run).await?))
+    Ok(Json(service.record_gate(&tenant, &instrument, &run).await?))
 }
 
 /// Accept the risk of a failed control, in your own name
@@ -39,9 +39,9 @@ pub async fn record_gate(
     responses((status = 200, description = "Done", body = MarketGate)),
 )]
 pub async fn accept_risk(
-    desk: Desk,
+    service: OperatorService,
     Segments((tenant, instrument)): Segments<(String, String)>,
     Body(risk): Body<RiskAcceptance>,
 ) -> Reply<MarketGate> {
-    Ok(Json(desk.accept_risk(&tenant, &instrument, &risk).await?))
+    Ok(Json(service.accept_risk(&tenant, &instrument, &risk).await?))
 }

@@ -2,20 +2,20 @@
 
 use super::Reply;
 use super::extract::{Body, Segments};
-use crate::desk::Desk;
+use crate::service::OperatorService;
 use axum::Json;
 use protocol::operator::{Halts, Scope, Venues, Why};
 
 /// List venues with their links
 #[utoipa::path(get, path = "/v1/venues", responses((status = 200, description = "Done", body = Venues)))]
-pub async fn venues(desk: Desk) -> Reply<Venues> {
-    Ok(Json(desk.venues()))
+pub async fn venues(service: OperatorService) -> Reply<Venues> {
+    Ok(Json(service.venues()))
 }
 
 /// List the halts in force
 #[utoipa::path(get, path = "/v1/halts", responses((status = 200, description = "Done", body = Halts)))]
-pub async fn halts(desk: Desk) -> Reply<Halts> {
-    Ok(Json(desk.halts().await?))
+pub async fn halts(service: OperatorService) -> Reply<Halts> {
+    Ok(Json(service.halts().await?))
 }
 
 /// Halt a venue
@@ -27,8 +27,12 @@ pub async fn halts(desk: Desk) -> Reply<Halts> {
     request_body = Why,
     responses((status = 200, description = "Done", body = Halts)),
 )]
-pub async fn halt_venue(desk: Desk, Segments(venue): Segments<String>, Body(why): Body<Why>) -> Reply<Halts> {
-    Ok(Json(desk.set_halted(&Scope::Venue { venue }, true, &why.reason).await?))
+pub async fn halt_venue(
+    service: OperatorService,
+    Segments(venue): Segments<String>,
+    Body(why): Body<Why>,
+) -> Reply<Halts> {
+    Ok(Json(service.halt(&Scope::Venue { venue }, &why.reason).await?))
 }
 
 /// Resume a venue
@@ -39,11 +43,11 @@ pub async fn halt_venue(desk: Desk, Segments(venue): Segments<String>, Body(why)
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn resume_venue(
-    desk: Desk,
+    service: OperatorService,
     Segments(venue): Segments<String>,
     Body(why): Body<Why>,
 ) -> Reply<Halts> {
-    Ok(Json(desk.set_halted(&Scope::Venue { venue }, false, &why.reason).await?))
+    Ok(Json(service.resume(&Scope::Venue { venue }, &why.reason).await?))
 }
 
 /// Halt a tenant
@@ -54,11 +58,11 @@ pub async fn resume_venue(
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn halt_tenant(
-    desk: Desk,
+    service: OperatorService,
     Segments(tenant): Segments<String>,
     Body(why): Body<Why>,
 ) -> Reply<Halts> {
-    Ok(Json(desk.set_halted(&Scope::Tenant { tenant }, true, &why.reason).await?))
+    Ok(Json(service.halt(&Scope::Tenant { tenant }, &why.reason).await?))
 }
 
 /// Resume a tenant
@@ -69,11 +73,11 @@ pub async fn halt_tenant(
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn resume_tenant(
-    desk: Desk,
+    service: OperatorService,
     Segments(tenant): Segments<String>,
     Body(why): Body<Why>,
 ) -> Reply<Halts> {
-    Ok(Json(desk.set_halted(&Scope::Tenant { tenant }, false, &why.reason).await?))
+    Ok(Json(service.resume(&Scope::Tenant { tenant }, &why.reason).await?))
 }
 
 /// Halt a market
@@ -84,11 +88,11 @@ pub async fn resume_tenant(
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn halt_market(
-    desk: Desk,
+    service: OperatorService,
     Segments((tenant, instrument)): Segments<(String, String)>,
     Body(why): Body<Why>,
 ) -> Reply<Halts> {
-    Ok(Json(desk.set_halted(&Scope::Market { tenant, instrument }, true, &why.reason).await?))
+    Ok(Json(service.halt(&Scope::Market { tenant, instrument }, &why.reason).await?))
 }
 
 /// Resume a market
@@ -99,9 +103,9 @@ pub async fn halt_market(
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn resume_market(
-    desk: Desk,
+    service: OperatorService,
     Segments((tenant, instrument)): Segments<(String, String)>,
     Body(why): Body<Why>,
 ) -> Reply<Halts> {
-    Ok(Json(desk.set_halted(&Scope::Market { tenant, instrument }, false, &why.reason).await?))
+    Ok(Json(service.resume(&Scope::Market { tenant, instrument }, &why.reason).await?))
 }

@@ -2,7 +2,7 @@
 
 use super::Reply;
 use super::extract::{Body, Filter, Segments};
-use crate::desk::Desk;
+use crate::service::OperatorService;
 use axum::Json;
 use domain::Ref;
 use protocol::operator::{
@@ -20,8 +20,11 @@ type IntentPath = Segments<(String, Ref)>;
     params(EscalationFilter),
     responses((status = 200, description = "Done", body = Escalations)),
 )]
-pub async fn escalations(desk: Desk, Filter(filter): Filter<EscalationFilter>) -> Reply<Escalations> {
-    Ok(Json(desk.escalations(&filter).await?))
+pub async fn escalations(
+    service: OperatorService,
+    Filter(filter): Filter<EscalationFilter>,
+) -> Reply<Escalations> {
+    Ok(Json(service.escalations(&filter).await?))
 }
 
 /// Find intents by ref or by a client's id
@@ -30,8 +33,8 @@ pub async fn escalations(desk: Desk, Filter(filter): Filter<EscalationFilter>) -
     request_body = Search,
     responses((status = 200, description = "Done", body = Matches)),
 )]
-pub async fn search(desk: Desk, Body(search): Body<Search>) -> Reply<Matches> {
-    Ok(Json(desk.search(&search).await?))
+pub async fn search(service: OperatorService, Body(search): Body<Search>) -> Reply<Matches> {
+    Ok(Json(service.search(&search).await?))
 }
 
 /// Read an intent with its history
@@ -40,8 +43,11 @@ pub async fn search(desk: Desk, Body(search): Body<Search>) -> Reply<Matches> {
     params(("tenant" = String, Path), ("ref" = Ref, Path)),
     responses((status = 200, description = "Done", body = IntentDetail)),
 )]
-pub async fn intent(desk: Desk, Segments((tenant, reference)): IntentPath) -> Reply<IntentDetail> {
-    Ok(Json(desk.intent(&tenant, reference).await?))
+pub async fn intent(
+    service: OperatorService,
+    Segments((tenant, reference)): IntentPath,
+) -> Reply<IntentDetail> {
+    Ok(Json(service.intent(&tenant, reference).await?))
 }
 
 /// Ask the venue about an intent now
@@ -54,11 +60,11 @@ pub async fn intent(desk: Desk, Segments((tenant, reference)): IntentPath) -> Re
     responses((status = 200, description = "Done", body = IntentSummary)),
 )]
 pub async fn requery(
-    desk: Desk,
+    service: OperatorService,
     Segments((tenant, reference)): IntentPath,
     Body(why): Body<Why>,
 ) -> Reply<IntentSummary> {
-    Ok(Json(desk.requery(&tenant, reference, &why.reason).await?))
+    Ok(Json(service.requery(&tenant, reference, &why.reason).await?))
 }
 
 /// Assign an intent to an operator
@@ -69,11 +75,11 @@ pub async fn requery(
     responses((status = 200, description = "Done", body = IntentSummary)),
 )]
 pub async fn assign(
-    desk: Desk,
+    service: OperatorService,
     Segments((tenant, reference)): IntentPath,
     Body(assignment): Body<Assignment>,
 ) -> Reply<IntentSummary> {
-    Ok(Json(desk.assign(&tenant, reference, assignment.assignee.as_deref()).await?))
+    Ok(Json(service.assign(&tenant, reference, assignment.assignee.as_deref()).await?))
 }
 
 /// Comment on an intent
@@ -84,11 +90,11 @@ pub async fn assign(
     responses((status = 200, description = "Done", body = IntentSummary)),
 )]
 pub async fn comment(
-    desk: Desk,
+    service: OperatorService,
     Segments((tenant, reference)): IntentPath,
     Body(comment): Body<Comment>,
 ) -> Reply<IntentSummary> {
-    Ok(Json(desk.comment(&tenant, reference, &comment.text).await?))
+    Ok(Json(service.comment(&tenant, reference, &comment.text).await?))
 }
 
 /// Propose a record or a fence that the venue gave out of band
@@ -101,9 +107,9 @@ pub async fn comment(
     responses((status = 200, description = "Done", body = Proposal)),
 )]
 pub async fn attest(
-    desk: Desk,
+    service: OperatorService,
     Segments((tenant, reference)): IntentPath,
     Body(attestation): Body<Attestation>,
 ) -> Reply<Proposal> {
-    Ok(Json(desk.attest(&tenant, reference, &attestation).await?))
+    Ok(Json(service.attest(&tenant, reference, &attestation).await?))
 }

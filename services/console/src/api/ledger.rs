@@ -2,7 +2,7 @@
 
 use super::Reply;
 use super::extract::{Filter, unauthorized};
-use crate::desk::Desk;
+use crate::service::OperatorService;
 use axum::Json;
 use axum::http::HeaderMap;
 use protocol::operator::{ActionFilter, Actions, Operator, SignInLink, Status};
@@ -11,14 +11,14 @@ use store::operator::Pass;
 
 /// Say whose token this is
 #[utoipa::path(get, path = "/v1/operator", responses((status = 200, description = "Done", body = Operator)))]
-pub async fn operator(desk: Desk) -> Reply<Operator> {
-    Ok(Json(desk.operator))
+pub async fn operator(service: OperatorService) -> Reply<Operator> {
+    Ok(Json(service.operator))
 }
 
 /// Count what is in doubt and what waits for a person
 #[utoipa::path(get, path = "/v1/status", responses((status = 200, description = "Done", body = Status)))]
-pub async fn status(desk: Desk) -> Reply<Status> {
-    Ok(Json(desk.status().await?))
+pub async fn status(service: OperatorService) -> Reply<Status> {
+    Ok(Json(service.status().await?))
 }
 
 /// Read the append-only record of actions
@@ -27,8 +27,8 @@ pub async fn status(desk: Desk) -> Reply<Status> {
     params(ActionFilter),
     responses((status = 200, description = "Done", body = Actions)),
 )]
-pub async fn actions(desk: Desk, Filter(filter): Filter<ActionFilter>) -> Reply<Actions> {
-    Ok(Json(desk.actions(&filter).await?))
+pub async fn actions(service: OperatorService, Filter(filter): Filter<ActionFilter>) -> Reply<Actions> {
+    Ok(Json(service.actions(&filter).await?))
 }
 
 /// Make a one-time link that signs a browser in
@@ -36,9 +36,9 @@ pub async fn actions(desk: Desk, Filter(filter): Filter<ActionFilter>) -> Reply<
     post, path = "/v1/sign-in-links",
     responses((status = 200, description = "Done", body = SignInLink)),
 )]
-pub async fn sign_in_link(desk: Desk, headers: HeaderMap) -> Reply<SignInLink> {
+pub async fn sign_in_link(service: OperatorService, headers: HeaderMap) -> Reply<SignInLink> {
     let token = bearer(&headers).unwrap_or_default();
-    let link = desk.store.issue_pass(token, Pass::Link).await?.ok_or_else(unauthorized)?;
+    let link = service.store.issue_pass(token, Pass::Link).await?.ok_or_else(unauthorized)?;
     Ok(Json(SignInLink {
         path: format!("/sign-in/{link}"),
         expires_in_seconds: Pass::Link.lifetime().as_secs(),

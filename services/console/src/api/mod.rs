@@ -1,4 +1,4 @@
-//! The operator API: each handler is its documentation and one call to the desk.
+//! The operator API: each handler is its documentation and one call to the service.
 
 mod erasure;
 pub mod extract;
@@ -10,7 +10,6 @@ mod money;
 mod reviews;
 
 use crate::failure::Failure;
-use axum::routing::{get, post};
 use axum::{Json, Router};
 use protocol::operator::{IncidentStatus, ProposalStatus};
 use protocol::problem::Problem;
@@ -18,44 +17,50 @@ use store::Store;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa_axum::{router::OpenApiRouter, routes};
 
 type Reply<T> = Result<Json<T>, Failure>;
 
 pub fn routes() -> Router<Store> {
-    Router::new()
-        .route("/v1/operator", get(ledger::operator))
-        .route("/v1/status", get(ledger::status))
-        .route("/v1/actions", get(ledger::actions))
-        .route("/v1/sign-in-links", post(ledger::sign_in_link))
-        .route("/v1/escalations", get(intents::escalations))
-        .route("/v1/search", post(intents::search))
-        .route("/v1/tenants/{tenant}/intents/{ref}", get(intents::intent))
-        .route("/v1/tenants/{tenant}/intents/{ref}/requery", post(intents::requery))
-        .route("/v1/tenants/{tenant}/intents/{ref}/assign", post(intents::assign))
-        .route("/v1/tenants/{tenant}/intents/{ref}/comments", post(intents::comment))
-        .route("/v1/tenants/{tenant}/intents/{ref}/attestations", post(intents::attest))
-        .route("/v1/incidents", get(reviews::incidents))
-        .route("/v1/incidents/{id}", get(reviews::incident))
-        .route("/v1/incidents/{id}/resolve", post(reviews::resolve))
-        .route("/v1/proposals", get(reviews::proposals))
-        .route("/v1/proposals/{id}", get(reviews::proposal))
-        .route("/v1/proposals/{id}/approve", post(reviews::approve))
-        .route("/v1/proposals/{id}/decline", post(reviews::decline))
-        .route("/v1/tenants/{tenant}/fundings", post(money::fund))
-        .route("/v1/tenants/{tenant}/lost-withdrawals", post(money::enter_lost_withdrawal))
-        .route("/v1/tenants/{tenant}/adjustments", post(money::adjust))
-        .route("/v1/gates", get(gate::gates))
-        .route("/v1/tenants/{tenant}/markets/{instrument}/gate", post(gate::record_gate))
-        .route("/v1/tenants/{tenant}/markets/{instrument}/accepted-risks", post(gate::accept_risk))
-        .route("/v1/tenants/{tenant}/erasures", post(erasure::erase))
-        .route("/v1/venues", get(halts::venues))
-        .route("/v1/halts", get(halts::halts))
-        .route("/v1/venues/{venue}/halt", post(halts::halt_venue))
-        .route("/v1/venues/{venue}/resume", post(halts::resume_venue))
-        .route("/v1/tenants/{tenant}/halt", post(halts::halt_tenant))
-        .route("/v1/tenants/{tenant}/resume", post(halts::resume_tenant))
-        .route("/v1/tenants/{tenant}/markets/{instrument}/halt", post(halts::halt_market))
-        .route("/v1/tenants/{tenant}/markets/{instrument}/resume", post(halts::resume_market))
+    documented_routes().into()
+}
+
+/// Each handler's attribute gives both its route and its entry in the OpenAPI document.
+fn documented_routes() -> OpenApiRouter<Store> {
+    OpenApiRouter::with_openapi(Document::openapi())
+        .routes(routes!(ledger::operator))
+        .routes(routes!(ledger::status))
+        .routes(routes!(ledger::actions))
+        .routes(routes!(ledger::sign_in_link))
+        .routes(routes!(intents::escalations))
+        .routes(routes!(intents::search))
+        .routes(routes!(intents::intent))
+        .routes(routes!(intents::requery))
+        .routes(routes!(intents::assign))
+        .routes(routes!(intents::comment))
+        .routes(routes!(intents::attest))
+        .routes(routes!(reviews::incidents))
+        .routes(routes!(reviews::incident))
+        .routes(routes!(reviews::resolve))
+        .routes(routes!(reviews::proposals))
+        .routes(routes!(reviews::proposal))
+        .routes(routes!(reviews::approve))
+        .routes(routes!(reviews::decline))
+        .routes(routes!(money::fund))
+        .routes(routes!(money::enter_lost_withdrawal))
+        .routes(routes!(money::adjust))
+        .routes(routes!(gate::gates))
+        .routes(routes!(gate::record_gate))
+        .routes(routes!(gate::accept_risk))
+        .routes(routes!(erasure::erase))
+        .routes(routes!(halts::venues))
+        .routes(routes!(halts::halts))
+        .routes(routes!(halts::halt_venue))
+        .routes(routes!(halts::resume_venue))
+        .routes(routes!(halts::halt_tenant))
+        .routes(routes!(halts::resume_tenant))
+        .routes(routes!(halts::halt_market))
+        .routes(routes!(halts::resume_market))
 }
 
 #[derive(OpenApi)]
@@ -67,46 +72,11 @@ pub fn routes() -> Router<Store> {
     ),
     security(("operator_token" = [])),
     components(schemas(Problem, IncidentStatus, ProposalStatus)),
-    paths(
-        ledger::operator,
-        ledger::status,
-        ledger::actions,
-        ledger::sign_in_link,
-        intents::escalations,
-        intents::search,
-        intents::intent,
-        intents::requery,
-        intents::assign,
-        intents::comment,
-        intents::attest,
-        reviews::incidents,
-        reviews::incident,
-        reviews::resolve,
-        reviews::proposals,
-        reviews::proposal,
-        reviews::approve,
-        reviews::decline,
-        money::fund,
-        money::enter_lost_withdrawal,
-        money::adjust,
-        gate::gates,
-        gate::record_gate,
-        gate::accept_risk,
-        erasure::erase,
-        halts::venues,
-        halts::halts,
-        halts::halt_venue,
-        halts::resume_venue,
-        halts::halt_tenant,
-        halts::resume_tenant,
-        halts::halt_market,
-        halts::resume_market,
-    )
 )]
 struct Document;
 
 pub fn openapi() -> utoipa::openapi::OpenApi {
-    let mut document = Document::openapi();
+    let mut document = documented_routes().into_openapi();
     document.info.license = None;
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("operator_token", bearer);

@@ -2,7 +2,7 @@
 
 use super::Reply;
 use super::extract::{Body, Segments};
-use crate::desk::Desk;
+use crate::service::OperatorService;
 use axum::Json;
 use domain::funding::FundingKind;
 use protocol::operator::{Adjustment, Funded, Funding, Proposal};
@@ -18,11 +18,11 @@ use protocol::operator::{Adjustment, Funded, Funding, Proposal};
     responses((status = 200, description = "Done", body = Funded)),
 )]
 pub async fn fund(
-    desk: Desk,
+    service: OperatorService,
     Segments(tenant): Segments<String>,
     Body(funding): Body<Funding>,
 ) -> Reply<Funded> {
-    Ok(Json(desk.fund(&tenant, funding, FundingKind::New).await?))
+    Ok(Json(service.fund(&tenant, funding, FundingKind::New).await?))
 }
 
 /// Enter a lost withdrawal again
@@ -36,11 +36,11 @@ pub async fn fund(
     responses((status = 200, description = "Done", body = Funded)),
 )]
 pub async fn enter_lost_withdrawal(
-    desk: Desk,
+    service: OperatorService,
     Segments(tenant): Segments<String>,
     Body(withdrawal): Body<Funding>,
 ) -> Reply<Funded> {
-    Ok(Json(desk.fund(&tenant, withdrawal, FundingKind::LostWithdrawal).await?))
+    Ok(Json(service.fund(&tenant, withdrawal, FundingKind::LostWithdrawal).await?))
 }
 
 /// Propose to adjust a position
@@ -53,9 +53,9 @@ pub async fn enter_lost_withdrawal(
     responses((status = 200, description = "Done", body = Proposal)),
 )]
 pub async fn adjust(
-    desk: Desk,
+    service: OperatorService,
     Segments(tenant): Segments<String>,
     Body(adjustment): Body<Adjustment>,
 ) -> Reply<Proposal> {
-    Ok(Json(desk.adjust(&tenant, adjustment).await?))
+    Ok(Json(service.adjust(&tenant, adjustment).await?))
 }

@@ -2,7 +2,7 @@
 
 use super::Reply;
 use super::extract::{Body, Filter, Segments};
-use crate::desk::Desk;
+use crate::service::OperatorService;
 use axum::Json;
 use protocol::operator::{
     IncidentFilter, IncidentReport, Incidents, Proposal, ProposalFilter, Proposals, Why,
@@ -14,8 +14,8 @@ use protocol::operator::{
     params(IncidentFilter),
     responses((status = 200, description = "Done", body = Incidents)),
 )]
-pub async fn incidents(desk: Desk, Filter(filter): Filter<IncidentFilter>) -> Reply<Incidents> {
-    Ok(Json(desk.incidents(&filter).await?))
+pub async fn incidents(service: OperatorService, Filter(filter): Filter<IncidentFilter>) -> Reply<Incidents> {
+    Ok(Json(service.incidents(&filter).await?))
 }
 
 /// Read an incident with all of its evidence
@@ -24,8 +24,8 @@ pub async fn incidents(desk: Desk, Filter(filter): Filter<IncidentFilter>) -> Re
     params(("id" = i64, Path)),
     responses((status = 200, description = "Done", body = IncidentReport)),
 )]
-pub async fn incident(desk: Desk, Segments(id): Segments<i64>) -> Reply<IncidentReport> {
-    Ok(Json(desk.incident(id).await?))
+pub async fn incident(service: OperatorService, Segments(id): Segments<i64>) -> Reply<IncidentReport> {
+    Ok(Json(service.incident(id).await?))
 }
 
 /// Resolve an incident
@@ -37,8 +37,12 @@ pub async fn incident(desk: Desk, Segments(id): Segments<i64>) -> Reply<Incident
     request_body = Why,
     responses((status = 200, description = "Done", body = IncidentReport)),
 )]
-pub async fn resolve(desk: Desk, Segments(id): Segments<i64>, Body(why): Body<Why>) -> Reply<IncidentReport> {
-    Ok(Json(desk.resolve(id, &why.reason).await?))
+pub async fn resolve(
+    service: OperatorService,
+    Segments(id): Segments<i64>,
+    Body(why): Body<Why>,
+) -> Reply<IncidentReport> {
+    Ok(Json(service.resolve(id, &why.reason).await?))
 }
 
 /// List attestations and adjustments
@@ -47,8 +51,8 @@ pub async fn resolve(desk: Desk, Segments(id): Segments<i64>, Body(why): Body<Wh
     params(ProposalFilter),
     responses((status = 200, description = "Done", body = Proposals)),
 )]
-pub async fn proposals(desk: Desk, Filter(filter): Filter<ProposalFilter>) -> Reply<Proposals> {
-    Ok(Json(desk.proposals(&filter).await?))
+pub async fn proposals(service: OperatorService, Filter(filter): Filter<ProposalFilter>) -> Reply<Proposals> {
+    Ok(Json(service.proposals(&filter).await?))
 }
 
 /// Read a proposal
@@ -57,8 +61,8 @@ pub async fn proposals(desk: Desk, Filter(filter): Filter<ProposalFilter>) -> Re
     params(("id" = i64, Path)),
     responses((status = 200, description = "Done", body = Proposal)),
 )]
-pub async fn proposal(desk: Desk, Segments(id): Segments<i64>) -> Reply<Proposal> {
-    Ok(Json(desk.proposal(id).await?))
+pub async fn proposal(service: OperatorService, Segments(id): Segments<i64>) -> Reply<Proposal> {
+    Ok(Json(service.proposal(id).await?))
 }
 
 /// Approve a proposal, and so apply it
@@ -70,8 +74,12 @@ pub async fn proposal(desk: Desk, Segments(id): Segments<i64>) -> Reply<Proposal
     request_body = Why,
     responses((status = 200, description = "Done", body = Proposal)),
 )]
-pub async fn approve(desk: Desk, Segments(id): Segments<i64>, Body(why): Body<Why>) -> Reply<Proposal> {
-    Ok(Json(desk.approve(id, &why.reason).await?))
+pub async fn approve(
+    service: OperatorService,
+    Segments(id): Segments<i64>,
+    Body(why): Body<Why>,
+) -> Reply<Proposal> {
+    Ok(Json(service.approve(id, &why.reason).await?))
 }
 
 /// Decline a proposal, or withdraw your own
@@ -81,6 +89,10 @@ pub async fn approve(desk: Desk, Segments(id): Segments<i64>, Body(why): Body<Wh
     request_body = Why,
     responses((status = 200, description = "Done", body = Proposal)),
 )]
-pub async fn decline(desk: Desk, Segments(id): Segments<i64>, Body(why): Body<Why>) -> Reply<Proposal> {
-    Ok(Json(desk.decline(id, &why.reason).await?))
+pub async fn decline(
+    service: OperatorService,
+    Segments(id): Segments<i64>,
+    Body(why): Body<Why>,
+) -> Reply<Proposal> {
+    Ok(Json(service.decline(id, &why.reason).await?))
 }

@@ -1,17 +1,18 @@
-//! From a form to the desk.
+//! From a form to the service.
 
 use super::form::Fields;
 use crate::api::extract::read_json;
-use crate::desk::Desk;
 use crate::failure::Failure;
+use crate::service::OperatorService;
 use domain::{Decimal, assets_of};
 use protocol::gate::RiskAcceptance;
 use protocol::operator::{Adjustment, Attestation, MAX_AMOUNT_DIGITS};
 use protocol::problem::Problem;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize, strum::Display, strum::EnumString)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Act {
     Requery,
     Assign,
@@ -26,7 +27,6 @@ pub enum Act {
     Resume,
     AcceptRisk,
 }
-domain::wire_names!(Act);
 
 impl Act {
     pub fn confirmation(self) -> &'static str {
@@ -47,46 +47,46 @@ impl Act {
     }
 }
 
-pub async fn perform(desk: &Desk, form: &Fields) -> Result<Act, Failure> {
+pub async fn perform(service: &OperatorService, form: &Fields) -> Result<Act, Failure> {
     let act = form.value("act")?;
     let (tenant, reason, evidence) = (form.text("tenant"), form.text("reason"), form.text("evidence"));
     match act {
-        Act::Requery => drop(desk.requery(tenant, form.value("ref")?, reason).await?),
+        Act::Requery => drop(service.requery(tenant, form.value("ref")?, reason).await?),
         Act::Assign => {
             let assignee = Some(form.text("assignee")).filter(|name| !name.is_empty());
-            desk.assign(tenant, form.value("ref")?, assignee).await?;
+            service.assign(tenant, form.value("ref")?, assignee).await?;
         }
-        Act::Comment => drop(desk.comment(tenant, form.value("ref")?, form.text("text")).await?),
+        Act::Comment => drop(service.comment(tenant, form.value("ref")?, form.text("text")).await?),
         Act::AttestFence | Act::AttestRecord => {
             let fence = matches!(act, Act::AttestFence);
             let record = (!fence).then(|| read_json(form.text("record").as_bytes())).transpose()?;
-            desk.attest(
-                tenant,
-                form.value("ref")?,
-                &Attestation { record, fence, evidence: evidence.into() },
-            )
-            .await?;
+            service
+                .attest(tenant, form.value("ref")?, &Attestation { record, fence, evidence: evidence.into() })
+                .await?;
         }
-        Act::Adjust => adjust(desk, form).await?,
-        Act::Approve => drop(desk.approve(form.value("id")?, reason).await?),
-        Act::Decline => drop(desk.decline(form.value("id")?, reason).await?),
-        Act::Resolve => drop(desk.resolve(form.value("id")?, reason).await?),
+        Act::Adjust => adjust(service, form).await?,
+        Act::Approve => drop(service.approve(form.value("id")?, reason).await?),
+        Act::Decline => drop(service.decline(form.value("id")?, reason).await?),
+        Act::Resolve => drop(service.resolve(form.value("id")?, reason).await?),
         Act::AcceptRisk => {
             let risk = RiskAcceptance { control: form.value("control")?, reason: reason.into() };
-            desk.accept_risk(tenant, form.text("instrument"), &risk).await?;
+            service.accept_risk(tenant, form.text("instrument"), &risk).await?;
         }
         Act::Halt | Act::Resume => {
             let scope = read_json(form.text("scope").as_bytes());
             let scope =
                 scope.map_err(|_| Problem::invalid("scope", "must be a venue, a tenant or a market"))?;
-            desk.set_halted(&scope, matches!(act, Act::Halt), reason).await?;
+            match act {
+                Act::Halt => service.halt(&scope, reason).await?,
+                _ => service.resume(&scope, reason).await?,
+            };
         }
     }
     Ok(act)
 }
 
-async fn adjust(desk: &Desk, form: &Fields) -> Result<(), Failure> {
-    let incident = desk.incident(form.value("id")?).await?;
+async fn adjust(service: &OperatorService, form: &Fields) -> Result<(), Failure> {
+    let incident = service.incident(form.value("id")?).await?;
     let closing = incident.adjustment();
     let (tenant, mut closing) = closing.ok_or_else(|| Problem::invalid("id", "is not about a position"))?;
     let (base, quote) = assets_of(&closing.instrument).unwrap_or_default();
@@ -98,6 +98,6 @@ async fn adjust(desk: &Desk, form: &Fields) -> Result<(), Failure> {
             closing.balances.insert(asset.into(), amount);
         }
     }
-    desk.adjust(tenant, Adjustment { evidence: form.text("evidence").into(), ..closing }).await?;
+    service.adjust(tenant, Adjustment { evidence: form.text("evidence").into(), ..closing }).await?;
     Ok(())
 }

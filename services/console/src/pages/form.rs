@@ -79,7 +79,7 @@ impl<'a> Form<'a> {
     /// Nothing, for an operator who may only read.
     pub fn render(&self, style: &str, button: &str, fields: Markup) -> Markup {
         html! {
-            @if self.visit.desk.may_act() {
+            @if self.visit.service.may_act() {
                 form.(style) method="post" action=(self.visit.link(&[])) {
                     (token(self.visit))
                     @for (name, value) in &self.hidden { input type="hidden" name=(name) value=(value); }

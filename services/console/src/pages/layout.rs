@@ -13,7 +13,7 @@ use protocol::problem::Problem;
 const REFRESH_SECONDS: u32 = 10;
 
 pub fn signed_in(visit: &Visit, screen: Screen, title: &str, content: Markup) -> Html<String> {
-    let (status, operator) = (&visit.status, &visit.desk.operator);
+    let (status, operator) = (&visit.status, &visit.service.operator);
     let sections = [
         (Screen::Overview, "/", "Overview", 0),
         (
@@ -52,7 +52,7 @@ pub fn signed_in(visit: &Visit, screen: Screen, title: &str, content: Markup) ->
                 (form::token(visit))
                 span title={ "May " (operator.role) " on " (tenants) } {
                     (operator.name)
-                    @if !visit.desk.may_act() { " (read only)" }
+                    @if !visit.service.may_act() { " (read only)" }
                 }
                 button.quiet { "Sign out" }
             }

@@ -79,7 +79,7 @@ async fn serve(site: Site, screen: Screen, request: Request) -> Result<Response,
     let mut visit = Visit::new(site, session, &parts.uri, segments, form).await?;
 
     if !visit.form.text("act").is_empty() {
-        match acts::perform(&visit.desk, &visit.form).await {
+        match acts::perform(&visit.service, &visit.form).await {
             Ok(act) => return Ok(Redirect::to(&visit.link(&[("done", &act.to_string())])).into_response()),
             Err(Failure(problem)) => visit.refusal = Some(problem),
         }

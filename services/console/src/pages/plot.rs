@@ -12,13 +12,13 @@ const RANGES: [(&str, u64); 4] = [("15m", 900), ("1h", 3_600), ("6h", 21_600), (
 const SCALES: [i64; 10] = [60, 120, 240, 600, 1_200, 3_600, 7_200, 21_600, 43_200, 86_400];
 
 pub async fn render(visit: &Visit) -> Result<Markup, Failure> {
-    let desk = &visit.desk;
+    let service = &visit.service;
     let (range, seconds) =
         RANGES.into_iter().find(|(name, _)| *name == visit.query.text("range")).unwrap_or(RANGES[0]);
     let span = seconds / SPANS as u64;
-    let plot = desk.store.plot(&desk.sight(), Duration::from_secs(span), SPANS).await?;
-    let venues = desk.venues().venues;
-    let limits = venues.iter().filter_map(|it| desk.condition.catalog.venue(&it.venue));
+    let plot = service.store.plot(&service.visibility(), Duration::from_secs(span), SPANS).await?;
+    let venues = service.venues().venues;
+    let limits = venues.iter().filter_map(|it| service.db_state.catalog.venue(&it.venue));
     let escalates = limits.map(|venue| venue.escalate_after.as_seconds_f64()).reduce(f64::min);
 
     let peak = plot.unknown_age.iter().flatten().copied().fold(0., f64::max) as i64;

@@ -3,8 +3,8 @@
 use super::form::Fields;
 use super::session::Session;
 use super::{Site, parts};
-use crate::desk::Desk;
 use crate::failure::Failure;
+use crate::service::OperatorService;
 use axum::http::Uri;
 use protocol::operator::Status;
 use protocol::problem::Problem;
@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 const ROWS_PER_PAGE: &str = "50";
 
 pub struct Visit {
-    pub desk: Desk,
+    pub service: OperatorService,
     pub status: Status,
     pub trace_url: Option<String>,
     pub form_token: String,
@@ -39,10 +39,10 @@ impl Visit {
         let mut query = Fields::parse(uri.query().unwrap_or_default().as_bytes());
         query.0.retain(|_, value| !value.is_empty());
         let form_token = session.form_token();
-        let desk = Desk::open(&site.store, session.operator).await?;
+        let service = OperatorService::open(&site.store, session.operator).await?;
         Ok(Self {
-            status: desk.status().await?,
-            desk,
+            status: service.status().await?,
+            service,
             trace_url: site.trace_url,
             form_token,
             segments,

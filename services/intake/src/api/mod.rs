@@ -8,22 +8,27 @@ mod submit;
 
 use crate::Intake;
 use axum::Router;
-use axum::routing::{get, post};
+use axum::routing::get;
 use protocol::problem::{Problem, ProblemCode};
 use std::sync::Arc;
+use utoipa_axum::{router::OpenApiRouter, routes};
 
 pub fn routes(intake: Arc<Intake>) -> Router {
-    Router::new()
-        .route("/v1/intents", post(submit::single).get(read::list))
-        // `batch` is also a valid id.
-        .route("/v1/intents/batch", post(submit::batch).get(read::intent))
-        .route("/v1/intents/{intent_id}", get(read::intent))
-        .route("/v1/intents/{intent_id}/history", get(read::history))
-        .route("/v1/intents/{intent_id}/abandon", post(submit::abandon))
-        .route("/v1/events", get(stream::events))
-        .route("/v1/accounts/{account}/balances", get(read::balances))
-        .route("/v1/accounts/{account}/exposure", get(read::exposure))
-        .with_state(intake)
+    // `batch` is also a valid id.
+    Router::from(documented_routes()).route("/v1/intents/batch", get(read::intent)).with_state(intake)
+}
+
+/// Each handler's attribute gives both its route and its entry in the OpenAPI document.
+pub fn documented_routes() -> OpenApiRouter<Arc<Intake>> {
+    OpenApiRouter::default()
+        .routes(routes!(submit::single, read::list))
+        .routes(routes!(submit::batch))
+        .routes(routes!(read::intent))
+        .routes(routes!(read::history))
+        .routes(routes!(submit::abandon))
+        .routes(routes!(stream::events))
+        .routes(routes!(read::balances))
+        .routes(routes!(read::exposure))
 }
 
 fn unavailable() -> Problem {
@@ -41,7 +46,7 @@ fn erased(state: domain::State) -> Problem {
 
 /// The cause goes to the log, and the client gets a 503.
 async fn stored<T>(read: impl Future<Output = store::Result<T>>) -> Result<T, Problem> {
-    const PATIENCE: std::time::Duration = std::time::Duration::from_secs(20);
-    let result = tokio::time::timeout(PATIENCE, read).await.unwrap_or(Err(store::Error::TimedOut));
+    const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(20);
+    let result = tokio::time::timeout(TIMEOUT, read).await.unwrap_or(Err(store::Error::TimedOut));
     result.inspect_err(|error| tracing::debug!(%error, "a read failed")).map_err(|_| unavailable())
 }

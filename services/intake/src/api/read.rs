@@ -2,6 +2,7 @@
 
 use super::caller::{Caller, intent_id_in_path, named_in_path};
 use super::{erased, headers, stored};
+use crate::openapi::{AccountFilter, AccountInPath, Expired, IntentIdInPath, Paging, Prefer, Unseen};
 use crate::streams::Position;
 use crate::waiters::{Awaited, Waiter};
 use crate::{Intake, view};
@@ -9,7 +10,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::Response;
 use domain::{Intent, IntentKey, Kind};
-use protocol::client::{Balances, History, Listing, MAX_PAGE};
+use protocol::client::{self, Balances, Exposure, History, Listing, MAX_PAGE};
 use protocol::problem::{Problem, ProblemCode};
 use runtime::http::{ApiError, json, query};
 use serde::Deserialize;
@@ -28,6 +29,12 @@ async fn find(intake: &Intake, key: IntentKey) -> Result<Intent, Problem> {
     if intent.erased { Err(erased(intent.state)) } else { Ok(intent) }
 }
 
+/// Read an intent
+#[utoipa::path(
+    get, path = "/v1/intents/{intent_id}", operation_id = "getIntent",
+    params(IntentIdInPath, Prefer),
+    responses((status = 200, description = "The intent, whatever its state.", body = client::Intent), Unseen, Expired),
+)]
 pub async fn intent(
     State(intake): State<Arc<Intake>>,
     caller: Caller,
@@ -43,11 +50,23 @@ pub async fn intent(
     Ok(json(StatusCode::OK, &intent.view))
 }
 
+/// Read an intent's steps and fills
+#[utoipa::path(
+    get, path = "/v1/intents/{intent_id}/history", operation_id = "getHistory",
+    params(IntentIdInPath),
+    responses((status = 200, description = "Its steps, oldest first.", body = History), Unseen, Expired),
+)]
 pub async fn history(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -> Reply {
     let intent = find(&intake, caller.tenant().key_of(&intent_id_in_path(&uri)?)).await?;
     Ok(json(StatusCode::OK, &History { steps: stored(intake.store.history(&intent)).await? }))
 }
 
+/// An account's balances
+#[utoipa::path(
+    get, path = "/v1/accounts/{account}/balances", operation_id = "getBalances",
+    params(AccountInPath),
+    responses((status = 200, description = "By asset. Empty for an account never seen.", body = Balances)),
+)]
 pub async fn balances(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -> Reply {
     let account = caller.account(&named_in_path(&uri, "account")?)?;
     Ok(json(
@@ -56,6 +75,12 @@ pub async fn balances(State(intake): State<Arc<Intake>>, caller: Caller, uri: Ur
     ))
 }
 
+/// What an account's intents in doubt could cost
+#[utoipa::path(
+    get, path = "/v1/accounts/{account}/exposure", operation_id = "getExposure",
+    params(AccountInPath),
+    responses((status = 200, description = "By asset. Empty for an account never seen.", body = Exposure)),
+)]
 pub async fn exposure(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -> Reply {
     let account = caller.account(&named_in_path(&uri, "account")?)?;
     Ok(json(StatusCode::OK, &stored(intake.store.exposure(caller.tenant().id, account)).await?))
@@ -75,6 +100,12 @@ fn given(parameter: &str) -> Option<&str> {
     Some(parameter).filter(|text| !text.is_empty())
 }
 
+/// List intents, oldest first
+#[utoipa::path(
+    get, path = "/v1/intents", operation_id = "listIntents",
+    params(AccountFilter, Paging),
+    responses((status = 200, description = "One page.", body = Listing)),
+)]
 pub async fn list(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -> Reply {
     let asked: ListQuery = query(&uri)?;
     let tenant = caller.tenant().id;

@@ -3,6 +3,7 @@
 use super::caller::Caller;
 use super::{headers, stored};
 use crate::Intake;
+use crate::openapi::{AccountFilter, LastEventId};
 use crate::streams::{Position, Scope, Stream};
 use axum::body::Body;
 use axum::extract::State;
@@ -24,6 +25,14 @@ struct EventsQuery {
     account: String,
 }
 
+/// Follow changes
+#[utoipa::path(
+    get, path = "/v1/events", operation_id = "streamEvents",
+    params(AccountFilter, LastEventId),
+    responses((status = 200, body = String, content_type = "text/event-stream",
+        description = "Server-sent events without end, whose `data` is an Intent. An event named `reset` means that \
+            changes were missed: list again.")),
+)]
 pub async fn events(
     State(intake): State<Arc<Intake>>,
     caller: Caller,

@@ -2,12 +2,13 @@
 
 use super::caller::{Caller, intent_id_in_path};
 use super::{erased, headers, unavailable};
+use crate::openapi::{BatchResults, Expired, IdempotencyKey, IntentIdInPath, Prefer};
 use crate::waiters::{Awaited, Waiter};
 use crate::{Intake, counters};
 use axum::extract::{self, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use domain::{IntentKey, Reply, Request, Submission, Tenant};
+use domain::{IntentKey, Reply, Request, Submission, Tenant, TraceParent};
 use protocol::client::{self, MAX_BATCH, MAX_BODY_BYTES};
 use protocol::problem::{Problem, ProblemCode};
 use protocol::topics::Trace;
@@ -37,6 +38,23 @@ impl Answered {
     }
 }
 
+/// Record one intent
+#[utoipa::path(
+    post, path = "/v1/intents", operation_id = "submitIntent",
+    params(IdempotencyKey, Prefer),
+    request_body(content = ref("#/components/schemas/Submission"), content_type = "application/json"),
+    responses(
+        (status = 200, description = "A replay: the intent as it now stands.", body = client::Intent,
+            headers(("Idempotent-Replayed" = String, description = "`true` if the id was already known, and otherwise absent."))),
+        (status = 202, description = "Newly recorded. This does not mean that an order was placed: read `state`.",
+            body = client::Intent),
+        (status = 409, description = "`payload_conflict`: the id is bound to other content, and `fields` names what differs.",
+            body = Problem, content_type = "application/problem+json"),
+        Expired,
+        (status = 422, description = "The intent, in a negative verdict.", body = client::Intent,
+            headers(("Idempotent-Replayed" = String, description = "`true` if the id was already known, and otherwise absent."))),
+    ),
+)]
 pub async fn single(
     State(intake): State<Arc<Intake>>,
     caller: Caller,
@@ -51,7 +69,7 @@ pub async fn single(
             Submission::parse(body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&body)).map_err(Problem::from)?;
         let id = headers::intent_id(&parts.headers, submission.intent_id)?;
         let item = Ok(Request::submit(tenant, id, submission.payload));
-        let answered = answer(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
+        let answered = record(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
         let mut response = json(answered.status(), &answered.intent.view);
         if answered.is_replay {
             response.headers_mut().insert("idempotent-replayed", HeaderValue::from_static("true"));
@@ -61,6 +79,13 @@ pub async fn single(
     finish(&hop, reply.await)
 }
 
+/// Record several intents, each judged alone
+#[utoipa::path(
+    post, path = "/v1/intents/batch", operation_id = "submitBatch",
+    params(Prefer),
+    request_body(content = ref("#/components/schemas/Batch"), content_type = "application/json"),
+    responses((status = 200, description = "One result for each intent, in order.", body = BatchResults)),
+)]
 pub async fn batch(State(intake): State<Arc<Intake>>, caller: Caller, request: extract::Request) -> Response {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
@@ -110,7 +135,7 @@ pub async fn batch(State(intake): State<Arc<Intake>>, caller: Caller, request: e
         let items = intents.into_iter().map(item).collect();
         // Orders that wait must not use up the room that a batch of cancels needs (invariant 10).
         drop(body);
-        let answers = answer(&intake, tenant, &parts.headers, &hop, items).await?;
+        let answers = record(&intake, tenant, &parts.headers, &hop, items).await?;
         let results = answers.iter().map(|answer| match answer {
             Ok(answered) => {
                 Judged::Intent { status: answered.status().as_u16(), body: &answered.intent.view }
@@ -122,6 +147,16 @@ pub async fn batch(State(intake): State<Arc<Intake>>, caller: Caller, request: e
     finish(&hop, reply.await)
 }
 
+/// Stop an id for good, unless it has already gone out
+#[utoipa::path(
+    post, path = "/v1/intents/{intent_id}/abandon", operation_id = "abandonIntent",
+    params(IntentIdInPath),
+    responses(
+        (status = 200, description = "The intent as it now stands. REJECTED_PRE_DISPATCH means that it will never be sent.",
+            body = client::Intent),
+        Expired,
+    ),
+)]
 pub async fn abandon(
     State(intake): State<Arc<Intake>>,
     caller: Caller,
@@ -133,7 +168,7 @@ pub async fn abandon(
     let reply = async {
         let tenant = caller.trader()?;
         let item = Ok(Request::abandon(tenant, intent_id_in_path(&parts.uri)?));
-        let answered = answer(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
+        let answered = record(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
         Ok(json(StatusCode::OK, &answered.intent.view))
     };
     finish(&hop, reply.await)
@@ -146,14 +181,14 @@ fn finish(hop: &Hop, reply: Result<Response, ApiError>) -> Response {
 }
 
 /// Judges each item alone, in order. The outer error is for all of them, and is no verdict.
-async fn answer(
+async fn record(
     intake: &Intake,
     tenant: &Tenant,
     headers: &HeaderMap,
     hop: &Hop,
     mut items: Vec<Result<Request, Problem>>,
 ) -> Result<Vec<Result<Answered, Problem>>, Problem> {
-    intake.door.screen(tenant, intake.queue.waiting(tenant.id), &mut items);
+    intake.load_shedder.screen(tenant, intake.queue.waiting(tenant.id), &mut items);
     let mut requests = Vec::with_capacity(items.len());
     let mut key_of = |request: Request| {
         let key = request.key;
@@ -168,7 +203,7 @@ async fn answer(
     let refs = || requests.iter().map(|request| request.key.reference).collect();
     let waiter = headers::wait(headers).map(|wait| Waiter::new(intake, refs(), wait));
     let can_linger =
-        waiter.as_ref().is_some_and(Waiter::has_company) && !requests.iter().any(Request::is_withdrawal);
+        waiter.as_ref().is_some_and(Waiter::has_company) && !requests.iter().any(Request::reduces_risk);
     let hops = join_trace(tenant, headers, hop, &mut requests);
     let (replies, outcome) =
         intake.queue.answer(tenant.id, requests, can_linger).await.ok_or_else(unavailable)?;
@@ -200,14 +235,19 @@ async fn answer(
 /// if it becomes UNKNOWN.
 fn join_trace(tenant: &Tenant, headers: &HeaderMap, hop: &Hop, requests: &mut [Request]) -> Vec<Hop> {
     let clients = headers::text(headers, "traceparent").filter(|text| trace::is_valid(text));
-    let unsampled = clients.and_then(|text| text.get(2..53)).map(|ids| format!("00{ids}00"));
-    requests.iter_mut().for_each(|request| request.traceparent = unsampled.clone());
+    let mut unsampled = clients.and_then(|text| text.parse::<TraceParent>().ok());
+    if let Some(trace) = &mut unsampled {
+        trace.is_sampled = false;
+    }
+    for request in requests.iter_mut() {
+        request.traceparent = unsampled;
+    }
     let Some(traceparent) = hop.traceparent() else { return Vec::new() };
     let follow = |request: &mut Request| {
         let (traceparent, tenant) = (traceparent.clone(), tenant.name.clone());
         let mut trace = Some(Trace { traceparent, tenant, reference: request.key.reference });
         let hop = Hop::follow("commit intent and outbox entry", SpanKind::Internal, &mut trace, Some(0));
-        request.traceparent = trace.map(|trace| trace.traceparent);
+        request.traceparent = trace.and_then(|trace| trace.traceparent.parse().ok());
         hop
     };
     requests.iter_mut().take(TRACED_PER_REQUEST).map(follow).collect()

@@ -1,10 +1,12 @@
-//! The schema of a submitted intent. [`domain::Submission`] reads one by hand, so none can be derived.
+//! The schema of a submitted intent. [`domain::Submission`] reads one by hand, and these schemas state
+//! its limits. An order's fields come from [`OrderTerms`].
 
-use domain::{Kind, OrderType, Side, TimeInForce};
+use domain::{Kind, OrderTerms, OrderType, Side, TimeInForce};
+use protocol::client::MAX_BATCH;
 use serde_json::{Value, json};
 use utoipa::PartialSchema;
 
-pub fn schema(name: &str) -> Value {
+fn schema(name: &str) -> Value {
     json!({"$ref": format!("#/components/schemas/{name}")})
 }
 
@@ -31,7 +33,14 @@ pub fn schemas() -> Vec<(&'static str, Value)> {
         "exclusiveMaximum": 10u64.pow(18),
         "examples": ["0.5"],
     });
+    let batch = json!({
+        "type": "object",
+        "required": ["intents"],
+        "properties": {"intents": {"type": "array", "items": schema("Submission"), "maxItems": MAX_BATCH}},
+        "additionalProperties": false,
+    });
     let parts = [
+        ("Batch", batch),
         ("Submission", submission),
         ("IntentId", intent_id),
         ("Amount", amount),
@@ -45,16 +54,23 @@ pub fn schemas() -> Vec<(&'static str, Value)> {
 }
 
 fn place() -> Value {
-    let fields = json!({
-        "account": schema("Account"),
-        "instrument": schema("Instrument"),
-        "side": schema("Side"),
-        "order_type": schema("OrderType"),
-        "quantity": schema("Amount"),
-        "price": described("Amount", "The limit or, on a market order, the worst acceptable price."),
-        "time_in_force": described("TimeInForce", "By default `gtc`, or `ioc` on a market order."),
-        "post_only": {"type": "boolean", "default": false},
-    });
+    let mut fields = json!(OrderTerms::schema())["properties"].take();
+    for field in fields.as_object_mut().into_iter().flat_map(|fields| fields.values_mut()) {
+        // An optional field is described as "null or a value". Here it is simply not required.
+        if let Some(value) = field
+            .get("oneOf")
+            .and_then(Value::as_array)
+            .and_then(|it| it.iter().find(|it| it["type"] != "null"))
+        {
+            *field = value.clone();
+        }
+        if field.get("$ref") == schema("Decimal").get("$ref") {
+            field["$ref"] = schema("Amount")["$ref"].take();
+        }
+    }
+    fields["account"] = schema("Account");
+    fields["instrument"] = schema("Instrument");
+    fields["time_in_force"]["description"] = "By default `gtc`, or `ioc` on a market order.".into();
     let required = ["account", "instrument", "side", "order_type", "quantity"];
     let mut place = intent(Kind::Place, "An order.", &required, fields);
     place["if"] = json!({"properties": {"order_type": {"const": OrderType::Limit}}});

@@ -1,4 +1,4 @@
-//! All that the adapter asks of a venue. Another protocol, such as FIX, is another [`Wire`].
+//! All that the adapter asks of a venue. It has the shape of the HTTP venue protocol.
 
 mod http;
 

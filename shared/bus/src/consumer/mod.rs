@@ -1,20 +1,20 @@
 //! Reading batches. The owner reads from whichever client the [`supervisor`] has last built.
 
+mod instance;
 mod progress;
-mod session;
 mod supervisor;
 
-pub(crate) use session::Role;
+pub(crate) use instance::Role;
 
 use crate::cluster::{Cluster, Offsets};
 use crate::{mac, record};
 use futures_util::FutureExt;
+use instance::Instance;
 use protocol::topics::{Envelope, Topic, TopicKeys};
 use rdkafka::Message;
 use rdkafka::error::KafkaResult;
 use rdkafka::message::{BorrowedMessage, OwnedMessage};
 use serde::de::DeserializeOwned;
-use session::Session;
 use std::marker::PhantomData;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -28,7 +28,7 @@ pub struct Consumer<T> {
     topic: Topic,
     supervision: Supervision,
     /// Weak, so that a replaced client leaves its group even while the owner is busy.
-    read_from: Weak<Session>,
+    read_from: Weak<Instance>,
     /// Just past what has been returned since the last [`Self::done`].
     returned: Offsets,
     keys: Box<dyn TopicKeys>,
@@ -55,8 +55,8 @@ impl<T> Consumer<T> {
     /// Everything returned so far has been dealt with, and the group need not see it again.
     pub fn done(&mut self) {
         let returned = std::mem::take(&mut self.returned);
-        if let Some(session) = self.read_from.upgrade() {
-            session.store(&returned);
+        if let Some(instance) = self.read_from.upgrade() {
+            instance.store(&returned);
         }
     }
 
@@ -78,24 +78,24 @@ impl<T: DeserializeOwned> Consumer<T> {
                     return batch;
                 }
             }
-            let session = self.supervision.session().await;
+            let instance = self.supervision.instance().await;
             let first = tokio::select! {
                 biased;
-                first = session.next() => first,
+                first = instance.next() => first,
                 () = self.supervision.replaced() => continue,
             };
-            if self.read_from.as_ptr() != Arc::as_ptr(&session) {
-                self.read_from = Arc::downgrade(&session);
+            if self.read_from.as_ptr() != Arc::as_ptr(&instance) {
+                self.read_from = Arc::downgrade(&instance);
                 self.returned.clear();
             }
             let mut batch = Vec::new();
-            let mut readable = self.take(&session, first, &mut batch);
+            let mut readable = self.take(&instance, first, &mut batch);
             while readable
                 && batch.len() < limit
                 && self.unverified.len() < UNVERIFIED_AT_ONCE
-                && let Some(next) = session.client.recv().now_or_never()
+                && let Some(next) = instance.client.recv().now_or_never()
             {
-                readable = self.take(&session, next, &mut batch);
+                readable = self.take(&instance, next, &mut batch);
             }
             if !batch.is_empty() {
                 return batch;
@@ -130,7 +130,7 @@ impl<T: DeserializeOwned> Consumer<T> {
     /// Whether to go on taking records.
     fn take(
         &mut self,
-        session: &Session,
+        instance: &Instance,
         next: KafkaResult<BorrowedMessage>,
         batch: &mut Vec<Envelope<T>>,
     ) -> bool {
@@ -145,7 +145,7 @@ impl<T: DeserializeOwned> Consumer<T> {
                 record::unpack(&self.topic, &record, batch);
             }
             Err(error) => {
-                if session.note(&error) {
+                if instance.note(&error) {
                     self.supervision.wake();
                 }
             }

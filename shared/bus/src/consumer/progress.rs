@@ -1,13 +1,13 @@
 //! Telling a stuck consumer from an idle or a busy one.
 
-use super::session::Fault;
+use super::instance::Fault;
 use crate::cluster::Offsets;
 use std::collections::BTreeMap;
 
 /// Checks in which a partition had lag and did not move, although the owner was waiting.
 const STRIKES: u8 = 4;
 
-/// What earlier checks of one session saw.
+/// What earlier checks of one instance saw.
 pub struct Progress {
     ends: Offsets,
     /// The position and the strikes of each partition that had lag.

@@ -1,8 +1,8 @@
 //! A thread for each consumer that builds its client, measures its lag, and replaces the client
 //! when it makes no progress or its topic was wiped (invariant 8).
 
+use super::instance::{Fault, Instance, Role};
 use super::progress::Progress;
-use super::session::{Fault, Role, Session};
 use crate::Error;
 use crate::cluster::{Cluster, Offsets};
 use protocol::topics::Topic;
@@ -19,23 +19,23 @@ const WARN_EVERY: Duration = Duration::from_secs(10);
 
 /// The owner's end. Dropping it stops the supervisor.
 pub struct Supervision {
-    session: watch::Receiver<Option<Arc<Session>>>,
+    instance: watch::Receiver<Option<Arc<Instance>>>,
     wake: mpsc::Sender<()>,
     all_closed: tokio::sync::mpsc::Receiver<()>,
 }
 
 impl Supervision {
-    pub async fn session(&mut self) -> Arc<Session> {
+    pub async fn instance(&mut self) -> Arc<Instance> {
         loop {
-            if let Some(session) = self.session.borrow_and_update().clone() {
-                return session;
+            if let Some(instance) = self.instance.borrow_and_update().clone() {
+                return instance;
             }
             self.replaced().await;
         }
     }
 
     pub async fn replaced(&mut self) {
-        self.session.changed().await.expect("the supervisor outlives its consumer");
+        self.instance.changed().await.expect("the supervisor outlives its consumer");
     }
 
     /// Asks for a check now.
@@ -44,14 +44,14 @@ impl Supervision {
     }
 
     pub async fn stop(self) {
-        let Self { session, wake, mut all_closed } = self;
-        drop((session, wake));
+        let Self { instance, wake, mut all_closed } = self;
+        drop((instance, wake));
         all_closed.recv().await;
     }
 }
 
 pub fn start(cluster: Arc<Cluster>, topic: &Topic, role: Role) -> Supervision {
-    let (current, session) = watch::channel(None);
+    let (current, instance) = watch::channel(None);
     let (wake, woken) = mpsc::channel();
     let (open, all_closed) = tokio::sync::mpsc::channel(1);
     let mut supervisor = Supervisor {
@@ -72,7 +72,7 @@ pub fn start(cluster: Arc<Cluster>, topic: &Topic, role: Role) -> Supervision {
         let Stopped = supervisor.run();
     };
     thread::Builder::new().name("kafka-supervisor".into()).spawn(supervise).expect("a thread can start");
-    Supervision { session, wake, all_closed }
+    Supervision { instance, wake, all_closed }
 }
 
 /// The consumer is gone.
@@ -82,9 +82,9 @@ struct Supervisor {
     cluster: Arc<Cluster>,
     topic: String,
     role: Role,
-    /// Where the next session starts, if not in a group. `None` is the end; no entry is the beginning.
+    /// Where the next instance starts, if not in a group. `None` is the end; no entry is the beginning.
     resume: Option<Offsets>,
-    current: watch::Sender<Option<Arc<Session>>>,
+    current: watch::Sender<Option<Arc<Instance>>>,
     woken: mpsc::Receiver<()>,
     open: tokio::sync::mpsc::Sender<()>,
     lag: metrics::Gauge,
@@ -94,7 +94,7 @@ struct Supervisor {
 impl Supervisor {
     fn run(&mut self) -> Stopped {
         loop {
-            let Ok(fault) = self.run_session() else { return Stopped };
+            let Ok(fault) = self.run_instance() else { return Stopped };
             self.current.send_replace(None);
             self.rebuilds.increment(1);
             tracing::warn!(topic = self.topic, ?fault, "rebuilding a Kafka consumer");
@@ -107,9 +107,9 @@ impl Supervisor {
         }
     }
 
-    fn run_session(&mut self) -> Result<Fault, Stopped> {
+    fn run_instance(&mut self) -> Result<Fault, Stopped> {
         let mut warned_at = Instant::now();
-        let (session, mut progress) = loop {
+        let (instance, mut progress) = loop {
             match self.open() {
                 Ok(opened) => break opened,
                 Err(error) if warned_at.elapsed() >= WARN_EVERY => {
@@ -120,10 +120,10 @@ impl Supervisor {
             }
             self.pause(LOOK_FOR_TOPIC_EVERY)?;
         };
-        self.current.send_replace(Some(session.clone()));
+        self.current.send_replace(Some(instance.clone()));
         loop {
             self.pause(CHECK_EVERY)?;
-            match self.check(&session, &mut progress) {
+            match self.check(&instance, &mut progress) {
                 Ok(Some(fault)) => return Ok(fault),
                 Err(Error::MissingTopic(_)) => return Ok(Fault::TopicWiped),
                 // With the broker out of reach, a new client would do no better.
@@ -132,7 +132,7 @@ impl Supervisor {
         }
     }
 
-    fn open(&mut self) -> Result<(Arc<Session>, Progress), Error> {
+    fn open(&mut self) -> Result<(Arc<Instance>, Progress), Error> {
         let ends = self.cluster.offsets(&self.topic, Offset::End).inspect_err(|error| {
             // All of a topic that does not exist yet is new, also to a listener.
             if let Error::MissingTopic(_) = error {
@@ -143,19 +143,19 @@ impl Supervisor {
         for partition in ends.keys() {
             start.entry(*partition).or_default();
         }
-        let session = Session::open(&self.cluster, &self.topic, &self.role, start, self.open.clone())?;
-        Ok((Arc::new(session), Progress::new(ends)))
+        let instance = Instance::open(&self.cluster, &self.topic, &self.role, start, self.open.clone())?;
+        Ok((Arc::new(instance), Progress::new(ends)))
     }
 
-    fn check(&mut self, session: &Session, progress: &mut Progress) -> Result<Option<Fault>, Error> {
-        if let Some(fault) = session.fault() {
+    fn check(&mut self, instance: &Instance, progress: &mut Progress) -> Result<Option<Fault>, Error> {
+        if let Some(fault) = instance.fault() {
             return Ok(Some(fault));
         }
         if let Err(fault) = progress.check_topic(&self.cluster.offsets(&self.topic, Offset::End)?) {
             return Ok(Some(fault));
         }
         let resume = self.resume.get_or_insert_default();
-        let mut positions = session.positions(resume)?;
+        let mut positions = instance.positions(resume)?;
         if progress.lag(&positions) > 0 {
             // What retention has removed is not lag.
             for (partition, first) in self.cluster.offsets(&self.topic, Offset::Beginning)? {
@@ -164,7 +164,7 @@ impl Supervisor {
         }
         resume.extend(&positions);
         self.lag.set(progress.lag(&positions) as f64);
-        Ok(progress.check_positions(&positions, session.is_awaited()).err())
+        Ok(progress.check_positions(&positions, instance.is_awaited()).err())
     }
 
     fn pause(&self, length: Duration) -> Result<(), Stopped> {

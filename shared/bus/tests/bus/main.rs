@@ -15,7 +15,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 const TOPIC: Topic = Topic::Intents;
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 const KEY: Fixed = Fixed(7);
 
@@ -46,7 +46,7 @@ async fn bus_at(brokers: &str) -> (Bus, String) {
     let topic_prefix = format!("bus-{:x}.", rand::random::<u64>());
     let name = format!("{topic_prefix}{TOPIC}");
     let bus = Bus::new(Settings { topic_prefix, partitions: 2, ..Settings::new(brokers) }).unwrap();
-    timeout(PATIENCE, runtime::retry("create the topic", || bus.ensure_topics(&[TOPIC]))).await.unwrap();
+    timeout(TIMEOUT, runtime::retry("create the topic", || bus.ensure_topics(&[TOPIC]))).await.unwrap();
     (bus, name)
 }
 
@@ -59,7 +59,7 @@ async fn send<T: Serialize>(producer: &Producer, batch: &[Envelope<T>]) {
         producer.ready(&TOPIC).await;
         producer.send(&TOPIC, batch).await
     };
-    timeout(PATIENCE, runtime::retry("send", attempt)).await.expect("the send never succeeded");
+    timeout(TIMEOUT, runtime::retry("send", attempt)).await.expect("the send never succeeded");
 }
 
 async fn send_each(producer: &Producer, numbers: Range<u32>) {
@@ -71,7 +71,7 @@ async fn send_each(producer: &Producer, numbers: Range<u32>) {
 async fn receive<T: DeserializeOwned>(consumer: &mut Consumer<T>, count: usize) -> Vec<Envelope<T>> {
     let mut received = Vec::new();
     while received.len() < count {
-        received.extend(timeout(PATIENCE, consumer.next_batch(100)).await.expect("a message never came"));
+        received.extend(timeout(TIMEOUT, consumer.next_batch(100)).await.expect("a message never came"));
     }
     received
 }
@@ -88,7 +88,10 @@ async fn read_up_to(consumer: &mut Consumer<u32>, number: u32) {
 
 #[tokio::test]
 async fn messages_keep_their_headers_and_the_order_of_their_lane() {
-    for bus in [bus_at(&broker()).await.0, Bus::in_process().unwrap()] {
+    let mock = rig::MockKafka::start().await.unwrap();
+    mock.create_topics([TOPIC]).await.unwrap();
+    for bus in [bus_at(&broker()).await.0, Bus::new(Settings::new(&mock.address())).unwrap().without_groups()]
+    {
         let traceparent = format!("00-{:032x}-{:016x}-01", 1, 2);
         let trace = Trace { traceparent, tenant: "acme".into(), reference: "ab".repeat(16).parse().unwrap() };
         let envelope = |number: u32| Envelope {
@@ -132,7 +135,7 @@ async fn garbage_does_not_spoil_its_neighbours() {
     for value in [&b"[0]"[..], b"\xff\x00", b"", b"{}", br#"[1,"two",null,2]"#] {
         let headers = with_mac(&KEY.current().unwrap(), &name, b"x", OwnedHeaders::new(), value);
         let record = FutureRecord::to(&name).partition(0).key("x").headers(headers).payload(value);
-        stranger.send(record, PATIENCE).await.unwrap();
+        stranger.send(record, TIMEOUT).await.unwrap();
     }
     expect(&mut bus.consumer(TOPIC, "readers", KEY), 0..3).await;
 }
@@ -151,7 +154,7 @@ async fn only_a_record_with_the_right_mac_is_read() {
     send_each(&bus.producer(KEY), 0..1).await;
     for headers in forged {
         let record = FutureRecord::to(&name).partition(0).key("0").headers(headers).payload("[9]");
-        stranger.send(record, PATIENCE).await.unwrap();
+        stranger.send(record, TIMEOUT).await.unwrap();
     }
     send_each(&bus.producer(Fixed(8)), 50..90).await;
     send_each(&bus.producer(KEY), 1..3).await;

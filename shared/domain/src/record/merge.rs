@@ -155,7 +155,9 @@ impl Progress {
                 &mut carried.filled_notional,
                 total(&record.filled_notional),
             );
-            let fees = record.fees.as_ref().filter(|_| subject.is_bookable()).map(|fees| Some(charged(fees)));
+            // A rejection with no fills does not refund the fees of a trade that stands.
+            let fees = record.fees.as_ref().filter(|_| subject.is_bookable()).map(charged);
+            let fees = fees.filter(|fees| record.states_totals() || !fees.is_empty()).map(Some);
             merge.field(&mut merged.fees, &mut carried.fees, fees);
         }
 

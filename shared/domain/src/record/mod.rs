@@ -13,8 +13,11 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use utoipa::ToSchema;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum RecordStatus {
     Live,
     Partial,
@@ -45,6 +48,7 @@ pub struct Fill {
 }
 
 /// One version of a venue's record of an intent.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Record {
     /// The tenant's name.
@@ -52,7 +56,6 @@ pub struct Record {
     #[serde(rename = "ref", deserialize_with = "any_ref")]
     pub reference: Ref,
     /// Absent on an order of the venue's own making.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub payload_hash: Option<PayloadHash>,
     pub kind: Kind,
     pub account: String,
@@ -61,50 +64,34 @@ pub struct Record {
     #[schema(value_type = String, format = DateTime)]
     pub at: Timestamp,
     pub status: RecordStatus,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub venue_order_id: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub side: Option<Side>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quantity: Option<Decimal>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub price: Option<Decimal>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub filled_quantity: Option<Decimal>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub filled_notional: Option<Decimal>,
     /// Fees so far, by asset. If absent they are unchanged, and `{}` means none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fees: Option<BTreeMap<String, Decimal>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_fill: Option<Fill>,
     /// On a cancel or amend, the target's record as it now stands; absent if the venue has none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(no_recursion)]
     pub target: Option<Box<Record>>,
 }
 
 /// The venue's side of an intent. An order has the figures; a cancel or amend has its `target`'s.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Acknowledgment {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub venue_order_id: Option<String>,
     pub version: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quantity: Option<Decimal>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub price: Option<Decimal>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub filled_quantity: Option<Decimal>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub filled_notional: Option<Decimal>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fees: Option<BTreeMap<String, Decimal>>,
     #[schema(value_type = String, format = DateTime)]
     pub at: Timestamp,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(no_recursion)]
     pub target: Option<Box<Acknowledgment>>,
     /// The venue's record does not match the order. Until that is settled the order keeps its hold, even if it

@@ -1,7 +1,7 @@
 //! Records with arbitrary fields, in arbitrary order (invariants 6 and 7).
 
 use crate::ledger::{Ledger, decimal, order, with};
-use intent_ledger_domain::{Basis, Decimal, Intent, Record, RecordStatus, Side, State};
+use intent_ledger_domain::{Decimal, Intent, Record, RecordStatus, Side, Source, State};
 use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
@@ -70,7 +70,8 @@ fn check_accounted_for(ledger: &Ledger, records: &[Record], side: Side) {
     let (usd, btc, state) = (ledger.balance("USD"), ledger.balance("BTC"), ledger.intent("o").state);
 
     assert!(
-        ledger.balances.keys().all(|it| it.of == "USD" || it.of == "BTC") && !ledger.money().contains('*')
+        ledger.balances.keys().all(|it| it.asset == "USD" || it.asset == "BTC")
+            && !ledger.money().contains('*')
     );
     assert!(!filled.is_zero() || notional.is_zero());
     assert!(&fee * &decimal("-10") <= notional.abs(), "a rebate of {fee}");
@@ -112,7 +113,7 @@ fn any_order_of_arrival_ends_alike_and_nothing_is_freed_or_created_in_silence() 
         for _ in 0..4 {
             let mut ledger = start.clone();
             for record in versions.iter().chain(versions.choose(&mut rng)) {
-                ledger.receive(record, Basis::VenueFeed);
+                ledger.receive(record, Source::Feed);
                 assert!(!ledger.intent("o").is_disputed() || !ledger.incidents.is_empty(), "seed {seed}");
             }
             if ledger.incidents.is_empty() && !records.is_empty() {

@@ -2,7 +2,7 @@
 
 use crate::ledger::{Ledger, order, with};
 use chrono::TimeDelta;
-use intent_ledger_domain::{Action, Basis, IntentKey, Kind, Signal, State, Want};
+use intent_ledger_domain::{Action, IntentKey, Kind, Signal, Source, State, Task};
 use serde_json::{Value, json};
 
 fn live_order_with_cancel(precondition: Value) -> (Ledger, IntentKey) {
@@ -65,11 +65,11 @@ fn the_pauses_between_retries_grow() {
     let mut pauses = Vec::new();
     for _ in 0..5 {
         ledger.reject(cancel, "busy");
-        let failed_at = ledger.moment.now;
+        let failed_at = ledger.now;
         while retry(&ledger).is_none() {
             ledger.pass(TimeDelta::milliseconds(500));
         }
-        pauses.push((ledger.moment.now - failed_at).num_milliseconds());
+        pauses.push((ledger.now - failed_at).num_milliseconds());
         cancel = send_retry(&mut ledger);
     }
     assert_eq!(pauses, [0, 500, 1_500, 3_500, 7_500]);
@@ -115,10 +115,10 @@ fn abandoning_a_cancel_ends_its_pursuit_and_no_other() {
 fn an_applied_cancel_with_no_target_frees_nothing_until_the_fence_is_confirmed() {
     let mut ledger = Ledger::having_sent(order("buy"));
     let cancel = ledger.send("c", json!({"kind": "cancel", "target": "o"}));
-    ledger.receive(&ledger.record_of(cancel, json!({})), Basis::VenueAnswer);
+    ledger.receive(&ledger.record_of(cancel, json!({})), Source::Answer);
 
     assert_eq!(ledger.money(), "BTC 1, USD 100 (100 held)");
-    assert!(ledger.notices.iter().any(|it| (it.intent, it.want) == (ledger.key("o"), Want::Fence)));
+    assert!(ledger.tasks.iter().any(|it| (it.intent, it.kind) == (ledger.key("o"), Task::Fence)));
 }
 
 #[test]
@@ -131,4 +131,39 @@ fn a_cancel_with_nothing_to_do_says_whether_its_target_was_ever_received() {
         ledger.submit(id, json!({"kind": "cancel", "target": target}));
         assert_eq!(ledger.intent(id).progress.target_seen, Some(is_seen), "cancel {id}");
     }
+}
+
+#[test]
+fn a_cancel_that_stays_unknown_at_a_venue_that_can_fence_is_followed_by_another() {
+    let (mut ledger, cancel) = live_order_with_cancel(json!({}));
+    ledger.signal(cancel, Signal::SendInDoubt { why: "the link broke".into() });
+    ledger.pass(TimeDelta::seconds(29));
+    assert_eq!(retry(&ledger), None);
+    ledger.pass(TimeDelta::seconds(1));
+    assert!(retry(&ledger).is_some());
+}
+
+#[test]
+fn a_cancel_that_was_unsent_at_a_failover_is_issued_again() {
+    let mut ledger = Ledger::having_sent(order("buy"));
+    ledger.report(1, json!({}));
+    ledger.submit("c", json!({"kind": "cancel", "target": "o"}));
+    ledger.intact = false;
+    let (cancel, db) = (ledger.key("c"), ledger.db());
+    ledger.intents.get_mut(&cancel).unwrap().presume_sent(&db);
+    ledger.signal(cancel, Signal::HistoryLost);
+    ledger.intact = true;
+
+    ledger.fence(cancel);
+    assert_eq!((ledger.intent("c").state, retry(&ledger).is_some()), (State::NotAcceptedFenced, true));
+}
+
+#[test]
+fn a_closing_record_about_something_else_does_not_end_the_pursuit() {
+    let (mut ledger, cancel) = live_order_with_cancel(json!({}));
+    ledger.report(2, json!({"status": "canceled", "account": "other"}));
+    ledger.fence(cancel);
+    assert_eq!(retry(&ledger), None);
+    ledger.report(2, json!({}));
+    assert!(retry(&ledger).is_some());
 }

@@ -39,13 +39,18 @@ pub fn traded(quantity: &str, price: &str) -> Value {
 pub struct Ledger {
     pub tenant: Tenant,
     pub venue: Venue,
-    pub moment: Moment,
+    pub now: Timestamp,
+    pub intact: bool,
+    pub boot: Timestamp,
+    next_seq: i64,
+    /// Intents whose rows this release cannot read.
+    pub unreadable: Vec<IntentKey>,
     pub intents: BTreeMap<IntentKey, Intent>,
-    pub balances: BTreeMap<Holding, Movement>,
+    pub balances: BTreeMap<BalanceKey, Movement>,
     pub fills: Vec<(IntentKey, Fill)>,
     pub incidents: Vec<Incident>,
     /// From the last transaction.
-    pub notices: Vec<Notice>,
+    pub tasks: Vec<OutboxTask>,
 }
 
 impl Ledger {
@@ -85,7 +90,8 @@ impl Ledger {
             halted: false,
             can_query: true,
             can_fence: true,
-            needs_generation: false,
+            can_void: false,
+            generation: None,
             link_up_since: Some(START),
             journal_ids: vec!["first".into()],
             journal: Some(1),
@@ -95,16 +101,20 @@ impl Ledger {
         };
         let funded = |(asset, total): (&str, i64)| {
             let balance =
-                Holding { tenant: tenant.id, account: tenant.salt.account("main"), of: asset.into() };
+                BalanceKey { tenant: tenant.id, account: tenant.salt.account("main"), asset: asset.into() };
             (balance, Movement { total: total.into(), held: Decimal::zero() })
         };
         Self {
             balances: [("USD", 100), ("BTC", 1)].map(funded).into(),
-            moment: Moment { now: START, intact: true, boot: START, first_seq: 0, capped: Vec::new() },
+            now: START,
+            intact: true,
+            boot: START,
+            next_seq: 0,
+            unreadable: Vec::new(),
             intents: BTreeMap::new(),
             fills: Vec::new(),
             incidents: Vec::new(),
-            notices: Vec::new(),
+            tasks: Vec::new(),
             tenant,
             venue,
         }
@@ -117,18 +127,29 @@ impl Ledger {
         ledger
     }
 
-    pub fn decide<T>(&mut self, work: impl FnOnce(&mut Book) -> T) -> T {
-        self.moment.first_seq += 1_000;
-        let catalog = Catalog::new(vec![self.tenant.clone()], vec![self.venue.clone()]);
-        let mut book = Book::new(Arc::new(catalog), self.moment.clone());
-        self.intents.values().for_each(|intent| book.load_intent(intent.clone()));
-        self.fills.iter().for_each(|(order, fill)| book.load_fill(*order, fill.clone()));
+    pub fn db(&self) -> DbState {
+        let catalog = Arc::new(Catalog::new(vec![self.tenant.clone()], vec![self.venue.clone()]));
+        DbState { catalog, now: self.now, intact: self.intact, boot: self.boot }
+    }
+
+    pub fn decide<T>(&mut self, work: impl FnOnce(&mut Decider) -> T) -> T {
+        self.next_seq += 1_000;
+        let mut decider = Decider::new(self.db(), self.next_seq, Vec::new());
+        for (key, intent) in &self.intents {
+            let is_readable = !self.unreadable.contains(key);
+            decider.load(if is_readable {
+                Row::Readable(intent.clone().into())
+            } else {
+                Row::Unreadable(*key)
+            });
+        }
+        self.fills.iter().for_each(|(order, fill)| decider.load_fill(*order, fill.clone()));
         self.balances
             .iter()
-            .for_each(|(balance, it)| book.load_available(balance.clone(), &it.total - &it.held));
-        let result = work(&mut book);
+            .for_each(|(balance, it)| decider.load_available(balance.clone(), &it.total - &it.held));
+        let result = work(&mut decider);
 
-        let decided = book.close();
+        let decided = decider.close();
         self.intents.extend(decided.intents.into_iter().map(|(key, entry)| (key, entry.intent)));
         self.fills.extend(decided.steps.into_iter().filter_map(|(key, _, step)| Some((key, step.fill?))));
         for (balance, movement) in decided.postings.balances {
@@ -138,8 +159,8 @@ impl Ledger {
         }
         self.balances.retain(|_, it| *it != Movement::default());
         self.incidents.extend(decided.incidents);
-        self.notices = decided.notices;
-        self.moment.intact &= !decided.history_lost;
+        self.tasks = decided.tasks;
+        self.intact &= !decided.history_lost;
         result
     }
 
@@ -158,12 +179,12 @@ impl Ledger {
 
     pub fn submit(&mut self, id: &str, body: Value) -> Reply {
         let request = self.request(id, body);
-        self.decide(|book| book.answer(&request))
+        self.decide(|decider| decider.answer(&request))
     }
 
     pub fn abandon(&mut self, id: &str) -> Reply {
         let request = Request::abandon(&self.tenant, id.parse().unwrap());
-        self.decide(|book| book.answer(&request))
+        self.decide(|decider| decider.answer(&request))
     }
 
     /// Submits the intent, and gives it its claim and its permit.
@@ -174,11 +195,9 @@ impl Ledger {
     }
 
     pub fn take_permit(&mut self, key: IntentKey) {
+        let db = self.db();
         let intent = self.intents.get_mut(&key).unwrap();
-        assert!(intent.is_unsent(), "{intent:?}");
-        intent.state = State::Dispatching;
-        intent.claims.push(self.moment.now);
-        intent.permit = Some(Permit { at: self.moment.now, journal: Some(1) });
+        assert!(intent.claim(0, db.now) && intent.take_permit(1, &db, false), "{intent:?}");
     }
 
     /// The right record of an intent that has just arrived, with `fields` changed.
@@ -199,47 +218,46 @@ impl Ledger {
 
     /// The venue reports on the order `o`.
     pub fn report(&mut self, version: u64, fields: Value) {
-        self.receive(
-            &self.record_of(self.key("o"), with(json!({"version": version}), fields)),
-            Basis::VenueFeed,
-        );
+        self.receive(&self.record_of(self.key("o"), with(json!({"version": version}), fields)), Source::Feed);
     }
 
-    pub fn receive(&mut self, record: &Value, basis: Basis) {
+    pub fn receive(&mut self, record: &Value, source: Source) {
         let record = Record::parse(&record.to_string()).unwrap();
         let key = IntentKey { tenant: self.tenant.id, reference: record.reference };
-        let evidence = Evidence { venue: "north".into(), journal: 1, basis, record: Some(record.into()) };
+        let evidence =
+            Evidence { venue: "north".into(), journal: 1, source, proof: Proof::Record(record.into()) };
         self.signal(key, Signal::Evidence(evidence));
     }
 
     pub fn reject(&mut self, key: IntentKey, code: &str) {
         let rejection = self.record_of(key, json!({"status": "rejected", "reason": {"code": code}}));
-        self.receive(&rejection, Basis::VenueAnswer);
+        self.receive(&rejection, Source::Answer);
     }
 
     pub fn fence(&mut self, key: IntentKey) {
-        let evidence = Evidence { venue: "north".into(), journal: 1, basis: Basis::VenueQuery, record: None };
+        let evidence =
+            Evidence { venue: "north".into(), journal: 1, source: Source::Query, proof: Proof::Fence };
         self.signal(key, Signal::Evidence(evidence));
     }
 
     pub fn signal(&mut self, key: IntentKey, signal: Signal) {
-        self.decide(|book| book.hear(key, &signal));
+        self.decide(|decider| decider.apply(key, &signal));
     }
 
     /// Moves the clock, and then runs the sweep once.
     pub fn pass(&mut self, time: TimeDelta) {
-        self.moment.now += time;
-        let is_due = |intent: &&Intent| intent.due_at.is_some_and(|at| at <= self.moment.now);
+        self.now += time;
+        let is_due = |intent: &&Intent| intent.due_at.is_some_and(|at| at <= self.now);
         let due = Vec::from_iter(self.intents.values().filter(is_due).map(|intent| intent.key));
-        self.decide(|book| due.iter().for_each(|key| book.hear(*key, &Signal::Due)));
+        self.decide(|decider| due.iter().for_each(|key| decider.apply(*key, &Signal::Due)));
     }
 
     /// Such as "BTC 1, USD 100 (40 held)". Another account's balances have a star.
     pub fn money(&self) -> String {
-        let show = |(balance, Movement { total, held }): (&Holding, &Movement)| {
+        let show = |(balance, Movement { total, held }): (&BalanceKey, &Movement)| {
             let star = if balance.account == self.tenant.salt.account("main") { "" } else { "*" };
             let held = if held.is_zero() { String::new() } else { format!(" ({held} held)") };
-            format!("{star}{} {total}{held}", balance.of)
+            format!("{star}{} {total}{held}", balance.asset)
         };
         let mut lines = Vec::from_iter(self.balances.iter().map(show));
         lines.sort();
@@ -247,8 +265,11 @@ impl Ledger {
     }
 
     pub fn balance(&self, asset: &str) -> Movement {
-        let balance =
-            Holding { tenant: self.tenant.id, account: self.tenant.salt.account("main"), of: asset.into() };
+        let balance = BalanceKey {
+            tenant: self.tenant.id,
+            account: self.tenant.salt.account("main"),
+            asset: asset.into(),
+        };
         self.balances.get(&balance).cloned().unwrap_or_default()
     }
 

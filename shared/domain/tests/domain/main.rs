@@ -2,7 +2,11 @@
 
 mod any_records;
 mod cancels;
+mod evidence;
 mod ledger;
 mod records;
 mod spelling;
+mod terms;
+mod transitions;
+mod unreadable_rows;
 mod withdrawals;

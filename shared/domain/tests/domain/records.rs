@@ -4,7 +4,7 @@ use crate::ledger::{Ledger, START, order, traded, with};
 use chrono::TimeDelta;
 use intent_ledger_domain::IncidentKind::{OrderAdopted, RecordConflict, VerdictOverruled};
 use intent_ledger_domain::State::*;
-use intent_ledger_domain::{Basis, Reply, Salt, State};
+use intent_ledger_domain::{Reply, Salt, Source, State};
 use serde_json::{Value, json};
 
 const UNTOUCHED: &str = "BTC 1, USD 100";
@@ -78,6 +78,11 @@ fn no_less_than_its_fills_cost_is_debited() {
         (vec![traded("1", "5000")], "BTC 2, USD -4900", CONFLICT),
         (vec![with(traded("1", "5000"), json!({"filled_notional": "100"}))], "BTC 2, USD -4900", CONFLICT),
         (vec![with(traded("1.5", "100"), json!({"status": "filled"}))], "BTC 2.5, USD -50", CONFLICT),
+        (
+            vec![with(traded("1", "5000"), json!({"quantity": "0.02", "price": "5000"}))],
+            "BTC 2, USD -4900",
+            CONFLICT,
+        ),
         (vec![json!({"status": "filled"})], ALL_HELD, CONFLICT),
         (vec![traded("1", "99")], "BTC 2, USD 1", QUIET),
         (vec![traded("1", "-0.4")], "BTC 2, USD 100.4", QUIET),
@@ -149,6 +154,34 @@ fn only_an_amend_a_trim_or_a_split_changes_the_terms() {
 }
 
 #[test]
+fn a_quantity_that_the_fills_have_reached_is_no_trim_of_an_open_order() {
+    let remaining = with(traded("0.7", "100"), json!({"quantity": "0.3"}));
+    check("buy", &[remaining], VenueConfirmedPartial, "BTC 1.7, USD 30 (30 held)", CONFLICT);
+}
+
+#[test]
+fn an_attestation_does_not_credit_what_a_dispute_withheld() {
+    let rejected = json!({"status": "rejected", "reason": {"code": "risk"}});
+    for (side, wrong, attested, money) in [
+        ("buy", filled(json!({"fees": {"USD": "-100"}})), filled(json!({})), BOUGHT),
+        ("sell", json!({"filled_notional": "500"}), with(rejected, json!({"version": 2})), UNTOUCHED),
+    ] {
+        let mut ledger = Ledger::having_sent(order(side));
+        ledger.report(1, wrong);
+        ledger.receive(&ledger.record_of(ledger.key("o"), attested), Source::Attested);
+        assert_eq!((ledger.money().as_str(), ledger.intent("o").is_disputed()), (money, false));
+    }
+}
+
+#[test]
+fn a_disputed_rejection_cannot_be_replaced() {
+    let mut ledger = Ledger::having_sent(order("buy"));
+    ledger.report(1, json!({"status": "rejected", "account": "other"}));
+    ledger.submit("again", with(order("sell"), json!({"replaces": "o"})));
+    assert_eq!(ledger.intent("again").progress.reason.as_ref().unwrap().code, "not_replaceable");
+}
+
+#[test]
 fn an_amend_explains_its_terms_only_if_it_is_applied() {
     let mut ledger = Ledger::having_sent(order("buy"));
     ledger.report(1, json!({}));
@@ -157,7 +190,7 @@ fn an_amend_explains_its_terms_only_if_it_is_applied() {
     let (mut fenced, mut without_target) = (ledger.clone(), ledger.clone());
 
     ledger.report(2, json!({"price": "50"}));
-    ledger.receive(&ledger.record_of(amend, json!({})), Basis::VenueFeed);
+    ledger.receive(&ledger.record_of(amend, json!({})), Source::Feed);
     ledger.report(3, with(traded("0.5", "50"), json!({"price": "50"})));
     assert_eq!((ledger.money().as_str(), &ledger.incidents[..]), ("BTC 1.5, USD 75 (25 held)", &[][..]));
 
@@ -165,7 +198,7 @@ fn an_amend_explains_its_terms_only_if_it_is_applied() {
     fenced.fence(amend);
     assert_eq!((fenced.money().as_str(), fenced.has_incident(RecordConflict)), (ALL_HELD, true));
 
-    without_target.receive(&without_target.record_of(amend, json!({})), Basis::VenueAnswer);
+    without_target.receive(&without_target.record_of(amend, json!({})), Source::Answer);
     assert_eq!(without_target.money(), ALL_HELD);
     without_target.report(2, json!({"price": "50"}));
     assert_eq!(
@@ -186,6 +219,10 @@ fn a_rejection_after_the_acknowledgment_closes_the_order() {
         "BTC 1.4, USD 60",
         QUIET,
     );
+
+    let (charged, no_fees) = (json!({"fees": {"USD": "30"}}), json!({"fees": {}}));
+    let versions = [with(traded("0.4", "100"), charged), with(rejected.clone(), no_fees)];
+    check("buy", &versions, VenueConfirmedCanceled, "BTC 1.4, USD 30", QUIET);
 
     let mut ledger = Ledger::having_sent(order("buy"));
     ledger.report(2, rejected);
@@ -221,14 +258,14 @@ fn a_canceled_order_keeps_the_venues_reason() {
 
 #[test]
 fn a_matching_record_or_an_attestation_ends_a_dispute_on_a_closed_order() {
-    for basis in [Basis::VenueQuery, Basis::Attested] {
+    for source in [Source::Query, Source::Attested] {
         for wrong in [json!({"instrument": "XXBT-ZUSD"}), json!({"filled_notional": "0"})] {
             let mut ledger = Ledger::having_sent(order("buy"));
             let right = with(traded("0.4", "90"), json!({"status": "canceled"}));
             ledger.report(1, with(right.clone(), wrong.clone()));
             assert!(ledger.intent("o").is_disputed() && ledger.intent("o").hold.is_positive());
 
-            ledger.receive(&ledger.record_of(ledger.key("o"), right.clone()), basis);
+            ledger.receive(&ledger.record_of(ledger.key("o"), right.clone()), source);
             assert_eq!(ledger.money(), "BTC 1.4, USD 64");
             ledger.report(1, with(right, wrong));
             assert_eq!(ledger.money(), "BTC 1.4, USD 64", "the wrong record came again");
@@ -261,7 +298,7 @@ fn the_venues_own_order_moves_money_only_in_a_market_of_the_tenant() {
     for (instrument, money) in [("BTC-USD", BOUGHT), ("BTC-USD-PERP", UNTOUCHED), ("BTC/USD", UNTOUCHED)] {
         let mut ledger = Ledger::new();
         let own = filled(json!({"instrument": instrument}));
-        ledger.receive(&with(unknown_order(own), json!({"payload_hash": null})), Basis::VenueFeed);
+        ledger.receive(&with(unknown_order(own), json!({"payload_hash": null})), Source::Feed);
         assert_eq!((ledger.money().as_str(), ledger.has_incident(OrderAdopted)), (money, true));
     }
 }
@@ -269,8 +306,8 @@ fn the_venues_own_order_moves_money_only_in_a_market_of_the_tenant() {
 #[test]
 fn an_adopted_order_is_held_to_its_first_record() {
     let mut ledger = Ledger::new();
-    ledger.receive(&unknown_order(json!({})), Basis::VenueFeed);
-    ledger.receive(&unknown_order(json!({"version": 2, "price": "1"})), Basis::VenueFeed);
+    ledger.receive(&unknown_order(json!({})), Source::Feed);
+    ledger.receive(&unknown_order(json!({"version": 2, "price": "1"})), Source::Feed);
     assert_eq!((ledger.money().as_str(), ledger.has_incident(RecordConflict)), (ALL_HELD, true));
 }
 
@@ -279,7 +316,7 @@ fn a_record_of_what_the_ledger_did_not_send_proves_lost_history() {
     let (ours, venues_own) =
         (unknown_order(json!({})), with(unknown_order(json!({})), json!({"payload_hash": null})));
     type Before = fn(&mut Ledger);
-    let restart: Before = |ledger| ledger.moment.boot = START + TimeDelta::seconds(1);
+    let restart: Before = |ledger| ledger.boot = START + TimeDelta::seconds(1);
     let cases: [(Before, &Value, bool); 5] = [
         (|_| {}, &ours, false),
         (restart, &ours, true),
@@ -290,8 +327,8 @@ fn a_record_of_what_the_ledger_did_not_send_proves_lost_history() {
     for (number, (before, record, is_lost)) in cases.into_iter().enumerate() {
         let mut ledger = Ledger::new();
         before(&mut ledger);
-        ledger.receive(record, Basis::VenueFeed);
-        assert_eq!((!ledger.moment.intact, ledger.money().as_str()), (is_lost, ALL_HELD), "case {number}");
+        ledger.receive(record, Source::Feed);
+        assert_eq!((!ledger.intact, ledger.money().as_str()), (is_lost, ALL_HELD), "case {number}");
     }
 }
 
@@ -302,10 +339,7 @@ fn a_request_of_a_tenant_that_a_restore_has_taken_away_gets_no_verdict() {
     // First another tenant has its number, and then none has.
     ledger.tenant.salt = Salt::new(b"another");
     for _ in 0..2 {
-        assert_eq!(
-            ledger.decide(|book| (book.funds_needed(&request), book.answer(&request))),
-            (None, Reply::Paused)
-        );
+        assert_eq!(ledger.decide(|decider| decider.answer(&request)), Reply::Paused);
         ledger.tenant.id.0 += 1;
     }
     assert!(ledger.intents.is_empty());

@@ -1,29 +1,27 @@
 //! Money does not leave while history is in doubt (invariant 12).
 
+use intent_ledger_domain::IncidentKind::{FeedGap, GenerationVoid, HistoryLost, JournalChanged};
 use intent_ledger_domain::funding::FundingKind::{LostWithdrawal, New};
 use intent_ledger_domain::funding::FundingRefusal::*;
 use intent_ledger_domain::funding::{History, check_funding};
 
 #[test]
 fn which_fundings_are_booked() {
-    let sound = History { is_in_sync: true, has_unresolved_loss: false };
-    let (resyncing, lost) =
-        (History { is_in_sync: false, ..sound }, History { has_unresolved_loss: true, ..sound });
-    for (kind, amount, history, expected) in [
-        (New, -100, sound, Ok(())),
-        (New, -101, sound, Err(Insufficient { available: 100.into(), asset: "USD".into() })),
-        (New, -1, resyncing, Err(NotInSync)),
-        (New, -1, lost, Err(LossUnresolved)),
-        (New, 1, resyncing, Ok(())),
-        (New, 1, lost, Ok(())),
-        (LostWithdrawal, -500, lost, Ok(())),
-        (LostWithdrawal, -1, sound, Err(NoLoss)),
-        (LostWithdrawal, 1, lost, Err(NotAWithdrawal)),
+    for (kind, amount, is_in_sync, open_incident, expected) in [
+        (New, -100, true, None, Ok(())),
+        (New, -100, true, Some(FeedGap), Ok(())),
+        (New, -101, true, None, Err(Insufficient { available: 100.into(), asset: "USD".into() })),
+        (New, -1, false, None, Err(NotInSync)),
+        (New, -1, true, Some(HistoryLost), Err(LossUnresolved(HistoryLost))),
+        (New, -1, true, Some(JournalChanged), Err(LossUnresolved(JournalChanged))),
+        (New, -1, true, Some(GenerationVoid), Err(LossUnresolved(GenerationVoid))),
+        (New, 1, false, Some(HistoryLost), Ok(())),
+        (LostWithdrawal, -500, true, Some(HistoryLost), Ok(())),
+        (LostWithdrawal, -1, true, None, Err(NoLoss)),
+        (LostWithdrawal, 1, true, Some(HistoryLost), Err(NotAWithdrawal)),
     ] {
-        assert_eq!(
-            check_funding(kind, &amount.into(), "USD", &100.into(), history),
-            expected,
-            "{kind:?} {amount}"
-        );
+        let history = History { is_in_sync, open_incidents: Vec::from_iter(open_incident) };
+        let result = check_funding(kind, &amount.into(), "USD", &100.into(), &history);
+        assert_eq!(result, expected, "{kind:?} {amount} {history:?}");
     }
 }

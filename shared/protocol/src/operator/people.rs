@@ -4,8 +4,11 @@ use domain::{Ref, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Role {
     Read,
     Act,
@@ -30,8 +33,11 @@ impl Operator {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Verb {
     CreateOperator,
     ChangeOperator,
@@ -51,7 +57,6 @@ pub enum Verb {
     AcceptRisk,
     Erase,
 }
-domain::wire_names!(Role, Verb);
 
 /// One line of the append-only record.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -47,8 +47,11 @@ impl fmt::Display for Proposed {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum ProposalStatus {
     Pending,
     Approved,
@@ -56,7 +59,6 @@ pub enum ProposalStatus {
     /// Its intent moved on, or its incident was resolved, before anyone decided.
     Overtaken,
 }
-domain::wire_names!(ProposalStatus);
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Proposal {

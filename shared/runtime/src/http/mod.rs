@@ -1,11 +1,11 @@
 //! What every HTTP interface shares.
 
 mod body;
-mod patience;
 mod reply;
 mod request;
 mod routes;
 mod server;
+mod timeouts;
 
 pub use body::{WholeBody, read_body};
 pub use reply::{ApiError, json};

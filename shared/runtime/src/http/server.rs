@@ -1,6 +1,6 @@
 //! Accepting and serving connections.
 
-use super::patience::{self, Patience};
+use super::timeouts::{self, Patience};
 use crate::{Backoff, Shutdown};
 use axum::Router;
 use hyper::server::conn::http1;
@@ -87,7 +87,7 @@ async fn converse(mut stream: TcpStream, router: Router, patience: Patience, shu
     let _ = stream.set_nodelay(true);
     let mut connection = http1::Builder::new()
         .timer(patience)
-        .header_read_timeout(patience::FOR_THE_NEXT)
+        .header_read_timeout(timeouts::FOR_THE_NEXT)
         .max_header_size(MAX_HEADER_BYTES)
         .max_buf_size(MAX_HEADER_BYTES)
         .serve_connection(TokioIo::new(&mut stream), TowerToHyperService::new(router));

@@ -3,7 +3,7 @@
 use super::statement::Statement;
 use crate::rows::{array_literal, text, uuid};
 use chrono::{DurationRound, TimeDelta};
-use domain::{Catalog, Decided, Intent, IntentKey, TenantId, Timestamp, Want};
+use domain::{Catalog, Decided, Intent, IntentKey, Task, TenantId, Timestamp};
 use protocol::topics::{Announcement, Envelope, Probe, Topic, Trace};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,30 +23,30 @@ struct Row {
 
 /// True if the relay has something to do.
 pub(super) fn add(statement: &mut Statement, catalog: &Catalog, decided: &Decided) -> bool {
-    statement
-        .rows(&timers(decided))
-        .with("due_at", |(due_at, ..)| *due_at)
-        .with("tenant_id", |(_, tenant, _)| tenant.0)
-        .with("refs::uuid[]", |(.., refs)| refs.as_str())
-        .insert("watch", "");
+    add_part!(statement, "sql/insert_timers.sql", (due_at, tenant, refs) in timers(decided), {
+        "due_at": *due_at,
+        "tenant_id": tenant.0,
+        "refs": refs.as_str(),
+    });
     let rows = outbox_rows(catalog, decided);
-    statement
-        .rows(&rows)
-        .with("topic", |row| text(&row.topic))
-        .with("tenant_id", |row| row.tenant.map(|tenant| tenant.0))
-        .with("lanes::bigint[]", |row| row.lanes.as_deref())
-        .with("body", |row| row.body.as_str())
-        .insert("outbox", "");
+    add_part!(statement, "sql/insert_outbox.sql", row in &rows, {
+        "topic": text(&row.topic),
+        "tenant_id": row.tenant.map(|tenant| tenant.0),
+        "lanes": row.lanes.as_deref(),
+        "body": row.body.as_str(),
+    });
     !rows.is_empty()
 }
 
 fn timers(decided: &Decided) -> Vec<(Timestamp, TenantId, String)> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (key, entry) in &decided.intents {
-        if let Some(due_at) = entry.new_due_at() {
-            let rounded = due_at.duration_round_up(TIMER_GRAIN).unwrap_or(due_at);
-            groups.entry((rounded, key.tenant)).or_default().push((entry.intent.seq, uuid(key.reference.0)));
-        }
+    let newly_due =
+        decided.intents.iter().filter_map(|(key, it)| Some((*key, it.new_due_at()?, it.intent.seq)));
+    for (key, due_at, seq) in
+        newly_due.chain(decided.postponed.iter().map(|(key, due_at)| (*key, *due_at, 0)))
+    {
+        let rounded = due_at.duration_round_up(TIMER_GRAIN).unwrap_or(due_at);
+        groups.entry((rounded, key.tenant)).or_default().push((seq, uuid(key.reference.0)));
     }
     let mut timers = Vec::new();
     for ((due_at, tenant), mut refs) in groups {
@@ -62,14 +62,14 @@ fn timers(decided: &Decided) -> Vec<(Timestamp, TenantId, String)> {
 fn outbox_rows(catalog: &Catalog, decided: &Decided) -> Vec<Row> {
     let mut announcements = Vec::new();
     let mut probes: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for notice in &decided.notices {
-        let intent = &decided.intents[&notice.intent].intent;
+    for task in &decided.tasks {
+        let intent = &decided.intents[&task.intent].intent;
         let Some(venue) = intent.route.venue.clone() else { continue };
-        if notice.want == Want::Claim {
+        if task.kind == Task::Claim {
             let announcement = Announcement { intent: intent.key, venue, lane: intent.lane() };
             announcements.push(envelope(catalog, intent, announcement));
         } else {
-            let probe = Probe { intent: intent.key, fence: notice.want == Want::Fence };
+            let probe = Probe { intent: intent.key, fence: task.kind == Task::Fence };
             probes.entry(venue).or_default().push(envelope(catalog, intent, probe));
         }
     }
@@ -94,7 +94,7 @@ fn outbox_rows(catalog: &Catalog, decided: &Decided) -> Vec<Row> {
 fn envelope<T>(catalog: &Catalog, intent: &Intent, message: T) -> Envelope<T> {
     let trace = intent.sampled_traceparent().and_then(|traceparent| {
         let tenant = catalog.tenant(intent.key.tenant)?.name.clone();
-        Some(Trace { traceparent: traceparent.into(), tenant, reference: intent.key.reference })
+        Some(Trace { traceparent: traceparent.to_string(), tenant, reference: intent.key.reference })
     });
     Envelope { lane: intent.lane(), claim_epoch: Some(intent.claim_epoch()), trace, message }
 }

@@ -1,7 +1,7 @@
 //! Halts. Admissions and permits read the table in their own transactions, so one binds from its commit.
 
-use super::actions::Line;
-use crate::rows::{Columns, text};
+use super::actions::NewAction;
+use crate::rows::text;
 use crate::{Result, Store};
 use domain::TenantId;
 use protocol::operator::{Halt, Scope, Verb};
@@ -10,42 +10,60 @@ use sqlx::{query, query_scalar};
 impl Store {
     /// Oldest first.
     pub async fn halts(&self) -> Result<Vec<Halt>> {
-        const SQL: &str = "
-            SELECT venue, name, instrument, reason, since FROM halt LEFT JOIN tenant ON id = tenant_id
-            ORDER BY since";
-        let halt = |mut row: Columns| {
-            let scope = match (row.get::<Option<String>>()?, row.get()?, row.get()?) {
-                (_, Some(tenant), Some(instrument)) => Scope::Market { tenant, instrument },
-                (_, Some(tenant), None) => Scope::Tenant { tenant },
-                (venue, None, _) => Scope::Venue { venue: venue.unwrap_or_default() },
+        let rows = query!(
+            "SELECT venue, (SELECT name FROM tenant WHERE id = tenant_id) AS tenant, instrument, reason, since
+             FROM halt ORDER BY since"
+        )
+        .fetch_all(&self.pool)
+        .await?;
+        let halts = rows.into_iter().map(|row| {
+            let scope = match (row.tenant, row.instrument) {
+                (Some(tenant), Some(instrument)) => Scope::Market { tenant, instrument },
+                (Some(tenant), None) => Scope::Tenant { tenant },
+                (None, _) => Scope::Venue { venue: row.venue.unwrap_or_default() },
             };
-            Ok(Halt { scope, reason: row.get()?, since: row.get()? })
-        };
-        query(SQL).fetch_all(&self.pool).await?.iter().map(Columns::of).map(halt).collect()
+            Halt { scope, reason: Some(row.reason), since: row.since }
+        });
+        Ok(halts.collect())
     }
 
-    /// Halts or resumes. Doing either twice changes nothing more, and is recorded all the same.
-    pub async fn set_halted(&self, by: &str, scope: &Scope, halted: bool, reason: &str) -> Result<()> {
-        const HALT: &str = "INSERT INTO halt (venue, tenant_id, instrument, reason) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        const RESUME: &str =
-            "DELETE FROM halt WHERE (venue, tenant_id, instrument) IS NOT DISTINCT FROM ($1, $2, $3)";
+    /// Halting twice changes nothing more, and is recorded all the same.
+    pub async fn halt(&self, by: &str, scope: &Scope, reason: &str) -> Result<()> {
+        self.halt_or_resume(by, Verb::Halt, scope, reason).await
+    }
+
+    pub async fn resume(&self, by: &str, scope: &Scope, reason: &str) -> Result<()> {
+        self.halt_or_resume(by, Verb::Resume, scope, reason).await
+    }
+
+    async fn halt_or_resume(&self, by: &str, verb: Verb, scope: &Scope, reason: &str) -> Result<()> {
         let (venue, tenant, instrument) = match scope {
             Scope::Venue { venue } => (Some(venue), None, None),
             Scope::Tenant { tenant } => (None, Some(tenant), None),
             Scope::Market { tenant, instrument } => (None, Some(tenant), Some(instrument)),
         };
         let mut tx = self.pool.begin().await?;
-        let id = query_scalar("SELECT id FROM tenant WHERE name = $1").bind(tenant);
-        let tenant: Option<i32> = id.fetch_optional(&mut *tx).await?;
-        let statement = |sql| query(sql).bind(venue).bind(tenant).bind(instrument);
-        let (statement, verb) = if halted {
-            (statement(HALT).bind(reason), Verb::Halt)
+        let tenant =
+            query_scalar!("SELECT id FROM tenant WHERE name = $1", tenant).fetch_optional(&mut *tx).await?;
+        let statement = if verb == Verb::Halt {
+            query!(
+                "INSERT INTO halt (venue, tenant_id, instrument, reason) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING",
+                venue,
+                tenant,
+                instrument,
+                reason,
+            )
         } else {
-            (statement(RESUME), Verb::Resume)
+            query!(
+                "DELETE FROM halt WHERE (venue, tenant_id, instrument) IS NOT DISTINCT FROM ($1, $2, $3)",
+                venue,
+                tenant,
+                instrument
+            )
         };
         statement.execute(&mut *tx).await?;
-        let line = Line::new(by, verb, text(scope)).because(reason);
-        Line { tenant: tenant.map(TenantId), ..line }.write(&mut tx).await?;
+        let action = NewAction::new(by, verb, text(scope)).because(reason);
+        NewAction { tenant: tenant.map(TenantId), ..action }.write(&mut tx).await?;
         crate::commit(tx).await
     }
 }

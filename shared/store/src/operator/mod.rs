@@ -1,4 +1,4 @@
-//! What operators read and do. Each action commits together with its line in the append-only record.
+//! What operators read and do. Each action commits together with its entry in the append-only record.
 //!
 //! Who may do what is the console's business: nothing here checks a role.
 
@@ -6,18 +6,17 @@
 /// open, and closing the connection rolls it back.
 macro_rules! decide {
     ($store:expr, |$db:ident| $work:expr) => {{
-        let mut session = $store.session();
-        attempt!(session, |$db| async {
+        let mut connection = $store.connection();
+        retry_on_conflict!(connection, |$db| async {
             match $work.await {
                 Err($crate::operator::ActionError::Store(error)) => Err(error),
-                outcome => Ok(outcome),
+                result => Ok(result),
             }
         })?
     }};
 }
 
 mod actions;
-mod attest;
 mod erasure;
 mod escalations;
 mod fundings;
@@ -35,23 +34,21 @@ pub use passes::Pass;
 pub use people::{Member, Token};
 pub use samples::{Plot, SAMPLE_EVERY};
 
-use crate::rows::{Columns, Query, column};
-use domain::{Ref, TenantId};
+use crate::rows::column;
+use domain::{AttestationRefusal, TenantId};
 use protocol::problem::{Problem, ProblemCode};
-use sqlx::postgres::PgRow;
 
 /// Whose rows a read may return.
 #[derive(Clone, Debug)]
-pub struct Sight {
+pub struct Visibility {
     pub tenants: Vec<TenantId>,
     /// Also those that belong to no tenant.
     pub venue_wide: bool,
 }
 
-impl Sight {
-    /// A statement whose `$1` is the tenants' ids.
-    fn query(&self, sql: &'static str) -> Query<'static> {
-        sqlx::query(sql).bind(column(&self.tenants, |tenant| tenant.0))
+impl Visibility {
+    fn tenant_ids(&self) -> Vec<i32> {
+        column(&self.tenants, |tenant| tenant.0)
     }
 }
 
@@ -68,32 +65,15 @@ impl Page {
         i64::from(self.limit) + 1
     }
 
-    /// The page's items and the next cursor, from rows that begin with their position.
-    fn read<T>(
-        self,
-        rows: &[PgRow],
-        item: impl Fn(Columns) -> crate::Result<T>,
-    ) -> crate::Result<(Vec<T>, Option<String>)> {
-        let (page, beyond) = rows.split_at(rows.len().min(self.limit as usize));
-        let last = page.last().filter(|_| !beyond.is_empty());
-        let cursor = last.map(|row| Columns::of(row).get::<i64>()).transpose()?;
-        let items = page.iter().map(Columns::of).map(item).collect::<crate::Result<_>>()?;
-        Ok((items, cursor.map(|position| position.to_string())))
+    /// Cuts off the row beyond the page, and returns the next cursor if there was one.
+    fn cut<T>(self, rows: &mut Vec<T>, position: impl Fn(&T) -> i64) -> Option<String> {
+        let has_more = rows.len() > self.limit as usize;
+        rows.truncate(self.limit as usize);
+        rows.last().filter(|_| has_more).map(|last| position(last).to_string())
     }
 }
 
-impl Columns<'_> {
-    fn optional_ref(&mut self) -> crate::Result<Option<Ref>> {
-        Ok(self.get::<Option<uuid::Uuid>>()?.map(|reference| Ref(reference.into_bytes())))
-    }
-
-    /// The value of a `count(*)`.
-    fn total(&mut self) -> crate::Result<u64> {
-        Ok(self.get::<i64>()?.unsigned_abs())
-    }
-}
-
-pub type Acted<T> = Result<T, ActionError>;
+pub type ActionResult<T> = Result<T, ActionError>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ActionError {
@@ -122,6 +102,18 @@ impl ActionError {
 impl From<Problem> for ActionError {
     fn from(problem: Problem) -> Self {
         Self::Refused(Box::new(problem))
+    }
+}
+
+impl From<AttestationRefusal> for ActionError {
+    fn from(refusal: AttestationRefusal) -> Self {
+        match refusal {
+            AttestationRefusal::NoSuchIntent => Self::no_such("intent"),
+            AttestationRefusal::InvalidRecord(complaint) => Problem::invalid("record", complaint).into(),
+            AttestationRefusal::NotInDoubt(_) | AttestationRefusal::Outdated(_) => {
+                Self::conflict(refusal.to_string())
+            }
+        }
     }
 }
 

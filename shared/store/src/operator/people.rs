@@ -1,15 +1,16 @@
 //! Operators and their tokens.
 
-use super::actions::Line;
-use super::{Acted, ActionError};
+use super::actions::NewAction;
+use super::{ActionError, ActionResult};
 use crate::catalog::digest;
-use crate::rows::{Columns, text};
+use crate::rows::{parse, text};
 use crate::tenants::new_secret;
 use crate::{Result, Store};
 use domain::Timestamp;
 use protocol::operator::{Operator, Verb};
 use protocol::problem::{Problem, ProblemCode};
-use sqlx::{PgConnection, query, query_scalar};
+use sqlx::{PgConnection, query, query_as, query_scalar};
+use std::collections::HashMap;
 
 /// Operators are managed with the database's own credentials, so the record has no person to name.
 /// No operator can have this name.
@@ -28,15 +29,18 @@ pub struct Token {
 
 impl Store {
     /// Returns the operator's token: `preset`, or a new one. With a `preset` it can be repeated.
-    pub async fn create_operator(&self, operator: &Operator, preset: Option<&str>) -> Acted<String> {
-        const SQL: &str =
-            "INSERT INTO operator (name, role, tenants) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+    pub async fn create_operator(&self, operator: &Operator, preset: Option<&str>) -> ActionResult<String> {
         let Operator { name, role, tenants } = operator;
         let mut tx = self.pool.begin().await?;
         check(&mut tx, operator).await?;
-        if query(SQL).bind(name).bind(text(role)).bind(tenants).execute(&mut *tx).await?.rows_affected() == 1
-        {
-            Line::new(ADMINISTRATOR, Verb::CreateOperator, describe(operator)).write(&mut tx).await?;
+        let insert = query!(
+            "INSERT INTO operator (name, role, tenants) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+            name,
+            text(role),
+            tenants.as_deref()
+        );
+        if insert.execute(&mut *tx).await?.rows_affected() == 1 {
+            NewAction::new(ADMINISTRATOR, Verb::CreateOperator, describe(operator)).write(&mut tx).await?;
         } else if preset.is_none() {
             return Err(ActionError::conflict(format!("operator {name} already exists")));
         }
@@ -47,19 +51,25 @@ impl Store {
     }
 
     /// Replaces the role and the tenants. It binds from the operator's next request.
-    pub async fn change_operator(&self, operator: &Operator) -> Acted<()> {
-        const SQL: &str = "UPDATE operator SET role = $2, tenants = $3 WHERE name = $1";
+    pub async fn change_operator(&self, operator: &Operator) -> ActionResult<()> {
         let Operator { name, role, tenants } = operator;
         let mut tx = self.pool.begin().await?;
         check(&mut tx, operator).await?;
         lock(&mut tx, name).await?;
-        query(SQL).bind(name).bind(text(role)).bind(tenants).execute(&mut *tx).await?;
-        Line::new(ADMINISTRATOR, Verb::ChangeOperator, describe(operator)).write(&mut tx).await?;
+        query!(
+            "UPDATE operator SET role = $2, tenants = $3 WHERE name = $1",
+            name,
+            text(role),
+            tenants.as_deref()
+        )
+        .execute(&mut *tx)
+        .await?;
+        NewAction::new(ADMINISTRATOR, Verb::ChangeOperator, describe(operator)).write(&mut tx).await?;
         Ok(crate::commit(tx).await?)
     }
 
     /// One more token for the same person.
-    pub async fn issue_token(&self, name: &str) -> Acted<String> {
+    pub async fn issue_token(&self, name: &str) -> ActionResult<String> {
         let token = new_secret("ilo");
         let mut tx = self.pool.begin().await?;
         lock(&mut tx, name).await?;
@@ -69,18 +79,22 @@ impl Store {
     }
 
     /// Revokes one token, or all, and says how many that was.
-    pub async fn revoke_tokens(&self, name: &str, only: Option<i32>) -> Acted<usize> {
-        const SQL: &str = "
-            UPDATE operator_token SET revoked_at = now()
-            WHERE operator = $1 AND id = coalesce($2, id) AND revoked_at IS NULL RETURNING id";
+    pub async fn revoke_tokens(&self, name: &str, only: Option<i32>) -> ActionResult<usize> {
         let mut tx = self.pool.begin().await?;
         lock(&mut tx, name).await?;
-        let revoked: Vec<i32> = query_scalar(SQL).bind(name).bind(only).fetch_all(&mut *tx).await?;
+        let revoked = query_scalar!(
+            "UPDATE operator_token SET revoked_at = now()
+             WHERE operator = $1 AND id = coalesce($2, id) AND revoked_at IS NULL RETURNING id",
+            name,
+            only,
+        )
+        .fetch_all(&mut *tx)
+        .await?;
         if only.is_some() && revoked.is_empty() {
             return Err(ActionError::no_such(&format!("token in use by {name}")));
         }
         for id in &revoked {
-            Line::new(ADMINISTRATOR, Verb::RevokeToken, format!("token {id} of {name}"))
+            NewAction::new(ADMINISTRATOR, Verb::RevokeToken, format!("token {id} of {name}"))
                 .write(&mut tx)
                 .await?;
         }
@@ -90,47 +104,64 @@ impl Store {
 
     /// By name.
     pub async fn operators(&self) -> Result<Vec<Member>> {
-        const SQL: &str = "
-            SELECT name, role, tenants, coalesce(ids, '{}'), coalesce(times, '{}') FROM operator o, LATERAL (
-                SELECT array_agg(id ORDER BY id) ids, array_agg(created_at ORDER BY id) times
-                FROM operator_token WHERE operator = o.name AND revoked_at IS NULL) t
-            ORDER BY name";
-        let member = |mut row: Columns| {
-            let (operator, ids, times): (_, Vec<_>, Vec<_>) = (operator(&mut row)?, row.get()?, row.get()?);
-            let tokens = ids.into_iter().zip(times).map(|(id, created_at)| Token { id, created_at });
-            Ok(Member { operator, tokens: tokens.collect() })
+        let operators = query_as!(OperatorRow, "SELECT name, role, tenants FROM operator ORDER BY name")
+            .fetch_all(&self.pool)
+            .await?;
+        let mut tokens = HashMap::<_, Vec<_>>::new();
+        let in_use = query!(
+            "SELECT operator, id, created_at FROM operator_token WHERE revoked_at IS NULL ORDER BY id"
+        );
+        for row in in_use.fetch_all(&self.pool).await? {
+            tokens.entry(row.operator).or_default().push(Token { id: row.id, created_at: row.created_at });
+        }
+        let member = |row: OperatorRow| {
+            Ok(Member { tokens: tokens.remove(&row.name).unwrap_or_default(), operator: row.decode()? })
         };
-        query(SQL).fetch_all(&self.pool).await?.iter().map(Columns::of).map(member).collect()
+        operators.into_iter().map(member).collect()
     }
 
     /// `None` if the token is unknown or revoked.
     pub async fn operator_with_token(&self, token: &str) -> Result<Option<Operator>> {
-        const SQL: &str = "
-            SELECT name, role, tenants FROM operator_token JOIN operator ON name = operator
-            WHERE digest = $1 AND revoked_at IS NULL";
-        let row = query(SQL).bind(digest(token)).fetch_optional(&self.pool).await?;
-        row.map(|row| operator(&mut Columns::of(&row))).transpose()
+        let row = query_as!(
+            OperatorRow,
+            "SELECT name, role, tenants FROM operator_token JOIN operator ON name = operator
+             WHERE digest = $1 AND revoked_at IS NULL",
+            &digest(token),
+        );
+        row.fetch_optional(&self.pool).await?.map(OperatorRow::decode).transpose()
     }
 }
 
-/// `name, role, tenants`
-pub(super) fn operator(row: &mut Columns) -> Result<Operator> {
-    Ok(Operator { name: row.get()?, role: row.parse()?, tenants: row.get()? })
+pub(super) struct OperatorRow {
+    pub name: String,
+    pub role: String,
+    pub tenants: Option<Vec<String>>,
 }
 
-async fn lock(db: &mut PgConnection, name: &str) -> Acted<()> {
-    let row = query("SELECT FROM operator WHERE name = $1 FOR NO KEY UPDATE").bind(name).fetch_optional(db);
-    row.await?.map(drop).ok_or_else(|| ActionError::no_such("operator"))
+impl OperatorRow {
+    pub fn decode(self) -> Result<Operator> {
+        Ok(Operator { name: self.name, role: parse(&self.role)?, tenants: self.tenants })
+    }
 }
 
-async fn check(db: &mut PgConnection, operator: &Operator) -> Acted<()> {
-    const MISSING: &str = "SELECT unnest($1::text[]) EXCEPT SELECT name FROM tenant";
+async fn lock(db: &mut PgConnection, name: &str) -> ActionResult<()> {
+    let row = query!("SELECT name FROM operator WHERE name = $1 FOR NO KEY UPDATE", name)
+        .fetch_optional(db)
+        .await?;
+    row.map(drop).ok_or_else(|| ActionError::no_such("operator"))
+}
+
+async fn check(db: &mut PgConnection, operator: &Operator) -> ActionResult<()> {
     // One case only, or "Ana" could approve what "ana" proposed.
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "._-@+".contains(c);
     if !(1..=64).contains(&operator.name.len()) || !operator.name.chars().all(is_plain) {
         return Err(Problem::invalid("name", "must be 1 to 64 of a-z, 0-9 and . _ - @ +").into());
     }
-    match query_scalar::<_, String>(MISSING).bind(&operator.tenants).fetch_optional(db).await? {
+    let missing = query_scalar!(
+        r#"SELECT unnest($1::text[]) AS "name!" EXCEPT SELECT name FROM tenant"#,
+        operator.tenants.as_deref()
+    );
+    match missing.fetch_optional(db).await? {
         Some(name) => Err(ActionError::new(ProblemCode::NotFound, format!("there is no tenant {name}"))),
         None => Ok(()),
     }
@@ -142,9 +173,13 @@ fn describe(Operator { name, role, tenants }: &Operator) -> String {
 }
 
 async fn keep_token(db: &mut PgConnection, name: &str, token: &str) -> Result<()> {
-    const SQL: &str =
-        "INSERT INTO operator_token (operator, digest) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id";
-    let kept = query_scalar::<_, i32>(SQL).bind(name).bind(digest(token)).fetch_optional(&mut *db).await?;
+    let kept = query_scalar!(
+        "INSERT INTO operator_token (operator, digest) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id",
+        name,
+        &digest(token)
+    )
+    .fetch_optional(&mut *db)
+    .await?;
     let Some(id) = kept else { return Ok(()) };
-    Line::new(ADMINISTRATOR, Verb::IssueToken, format!("token {id} of {name}")).write(db).await
+    NewAction::new(ADMINISTRATOR, Verb::IssueToken, format!("token {id} of {name}")).write(db).await
 }

@@ -1,7 +1,7 @@
-use crate::rows::{self, Columns, by_keys, column, intent_columns, shelf, text, uuid};
+use crate::rows::{IntentRow, column, intent_key, key_columns, parse, parse_optional, text, uuid};
 use crate::{Result, Store};
-use domain::{AccountKey, Intent, IntentKey, Kind, State, Step, TenantId};
-use sqlx::query;
+use domain::{AccountKey, Fill, Intent, IntentKey, Kind, State, Step, TenantId};
+use sqlx::{PgConnection, PgTransaction, query_file, query_file_as, query_file_scalar};
 
 pub struct ListFilter {
     pub tenant: TenantId,
@@ -11,88 +11,79 @@ pub struct ListFilter {
     pub after_seq: i64,
 }
 
-/// Each shelf is a sorted range of an index, so a page costs the same in a ledger of any size.
-macro_rules! list {
-    ($owner:literal) => {
-        concat!(
-            "SELECT ",
-            intent_columns!(),
-            " FROM unnest($3::text[]::intent_state[]) s (shelf), LATERAL (
-                SELECT * FROM intent WHERE ",
-            $owner,
-            " AND shelf = s.shelf AND seq > $4 AND NOT erased
-                  AND state::text = ANY ($5) AND ($6::text IS NULL OR kind::text = $6)
-                ORDER BY seq LIMIT $7) i
-              ORDER BY i.seq LIMIT $7"
-        )
-    };
+/// Those that exist, in the order of `keys`.
+pub(crate) async fn read_intents(
+    db: &mut PgConnection,
+    keys: impl IntoIterator<Item = IntentKey>,
+) -> Result<Vec<Intent>> {
+    let (tenants, refs) = key_columns(keys);
+    let rows = query_file_as!(IntentRow, "sql/read_intents.sql", &tenants, &refs).fetch_all(db).await?;
+    rows.into_iter().map(IntentRow::for_reading).collect()
 }
 
 impl Store {
-    pub async fn intent(&self, key: IntentKey) -> Result<Option<Intent>> {
-        const SQL: &str =
-            concat!("SELECT ", intent_columns!(), " FROM intent i WHERE (ref, tenant_id) = ($1, $2)");
-        let row =
-            query(SQL).bind(uuid(key.reference.0)).bind(key.tenant.0).fetch_optional(&self.pool).await?;
-        row.map(|row| Columns::of(&row).intent()).transpose()
+    /// For a read of several statements that must agree with each other.
+    pub(crate) async fn snapshot(&self) -> Result<PgTransaction<'static>> {
+        Ok(self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?)
     }
 
-    /// Those that exist, in no order.
+    pub async fn intent(&self, key: IntentKey) -> Result<Option<Intent>> {
+        Ok(self.intents(&[key]).await?.pop())
+    }
+
+    /// Those that exist.
     pub async fn intents(&self, keys: &[IntentKey]) -> Result<Vec<Intent>> {
-        const SQL: &str = concat!(
-            "SELECT i.* FROM unnest($1::int[], $2::uuid[]) k (tenant_id, ref), LATERAL (SELECT ",
-            intent_columns!(),
-            " FROM intent i WHERE (i.ref, i.tenant_id) = (k.ref, k.tenant_id) LIMIT 1) i"
-        );
-        rows::intents(&by_keys(SQL, keys, |key| *key).fetch_all(&self.pool).await?)
+        read_intents(&mut *self.pool.acquire().await?, keys.iter().copied()).await
     }
 
     /// The history up to the revision of `intent`, oldest first.
     pub async fn history(&self, intent: &Intent) -> Result<Vec<Step>> {
-        const SQL: &str = "
-            SELECT at, state::text, claim_epoch, basis, venue_version, fill_id, fill_quantity::text, fill_price::text
-            FROM step WHERE (ref, tenant_id) = ($1, $2) AND revision <= $3 ORDER BY revision";
-        // A step that was unfiled when `intent` was read may have been filed since.
-        let last_filed = intent.revision as i32 - i32::from(intent.unfiled_basis.is_some());
-        let steps = query(SQL).bind(uuid(intent.key.reference.0)).bind(intent.key.tenant.0).bind(last_filed);
-        let step = |mut row: Columns| {
-            Ok(Step {
-                at: row.get()?,
-                state: row.parse()?,
-                claim_epoch: row.count()?,
-                basis: row.parse()?,
-                version: row.get::<Option<i64>>()?.map(|version| version as u64),
-                fill: row.fill()?,
-            })
-        };
-        let filed =
-            steps.fetch_all(&self.pool).await?.iter().map(Columns::of).map(step).collect::<Result<_>>()?;
-        Ok(intent.history(filed))
+        // A step that was still in the intent's row when that was read may have been archived since.
+        let last_archived = intent.revision as i32 - i32::from(intent.last_step_basis.is_some());
+        let steps = query_file!(
+            "sql/read_steps.sql",
+            uuid(intent.key.reference.0),
+            intent.key.tenant.0,
+            last_archived
+        );
+        let mut archived = Vec::new();
+        for row in steps.fetch_all(&self.pool).await? {
+            let fill =
+                match (row.fill_id, parse_optional(row.fill_quantity)?, parse_optional(row.fill_price)?) {
+                    (Some(fill_id), Some(quantity), Some(price)) => Some(Fill { fill_id, quantity, price }),
+                    _ => None,
+                };
+            archived.push(Step {
+                at: row.at,
+                state: parse(&row.state)?,
+                claim_epoch: row.claim_epoch.unsigned_abs(),
+                basis: parse(&row.basis)?,
+                version: row.venue_version.map(i64::unsigned_abs),
+                fill,
+            });
+        }
+        Ok(intent.history(archived))
     }
 
     /// Oldest first.
     pub async fn list(&self, filter: &ListFilter, limit: u32) -> Result<Vec<Intent>> {
-        let mut shelves = column(&filter.states, |state| text(&shelf(*state)));
-        shelves.sort_unstable();
-        shelves.dedup();
-        // `+ 0` keeps the planner from the tenant's index where the account's is the narrower.
-        let sql = if filter.account.is_some() {
-            list!("account_key = $2 AND tenant_id + 0 = $1")
-        } else {
-            list!("tenant_id = $1")
-        };
-        let page = query(sql)
-            .bind(filter.tenant.0)
-            .bind(filter.account.map(|account| uuid(account.0)))
-            .bind(shelves)
-            .bind(filter.after_seq)
-            .bind(column(&filter.states, text))
-            .bind(filter.kind.as_ref().map(text))
-            .bind(i64::from(limit));
-        // Otherwise the planner, which expects few rows to pass the filters, reads a whole shelf and sorts it.
-        let mut tx = self.pool.begin_with("BEGIN; SET LOCAL enable_sort = off").await?;
-        let rows = page.fetch_all(&mut *tx).await?;
+        // The planner expects few rows to pass the filters, and would rather read a whole phase and sort it.
+        const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL enable_sort = off";
+        let mut tx = self.pool.begin_with(BEGIN).await?;
+        let page = query_file_scalar!(
+            "sql/list_intents.sql",
+            filter.tenant.0,
+            filter.account.map(|account| uuid(account.0)),
+            &column(&filter.states, text),
+            filter.after_seq,
+            filter.kind.as_ref().map(text),
+            i64::from(limit),
+        )
+        .fetch_all(&mut *tx)
+        .await?;
+        let intents =
+            read_intents(&mut tx, column(&page, |listed| intent_key(filter.tenant.0, *listed))).await?;
         tx.commit().await?;
-        rows::intents(&rows)
+        Ok(intents)
     }
 }

@@ -2,10 +2,12 @@
 
 use super::checks::{stopped_markets, unsafe_setting, voided_results};
 use super::{MarketKey, MarketSetup, Obstacle, Setup, TenantSetup, VenueSetup};
-use crate::rows::{Query, text};
+use crate::rows::text;
 use crate::{Error, Store};
 use domain::Keep;
-use sqlx::{PgConnection, query, query_as, raw_sql};
+use sqlx::postgres::PgArguments;
+use sqlx::query::Query;
+use sqlx::{PgConnection, Postgres, query, query_file};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Default)]
@@ -45,15 +47,11 @@ impl From<sqlx::Error> for ApplyError {
 impl Store {
     /// Writes only what differs.
     pub async fn apply(&self, file: Setup, options: ApplyOptions) -> Result<Applied, ApplyError> {
-        // One file at a time; and venues before the ledger's row, as in every change to a venue.
-        const LOCK: &str = "
-            SELECT pg_advisory_xact_lock('tenant'::regclass::oid::bigint);
-            SELECT FROM venue ORDER BY name FOR NO KEY UPDATE;
-            SELECT FROM ledger FOR UPDATE";
-        const GATED: &str = "SELECT name, instrument FROM gate_result JOIN tenant ON id = tenant_id";
-        const CLEARED: &str = "SELECT name, instrument FROM cleared_market JOIN tenant ON id = tenant_id";
         let mut tx = self.pool.begin().await?;
-        raw_sql(LOCK).execute(&mut *tx).await?;
+        // The advisory lock admits one file at a time, even while there is no venue to lock.
+        query!("SELECT pg_advisory_xact_lock('tenant'::regclass::oid::bigint)").execute(&mut *tx).await?;
+        crate::venue::lock_all(&mut tx).await?;
+        query!("SELECT is_only_row FROM ledger FOR UPDATE").fetch_all(&mut *tx).await?;
         let before = Setup::read(&mut tx).await?;
         let after = before.clone().overlaid_with(file.clone());
 
@@ -74,8 +72,13 @@ impl Store {
         if let Some((market, obstacle)) = unsafe_setting(&before, &file, &after) {
             return Err(ApplyError::Market { market, obstacle });
         }
-        let gated = query_as(GATED).fetch_all(&mut *tx).await?.into_iter().collect();
-        let cleared = query_as(CLEARED).fetch_all(&mut *tx).await?.into_iter().collect();
+        let results = query_file!("sql/gated_markets.sql").fetch_all(&mut *tx).await?;
+        let gated = results.iter().map(|row| (row.tenant.clone(), row.instrument.clone())).collect();
+        let cleared = results
+            .into_iter()
+            .filter(|row| row.is_cleared)
+            .map(|row| (row.tenant, row.instrument))
+            .collect();
         let voided = voided_results(&before, &after, &gated);
         if !voided.is_empty() && !options.void_gate_results && !options.dry_run {
             return Err(ApplyError::WouldVoid(voided));
@@ -108,73 +111,61 @@ async fn obstacle_to_leaving(
     (tenant, instrument): &(String, String),
     venue: &str,
 ) -> sqlx::Result<Option<Obstacle>> {
-    const SQL: &str = "
-        SELECT EXISTS (SELECT FROM intent WHERE tenant_id = tenant.id AND shelf IN ('RECEIVED', 'UNKNOWN') AND instrument = $2),
-               EXISTS (SELECT FROM position WHERE tenant_id = tenant.id AND instrument = $2 AND net_quantity <> 0)
-        FROM tenant WHERE name = $1";
-    Ok(match query_as(SQL).bind(tenant).bind(instrument).fetch_one(db).await? {
+    let row = query_file!("sql/market_in_use.sql", tenant, instrument).fetch_one(db).await?;
+    Ok(match (row.has_active_intents, row.has_positions) {
         (true, _) => Some(Obstacle::ActiveIntents(venue.into())),
         (_, true) => Some(Obstacle::Positions(venue.into())),
         (false, false) => None,
     })
 }
 
-fn write_venue((name, venue): (&String, &VenueSetup)) -> Query<'static> {
-    const SQL: &str = "
-        INSERT INTO venue (name, url, test_url, token_env, token_file, answer_timeout_ms, escalate_after_ms, audit_interval_ms, allow_plain_http)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-        ON CONFLICT (name) DO UPDATE SET url = $2, test_url = $3, token_env = $4, token_file = $5,
-            answer_timeout_ms = $6, escalate_after_ms = $7, audit_interval_ms = $8, allow_plain_http = $9";
-    query(SQL)
-        .bind(name)
-        .bind(&venue.url)
-        .bind(&venue.test_url)
-        .bind(&venue.token_env)
-        .bind(&venue.token_file)
-        .bind(venue.answer_timeout.num_milliseconds())
-        .bind(venue.escalate_after.num_milliseconds())
-        .bind(venue.audit_interval.num_milliseconds())
-        .bind(venue.allow_plain_http)
+fn write_venue((name, venue): (&String, &VenueSetup)) -> Query<'static, Postgres, PgArguments> {
+    query_file!(
+        "sql/upsert_venue.sql",
+        name,
+        venue.url,
+        venue.test_url,
+        venue.token_env,
+        venue.token_file,
+        venue.answer_timeout.num_milliseconds(),
+        venue.escalate_after.num_milliseconds(),
+        venue.audit_interval.num_milliseconds(),
+        venue.allow_plain_http
+    )
 }
 
-fn write_tenant((name, tenant): (&String, &TenantSetup)) -> Query<'static> {
-    const SQL: &str = "
-        INSERT INTO tenant (name, sandbox, enforce_funds, max_unknown, orders_per_second, cancels_per_second,
-            data_owner, on_call_owner, order_state_owner, audit_detail_seconds, personal_data_seconds)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
-        ON CONFLICT (name) DO UPDATE SET sandbox = $2, enforce_funds = $3, max_unknown = $4,
-            orders_per_second = $5, cancels_per_second = $6, data_owner = $7, on_call_owner = $8,
-            order_state_owner = $9, audit_detail_seconds = $10, personal_data_seconds = $11";
+fn write_tenant((name, tenant): (&String, &TenantSetup)) -> Query<'static, Postgres, PgArguments> {
     let seconds = |keep| match keep {
         Keep::For(time) => time.as_seconds_f64(),
         Keep::Forever => f64::INFINITY,
     };
-    query(SQL)
-        .bind(name)
-        .bind(tenant.sandbox)
-        .bind(tenant.enforce_funds)
-        .bind(i64::from(tenant.max_unknown))
-        .bind(i64::from(tenant.orders_per_second))
-        .bind(i64::from(tenant.cancels_per_second))
-        .bind(&tenant.owners.data)
-        .bind(&tenant.owners.on_call)
-        .bind(&tenant.owners.order_state)
-        .bind(tenant.retention.audit_detail.map(seconds))
-        .bind(tenant.retention.personal_data.map(seconds))
+    query_file!(
+        "sql/upsert_tenant.sql",
+        name,
+        tenant.sandbox,
+        tenant.enforce_funds,
+        i64::from(tenant.max_unknown),
+        i64::from(tenant.orders_per_second),
+        i64::from(tenant.cancels_per_second),
+        tenant.owners.data,
+        tenant.owners.on_call,
+        tenant.owners.order_state,
+        tenant.retention.audit_detail.map(seconds),
+        tenant.retention.personal_data.map(seconds)
+    )
 }
 
-fn write_market(((tenant, instrument), market): (&(String, String), &MarketSetup)) -> Query<'static> {
-    const SQL: &str = "
-        INSERT INTO market (tenant_id, instrument, venue, tick, lot, fee_allowance, enabled)
-        VALUES ((SELECT id FROM tenant WHERE name = $1), $2, $3, $4::numeric, $5::numeric, $6::numeric, $7)
-        ON CONFLICT (tenant_id, instrument) DO UPDATE SET
-            venue = $3, tick = $4::numeric, lot = $5::numeric, fee_allowance = $6::numeric, enabled = $7";
-    query(SQL)
-        .bind(tenant)
-        .bind(instrument)
-        .bind(&market.venue)
-        .bind(text(&market.tick))
-        .bind(text(&market.lot))
-        .bind(text(&market.fee_allowance))
-        .bind(market.enabled)
+fn write_market(
+    ((tenant, instrument), market): (&(String, String), &MarketSetup),
+) -> Query<'static, Postgres, PgArguments> {
+    query_file!(
+        "sql/upsert_market.sql",
+        tenant,
+        instrument,
+        market.venue,
+        text(&market.tick),
+        text(&market.lot),
+        text(&market.fee_allowance),
+        market.enabled
+    )
 }

@@ -31,7 +31,10 @@ pub(super) fn unsafe_setting(before: &Setup, file: &Setup, after: &Setup) -> Opt
     real_markets.find_map(|(key, market)| {
         let keeps_its_zero = before.trades_real_money(&key.0)
             && before.markets.get(key).is_some_and(|known| known.fee_allowance.is_zero());
-        if file.without_fee_allowance.contains(key) && !keeps_its_zero {
+        // A market that the file does not list must not carry the sandbox's default into real trading.
+        let is_unstated = file.without_fee_allowance.contains(key)
+            || (!file.markets.contains_key(key) && market.fee_allowance.is_zero());
+        if is_unstated && !keeps_its_zero {
             return Some((key.clone(), Obstacle::FeeAllowanceUnstated));
         }
         let venue = after.venues.get(&market.venue)?;

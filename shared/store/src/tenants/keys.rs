@@ -1,10 +1,9 @@
 //! API keys. Only their digests are kept.
 
 use crate::catalog::digest;
-use crate::rows::Columns;
 use crate::{ApiKey, Result, Store};
 use domain::{TenantId, Timestamp};
-use sqlx::{query, query_scalar};
+use sqlx::{query, query_as, query_scalar};
 
 pub struct KeyListing {
     pub id: i32,
@@ -22,32 +21,33 @@ pub fn new_secret(prefix: &str) -> String {
 impl Store {
     /// The new key's id, or `None` if the secret is known already. A revoked key stays revoked.
     pub async fn add_api_key(&self, secret: &str, key: ApiKey, label: &str) -> Result<Option<i32>> {
-        const SQL: &str = "
-            INSERT INTO api_key (digest, tenant_id, can_trade, label) VALUES ($1, $2, $3, $4)
-            ON CONFLICT (digest) DO NOTHING RETURNING id";
-        let insert =
-            query_scalar(SQL).bind(digest(secret)).bind(key.tenant.0).bind(key.can_trade).bind(label);
+        let insert = query_scalar!(
+            "INSERT INTO api_key (digest, tenant_id, can_trade, label) VALUES ($1, $2, $3, $4)
+             ON CONFLICT (digest) DO NOTHING RETURNING id",
+            &digest(secret),
+            key.tenant.0,
+            key.can_trade,
+            label,
+        );
         Ok(insert.fetch_optional(&self.pool).await?)
     }
 
     pub async fn api_keys(&self, tenant: TenantId) -> Result<Vec<KeyListing>> {
-        const SQL: &str = "SELECT id, label, can_trade, created_at, revoked_at FROM api_key WHERE tenant_id = $1 ORDER BY id";
-        let listing = |mut row: Columns| {
-            Ok(KeyListing {
-                id: row.get()?,
-                label: row.get()?,
-                can_trade: row.get()?,
-                created_at: row.get()?,
-                revoked_at: row.get()?,
-            })
-        };
-        query(SQL).bind(tenant.0).fetch_all(&self.pool).await?.iter().map(Columns::of).map(listing).collect()
+        let keys = query_as!(
+            KeyListing,
+            "SELECT id, label, can_trade, created_at, revoked_at FROM api_key WHERE tenant_id = $1 ORDER BY id",
+            tenant.0
+        );
+        Ok(keys.fetch_all(&self.pool).await?)
     }
 
     /// False if the tenant has no such key.
     pub async fn revoke_api_key(&self, tenant: TenantId, id: i32) -> Result<bool> {
-        const SQL: &str =
-            "UPDATE api_key SET revoked_at = coalesce(revoked_at, now()) WHERE (tenant_id, id) = ($1, $2)";
-        Ok(query(SQL).bind(tenant.0).bind(id).execute(&self.pool).await?.rows_affected() == 1)
+        let revoke = query!(
+            "UPDATE api_key SET revoked_at = coalesce(revoked_at, now()) WHERE (tenant_id, id) = ($1, $2)",
+            tenant.0,
+            id
+        );
+        Ok(revoke.execute(&self.pool).await?.rows_affected() == 1)
     }
 }

@@ -58,7 +58,7 @@ pub async fn unknown(bench: &Bench) -> Result<()> {
             .expect(StatusCode::OK)?;
     }
     let unknown =
-        async || ledger.count("SELECT count(*) FROM intent WHERE tenant_id > 0 AND shelf = 'UNKNOWN'").await;
+        async || ledger.count("SELECT count(*) FROM intent WHERE tenant_id > 0 AND phase = 'unknown'").await;
     wait_until("every order is UNKNOWN", async || Ok(unknown().await? == u64::from(orders))).await?;
     venue.discard().await?;
     venue.inject(|faults| faults.link_down = true).await?;

@@ -1,11 +1,11 @@
-//! The invariants, judged against what the venues really did. Nothing here asks the `Book`.
+//! The invariants, judged against what the venues really did. Nothing here asks the `Decider`.
 
 mod money;
 mod replies;
 mod settlement;
 mod states;
 
-use domain::{Decimal, Holding, Intent, IntentKey, Record, State};
+use domain::{BalanceKey, Decimal, Intent, IntentKey, Record, State};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What really happened.
@@ -17,17 +17,19 @@ pub struct Witness {
     /// The orders of which the ledger was given a wrong record, and those that still lack the right one.
     pub misreported: BTreeSet<IntentKey>,
     pub awaiting_repeat: BTreeSet<IntentKey>,
+    /// The intents whose records a venue has lost.
+    pub in_lost_journal: BTreeSet<IntentKey>,
     pub has_busts: bool,
     abandoned: BTreeSet<IntentKey>,
     has_lost_history: bool,
-    fundings: BTreeMap<Holding, Decimal>,
+    fundings: BTreeMap<BalanceKey, Decimal>,
     arrived: BTreeSet<IntentKey>,
     /// The ids of which a request has been answered as newly recorded, and whether it was a submit.
     recorded: BTreeSet<(IntentKey, bool)>,
 }
 
 impl Witness {
-    pub fn new(fundings: BTreeMap<Holding, Decimal>) -> Self {
+    pub fn new(fundings: BTreeMap<BalanceKey, Decimal>) -> Self {
         Self { fundings, ..Self::default() }
     }
 
@@ -47,7 +49,7 @@ impl Witness {
         self.records.get(&order).into_iter().flatten().any(|record| record.filled_quantity > record.quantity)
     }
 
-    fn latest(&self, intent: IntentKey) -> Option<&Record> {
+    pub fn latest(&self, intent: IntentKey) -> Option<&Record> {
         self.records.get(&intent)?.last()
     }
 

@@ -2,7 +2,7 @@
 
 use super::reason;
 use crate::world::World;
-use domain::{Action, Decided, Decimal, Holding, Intent, Kind, Movement, Side};
+use domain::{Action, BalanceKey, Decided, Decimal, Intent, Kind, Movement, Side};
 use std::collections::BTreeMap;
 
 /// The base asset and the quote asset.
@@ -99,9 +99,9 @@ impl World<'_> {
     /// Each balance is its funding plus what the venue's records say, as far as the ledger has heard.
     pub(super) fn check_money(&self) {
         let mut expected = BTreeMap::new();
-        for (Holding { tenant, account, of }, funding) in &self.witness.fundings {
+        for (BalanceKey { tenant, account, asset }, funding) in &self.witness.fundings {
             expected.insert(
-                (*tenant, *account, of.as_str()),
+                (*tenant, *account, asset.as_str()),
                 Movement { total: funding.clone(), held: Decimal::zero() },
             );
         }
@@ -130,27 +130,31 @@ impl World<'_> {
             }
         }
         assert!(expected.len() <= self.db.balances.len(), "invariant 7: a balance is missing");
-        for (holding, booked) in &self.db.balances {
-            let expected = expected.get(&(holding.tenant, holding.account, holding.of.as_str()));
-            assert!(Some(booked) == expected, "invariant 7: {holding:?} is {booked:?}, not {expected:?}");
+        for (balance, booked) in &self.db.balances {
+            let expected = expected.get(&(balance.tenant, balance.account, balance.asset.as_str()));
+            assert!(Some(booked) == expected, "invariant 7: {balance:?} is {booked:?}, not {expected:?}");
         }
     }
 
     /// Before the write: an admission overdraws nothing, and a lone order that has its funds gets them.
     pub fn check_funds(&self, decided: &Decided) {
-        let available = |holding: &Holding| self.db.balances.get(holding).map(|it| &it.total - &it.held);
-        for (holding, Movement { held, .. }) in &decided.postings.balances {
-            let is_checked = held.is_positive() && self.db.tenant(holding.tenant).enforce_funds;
+        let available = |balance: &BalanceKey| self.db.balances.get(balance).map(|it| &it.total - &it.held);
+        let mut holds = self.db.pre_holds.clone();
+        for (balance, movement) in &decided.postings.balances {
+            *holds.entry(balance.clone()).or_default() += &movement.held;
+        }
+        for (balance, held) in &holds {
+            let is_checked = held.is_positive() && self.db.tenant(balance.tenant).enforce_funds;
             assert!(
-                !is_checked || Some(held) <= available(holding).as_ref(),
-                "invariant 7: {holding:?} is overdrawn"
+                !is_checked || Some(held) <= available(balance).as_ref(),
+                "invariant 7: {balance:?} is overdrawn"
             );
         }
         if let [entry] = Vec::from_iter(decided.intents.values())[..]
             && entry.is_new
             && reason(&entry.intent) == Some("insufficient_funds")
         {
-            let funds = entry.intent.held_from().and_then(|holding| available(&holding));
+            let funds = entry.intent.held_from().and_then(|balance| available(&balance));
             assert!(
                 Some(self.worst_case(&entry.intent)) > funds,
                 "{} had its funds",

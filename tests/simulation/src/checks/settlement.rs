@@ -3,7 +3,7 @@
 use super::{is_covered, version};
 use crate::setup::MEMBER;
 use crate::world::World;
-use domain::{Action, Decimal, Holding, IncidentKind, Intent, Kind, State};
+use domain::{Action, Decimal, IncidentKind, Intent, Kind, PositionKey, State};
 use std::collections::BTreeMap;
 
 impl World<'_> {
@@ -79,6 +79,10 @@ impl World<'_> {
             let made = records.iter().filter_map(|record| record.last_fill.clone());
             fills.extend(made.map(|fill| ((*key, fill.fill_id.clone()), fill)));
         }
+        // An attestation gives an order's totals, but not the single fills that were lost with a journal's feed.
+        fills.retain(|fill, _| {
+            self.db.fills.contains_key(fill) || !self.witness.in_lost_journal.contains(&fill.0)
+        });
         assert_eq!(self.db.fills, fills, "invariant 6: the ledger's fills are not the venues'");
         for key in &self.witness.own_orders {
             let incidents = self.db.incidents.iter();
@@ -88,13 +92,15 @@ impl World<'_> {
         }
 
         let mut differences = self.db.positions.clone();
-        for (tenant, exchange) in
-            self.db.tenants.iter().flat_map(|it| self.exchanges.iter().map(move |at| (it, at)))
+        let engines =
+            self.exchanges.iter().flat_map(|exchange| exchange.lost.iter().chain([&exchange.engine]));
+        for (engine, tenant) in
+            engines.flat_map(|engine| self.db.tenants.iter().map(move |tenant| (engine, tenant)))
         {
-            for position in exchange.engine.snapshot(MEMBER, &tenant.name, None).positions {
+            for position in engine.snapshot(MEMBER, &tenant.name, None).positions {
                 let account = tenant.salt.account(&position.account);
-                let holding = Holding { tenant: tenant.id, account, of: position.instrument };
-                *differences.entry(holding).or_default() -= &position.net_quantity;
+                let key = PositionKey { tenant: tenant.id, account, instrument: position.instrument };
+                *differences.entry(key).or_default() -= &position.net_quantity;
             }
         }
         assert!(

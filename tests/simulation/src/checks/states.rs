@@ -2,11 +2,12 @@
 
 use super::{is_covered, state_shown_by, version};
 use crate::clients::ID_PREFIX;
-use crate::setup::MEMBER;
+use crate::setup::{Exchange, MEMBER};
 use crate::world::World;
 use domain::State::*;
 use domain::{Decided, IncidentKind, Intent, IntentKey, Kind};
 use protocol::venue::Outcome;
+use reference_venue::engine::Engine;
 
 impl World<'_> {
     pub fn check_arrival(&mut self, key: IntentKey, outcome: Outcome) {
@@ -112,8 +113,11 @@ impl World<'_> {
             }
             NotAcceptedFenced => self.db.venue_of(intent.key).is_some_and(|venue| {
                 let tenant = &self.db.tenant(intent.key.tenant).name;
-                self.exchanges[venue].engine.query(MEMBER, tenant, intent.key.reference).outcome
-                    == Outcome::Fenced
+                let Exchange { engine, lost, .. } = &self.exchanges[venue];
+                let is_fenced = |engine: &Engine| {
+                    engine.query(MEMBER, tenant, intent.key.reference).outcome == Outcome::Fenced
+                };
+                lost.iter().chain([engine]).any(is_fenced) && !self.witness.records.contains_key(&intent.key)
             }),
             VenueConfirmedApplied if intent.kind == Kind::CancelAll => {
                 let is_open = |order: &Intent| {

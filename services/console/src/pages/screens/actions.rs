@@ -8,9 +8,9 @@ use maud::html;
 use protocol::operator::Action;
 
 pub async fn render(visit: &Visit) -> Rendered {
-    let page = visit.desk.actions(&visit.filter()?).await?;
+    let page = visit.service.actions(&visit.filter()?).await?;
     let choices =
-        [tenant_choice(visit), ("operator", "Operator", "Anyone", vec![visit.desk.operator.name.clone()])];
+        [tenant_choice(visit), ("operator", "Operator", "Anyone", vec![visit.service.operator.name.clone()])];
     let row = |action: &Action| {
         let intent = action.tenant.as_ref().zip(action.reference);
         let about = intent.map(|(tenant, reference)| intent_link(tenant, reference));

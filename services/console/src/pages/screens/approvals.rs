@@ -13,7 +13,7 @@ use protocol::operator::{Proposal, ProposalFilter, ProposalStatus, Proposed};
 pub async fn render(visit: &Visit) -> Rendered {
     let mut filter: ProposalFilter = visit.filter()?;
     let status = *filter.status.get_or_insert(ProposalStatus::Pending);
-    let page = visit.desk.proposals(&filter).await?;
+    let page = visit.service.proposals(&filter).await?;
     let others = [ProposalStatus::Approved, ProposalStatus::Declined, ProposalStatus::Overtaken];
     let choices =
         [("status", "Status", "pending", others.map(|it| it.to_string()).into()), tenant_choice(visit)];
@@ -30,7 +30,7 @@ pub async fn render(visit: &Visit) -> Rendered {
 pub fn card(visit: &Visit, proposal: &Proposal) -> Markup {
     let [approve, decline] =
         [Act::Approve, Act::Decline].map(|act| Form::new(visit, act, &[("id", proposal.id.to_string())]));
-    let is_own = proposal.proposed_by == visit.desk.operator.name;
+    let is_own = proposal.proposed_by == visit.service.operator.name;
     let tone = match proposal.status {
         ProposalStatus::Pending => "warn",
         ProposalStatus::Approved => "good",

@@ -8,12 +8,12 @@ use maud::{Markup, html};
 use protocol::operator::{IntentSummary, Search};
 
 pub async fn queue(visit: &Visit) -> Rendered {
-    let queue = visit.desk.escalations(&visit.filter()?).await?;
-    let venues = visit.desk.venues().venues.into_iter().map(|it| it.venue).collect();
+    let queue = visit.service.escalations(&visit.filter()?).await?;
+    let venues = visit.service.venues().venues.into_iter().map(|it| it.venue).collect();
     let choices = [
         tenant_choice(visit),
         ("venue", "Venue", "All", venues),
-        ("assignee", "Assignee", "Anyone", vec![visit.desk.operator.name.clone()]),
+        ("assignee", "Assignee", "Anyone", vec![visit.service.operator.name.clone()]),
     ];
     let about =
         "Intents that have stayed UNKNOWN, oldest first. An entry closes by itself when evidence arrives.";
@@ -50,7 +50,7 @@ pub async fn search(visit: &Visit) -> Rendered {
     if id.trim().is_empty() {
         return Ok(Shown::Elsewhere("/".into()));
     }
-    let found = visit.desk.search(&Search { id: id.into(), tenant: None }).await?.intents;
+    let found = visit.service.search(&Search { id: id.into(), tenant: None }).await?.intents;
     if let [only] = found.as_slice() {
         return Ok(Shown::Elsewhere(parts::intent_path(&only.tenant, only.reference)));
     }

@@ -9,7 +9,7 @@ use maud::{Markup, html};
 use protocol::gate::{AcceptedRisk, Control, GateResult, MarketGate, Verdict};
 
 pub async fn render(visit: &Visit) -> Rendered {
-    let markets = visit.desk.gates().await?.markets;
+    let markets = visit.service.gates().await?.markets;
     let row = |market: &MarketGate| {
         let tone = match market.result.as_ref().map(|result| result.verdict) {
             Some(Verdict::Go) => "good",
@@ -53,7 +53,7 @@ fn failures(visit: &Visit, market: &MarketGate, result: &GateResult) -> Markup {
             td.words {
                 @if let Some(risk) = risk {
                     "Accepted by " strong { (risk.operator) } " at " (time(risk.at)) ": " (risk.reason)
-                } @else if visit.desk.may_act() {
+                } @else if visit.service.may_act() {
                     (accept.render("row grave", "Accept the risk", accept.line("reason", "Why it is acceptable", true)))
                 } @else {
                     "Not accepted"

@@ -9,14 +9,14 @@ use maud::html;
 use protocol::operator::{Halt, Scope};
 
 pub async fn render(visit: &Visit) -> Rendered {
-    let desk = &visit.desk;
-    let halts = desk.halts().await?.halts;
-    let is_ours = |scope: &Scope| desk.is_unlimited() || !matches!(scope, Scope::Venue { .. });
+    let service = &visit.service;
+    let halts = service.halts().await?.halts;
+    let is_ours = |scope: &Scope| service.is_unlimited() || !matches!(scope, Scope::Venue { .. });
     let value = |scope: &Scope| serde_json::json!(scope).to_string();
 
     let mut scopes: Vec<_> =
-        desk.venues().venues.into_iter().map(|it| Scope::Venue { venue: it.venue }).collect();
-    for tenant in desk.tenants() {
+        service.venues().venues.into_iter().map(|it| Scope::Venue { venue: it.venue }).collect();
+    for tenant in service.tenants() {
         let market = |instrument: &String| Scope::Market {
             tenant: tenant.name.clone(),
             instrument: instrument.clone(),
@@ -47,7 +47,7 @@ pub async fn render(visit: &Visit) -> Rendered {
             header { h2 { "In force" } }
             (table(&["Halted", ">For", "Reason", ""], halts.iter().map(row).collect(), "Nothing is halted."))
         }
-        @if desk.may_act() {
+        @if service.may_act() {
             section.card {
                 header { h2 { "Halt" } }
                 div.padded {

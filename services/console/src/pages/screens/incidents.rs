@@ -10,9 +10,10 @@ use crate::pages::visit::Visit;
 use domain::{IncidentKind, assets_of};
 use maud::{Markup, html};
 use protocol::operator::{IncidentReport, IncidentStatus, ProposalFilter};
+use strum::VariantArray;
 
 pub async fn list(visit: &Visit) -> Rendered {
-    let page = visit.desk.incidents(&visit.filter()?).await?;
+    let page = visit.service.incidents(&visit.filter()?).await?;
     let choices = [
         (
             "status",
@@ -20,7 +21,7 @@ pub async fn list(visit: &Visit) -> Rendered {
             "open",
             [IncidentStatus::Resolved, IncidentStatus::All].map(|it| it.to_string()).into(),
         ),
-        ("kind", "Kind", "All", IncidentKind::ALL.map(|kind| kind.to_string()).into()),
+        ("kind", "Kind", "All", IncidentKind::VARIANTS.iter().map(ToString::to_string).collect()),
         tenant_choice(visit),
     ];
     let about = "Where the ledger and a venue disagreed, or either lost data. The ledger has already taken the safe course.";
@@ -51,9 +52,9 @@ pub fn rows(visit: &Visit, incidents: &[IncidentReport]) -> Markup {
 }
 
 pub async fn one(visit: &Visit) -> Rendered {
-    let incident = visit.desk.incident(visit.segments.value("id")?).await?;
+    let incident = visit.service.incident(visit.segments.value("id")?).await?;
     let filter = ProposalFilter { incident: Some(incident.id), ..Default::default() };
-    let proposals = visit.desk.proposals(&filter).await?.proposals;
+    let proposals = visit.service.proposals(&filter).await?.proposals;
     let intent = incident.tenant.as_ref().zip(incident.reference);
     let resolved = incident.resolved_at.zip(incident.resolved_by.as_ref());
     let title = format!("Incident {}", incident.id);
@@ -79,7 +80,7 @@ pub async fn one(visit: &Visit) -> Rendered {
                     }
                 }
             }
-            @if incident.resolved_at.is_none() && visit.desk.may_act() { div.stack { (acts(visit, &incident)) } }
+            @if incident.resolved_at.is_none() && visit.service.may_act() { div.stack { (acts(visit, &incident)) } }
         }
     };
     Ok(Shown::Page(title, content))

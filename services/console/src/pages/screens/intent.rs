@@ -10,10 +10,10 @@ use maud::{Markup, html};
 use protocol::operator::{IntentDetail, Proposal, ProposalStatus};
 
 pub async fn render(visit: &Visit) -> Rendered {
-    let (desk, tenant) = (&visit.desk, visit.segments.text("tenant"));
-    let detail = desk.intent(tenant, visit.segments.value("ref")?).await?;
+    let (service, tenant) = (&visit.service, visit.segments.text("tenant"));
+    let detail = service.intent(tenant, visit.segments.value("ref")?).await?;
     let intent = &detail.summary;
-    let colleagues = desk.colleagues(tenant).await?;
+    let colleagues = service.colleagues(tenant).await?;
     let is_pending = |proposal: &&Proposal| proposal.status == ProposalStatus::Pending;
 
     let content = html! {
@@ -46,7 +46,7 @@ pub async fn render(visit: &Visit) -> Rendered {
             }
             div.stack {
                 section.card { header { h2 { "Intent" } } div.padded { (about(visit, &detail)) } }
-                @if desk.may_act() {
+                @if service.may_act() {
                     section.card { header { h2 { "Act" } } div.padded { (acts(visit, &detail, colleagues)) } }
                 }
             }
@@ -110,7 +110,7 @@ fn acts(visit: &Visit, detail: &IntentDetail, colleagues: Vec<String>) -> Markup
             .map(|act| Form::new(visit, act, &subject));
     let mut assignees = vec![(String::new(), "Nobody".into())];
     assignees.extend(colleagues.into_iter().map(|name| (name.clone(), name)));
-    let assignee = intent.assignee.as_ref().unwrap_or(&visit.desk.operator.name);
+    let assignee = intent.assignee.as_ref().unwrap_or(&visit.service.operator.name);
     let evidence = "Evidence: who at the venue said so, when, and where a second operator can check";
     html! {
         @if intent.permit_at.is_some() || detail.venue_acknowledgment.is_some() {

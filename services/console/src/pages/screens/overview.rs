@@ -15,15 +15,15 @@ const SLOW_CANCEL_SECONDS: i64 = 30;
 const SLOW_OUTBOX_SECONDS: i64 = 10;
 
 pub async fn render(visit: &Visit) -> Rendered {
-    let (desk, status) = (&visit.desk, &visit.status);
-    let (venues, halts) = (desk.venues().venues, desk.halts().await?.halts);
+    let (service, status) = (&visit.service, &visit.status);
+    let (venues, halts) = (service.venues().venues, service.halts().await?.halts);
     let oldest =
-        desk.escalations(&EscalationFilter { limit: Some(OLDEST_SHOWN), ..Default::default() }).await?;
+        service.escalations(&EscalationFilter { limit: Some(OLDEST_SHOWN), ..Default::default() }).await?;
     let incidents: u64 = status.open_incidents.values().sum();
     let mut needs = needs(visit, oldest.total, &venues, &halts);
     // The outbox has every tenant's messages.
-    if desk.is_unlimited()
-        && let (_, Some(since)) = desk.store.outbox_backlog().await?
+    if service.is_unlimited()
+        && let (_, Some(since)) = service.store.outbox_backlog().await?
         && (status.at - since).num_seconds() >= SLOW_OUTBOX_SECONDS
     {
         needs.insert(0, html! { "Messages have waited " (age(visit, since)) " in the outbox. Check the relay and Kafka." });

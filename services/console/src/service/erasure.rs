@@ -1,0 +1,27 @@
+//! Erasure of personal data on request.
+
+use super::{OperatorService, input};
+use protocol::operator::{Erased, Erasure};
+use protocol::problem::Problem;
+use store::operator::{ActionResult, Subject};
+
+impl OperatorService {
+    pub async fn erase(
+        &self,
+        tenant: &str,
+        Erasure { intent_id, account, reason }: Erasure,
+    ) -> ActionResult<Erased> {
+        let (by, tenant) = (self.actor()?, self.tenant(tenant)?);
+        input::optional_name("account", &account)?;
+        let id = intent_id
+            .map(|id| id.parse())
+            .transpose()
+            .map_err(|error| Problem::invalid("intent_id", error))?;
+        let subject = match (&id, &account) {
+            (Some(id), None) => Subject::Intent(id),
+            (None, Some(name)) => Subject::Account(name),
+            _ => return Err(Problem::invalid("intent_id", "or `account` is needed, and not both").into()),
+        };
+        Ok(self.store.erase(by, tenant, subject, &input::note("reason", &reason)?).await?)
+    }
+}

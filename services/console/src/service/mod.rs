@@ -1,0 +1,82 @@
+//! All that an operator may see and do. The API and the pages both come through here, so each check of a
+//! role, a tenant or an input is written once.
+
+mod erasure;
+mod gate;
+mod halts;
+mod input;
+mod intents;
+mod money;
+mod reviews;
+
+use domain::DbState;
+use domain::{Tenant, Venue};
+use protocol::operator::{ActionFilter, Actions, Operator, Role, Status};
+use protocol::problem::ProblemCode;
+use store::Store;
+use store::operator::{ActionError, ActionResult, Visibility};
+
+/// One operator, for one request.
+pub struct OperatorService {
+    pub store: Store,
+    pub operator: Operator,
+    pub db_state: DbState,
+}
+
+impl OperatorService {
+    pub async fn open(store: &Store, operator: Operator) -> ActionResult<Self> {
+        Ok(Self { store: store.clone(), operator, db_state: store.refresh_catalog().await? })
+    }
+
+    pub fn may_act(&self) -> bool {
+        self.operator.role == Role::Act
+    }
+
+    pub fn is_unlimited(&self) -> bool {
+        self.operator.tenants.is_none()
+    }
+
+    pub fn tenants(&self) -> impl Iterator<Item = &Tenant> {
+        self.db_state.catalog.tenants().filter(|tenant| self.operator.serves(&tenant.name))
+    }
+
+    pub fn visibility(&self) -> Visibility {
+        Visibility {
+            tenants: self.tenants().map(|tenant| tenant.id).collect(),
+            venue_wide: self.is_unlimited(),
+        }
+    }
+
+    pub async fn status(&self) -> ActionResult<Status> {
+        Ok(self.store.status(&self.visibility(), &self.db_state).await?)
+    }
+
+    pub async fn actions(&self, filter: &ActionFilter) -> ActionResult<Actions> {
+        input::optional_name("operator", &filter.operator)?;
+        let page = input::page(&filter.cursor, filter.limit)?;
+        Ok(self.store.actions(&self.visibility_of(&filter.tenant)?, filter, page).await?)
+    }
+
+    /// The name for the record of actions. Every action begins by asking for it.
+    fn actor(&self) -> ActionResult<&str> {
+        let refusal = || ActionError::new(ProblemCode::Forbidden, "your role is to read, not to act");
+        self.may_act().then_some(self.operator.name.as_str()).ok_or_else(refusal)
+    }
+
+    fn tenant(&self, name: &str) -> ActionResult<&Tenant> {
+        self.tenants().find(|tenant| tenant.name == name).ok_or_else(|| ActionError::no_such("tenant"))
+    }
+
+    fn visible_venues(&self) -> impl Iterator<Item = &Venue> {
+        let is_used = |venue: &Venue| self.tenants().any(|tenant| tenant.trades_at(&venue.name));
+        self.db_state.catalog.venues().filter(move |venue| self.is_unlimited() || is_used(venue))
+    }
+
+    /// Narrowed to one tenant, if a filter names one.
+    fn visibility_of(&self, tenant: &Option<String>) -> ActionResult<Visibility> {
+        match tenant {
+            Some(name) => Ok(Visibility { tenants: vec![self.tenant(name)?.id], venue_wide: false }),
+            None => Ok(self.visibility()),
+        }
+    }
+}

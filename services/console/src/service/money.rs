@@ -1,0 +1,51 @@
+//! Fundings, and proposals to adjust a position.
+
+use super::{OperatorService, input};
+use domain::funding::FundingKind;
+use domain::{Decimal, assets_of};
+use protocol::operator::{Adjustment, Funded, Funding, Proposal, Proposed};
+use protocol::problem::Problem;
+use store::operator::ActionResult;
+
+impl OperatorService {
+    pub async fn fund(&self, tenant: &str, funding: Funding, kind: FundingKind) -> ActionResult<Funded> {
+        let (by, tenant) = (self.actor()?, self.tenant(tenant)?);
+        input::name("funding_id", &funding.funding_id)?;
+        input::name("account", &funding.account)?;
+        input::asset("asset", tenant, &funding.asset)?;
+        self.store.fund(by, tenant, funding, kind).await
+    }
+
+    pub async fn adjust(&self, tenant: &str, adjustment: Adjustment) -> ActionResult<Proposal> {
+        let (by, tenant) = (self.actor()?, self.tenant(tenant)?);
+        let Adjustment { account, account_key, instrument, quantity, balances, incident, evidence } =
+            adjustment;
+        let invalid = |field, complaint: &str| Err(Problem::invalid(field, complaint).into());
+        input::optional_name("account", &account)?;
+        let account_key = match (account, account_key) {
+            (Some(name), None) => tenant.salt.account(&name),
+            (None, Some(key)) => key,
+            _ => return invalid("account", "or `account_key` is needed, and not both"),
+        };
+        // Not only the tenant's markets: an adopted order can be in any.
+        let mut markets = tenant.markets.keys();
+        let is_misspelt = !tenant.markets.contains_key(&instrument)
+            && markets.any(|market| market.eq_ignore_ascii_case(instrument.trim()));
+        if assets_of(&instrument).is_none() || is_misspelt {
+            return invalid("instrument", "must be BASE-QUOTE, written as in the tenant's markets");
+        }
+        balances.keys().try_for_each(|asset| input::asset("balances", tenant, asset))?;
+        if quantity.is_zero() && balances.values().all(Decimal::is_zero) {
+            return invalid("quantity", "is zero, and no balance moves either");
+        }
+        if let Some(id) = incident {
+            let incident = self.incident(id).await?;
+            if incident.tenant.as_ref() != Some(&tenant.name) || incident.resolved_at.is_some() {
+                return invalid("incident", "must be an open incident of this tenant");
+            }
+        }
+        let change = Proposed::Adjustment { account_key, instrument, quantity, balances };
+        let evidence = input::note("evidence", &evidence)?;
+        self.proposal(self.store.adjust(by, tenant.id, incident, &change, &evidence).await?).await
+    }
+}

@@ -1,0 +1,57 @@
+//! The client API as an OpenAPI document. Each operation is described on its handler, and this adds what they share.
+
+mod parameters;
+mod replies;
+mod requests;
+
+pub use parameters::{
+    AccountFilter, AccountInPath, IdempotencyKey, IntentIdInPath, LastEventId, Paging, Prefer,
+};
+pub use replies::{BatchResults, Expired, Unseen};
+
+use replies::{OfAnyBody, OfAnyCall};
+use serde_json::{Value, json};
+use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
+use utoipa::{IntoResponses, OpenApi};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(
+        title = "Order Intent Ledger: client API",
+        version = "1",
+        description = "Each intent is sent to its venue at most once. A 429, a 5xx or no reply is no verdict: \
+            repeat the request under the same intent id."
+    ),
+    security(("api_key" = [])),
+)]
+struct Document;
+
+pub fn openapi() -> Value {
+    let mut document = Document::openapi().merge_from(crate::api::documented_routes().into_openapi());
+    document.info.license = None;
+    let bearer =
+        HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some("Names the tenant.")).build();
+    document.components.get_or_insert_default().add_security_scheme("api_key", SecurityScheme::Http(bearer));
+    for path in document.paths.paths.values_mut() {
+        for operation in path.get.iter_mut().chain(&mut path.post) {
+            operation.tags = Some(vec!["ledger".into()]);
+            operation.responses.responses.extend(OfAnyCall::responses());
+            if operation.request_body.is_some() {
+                operation.responses.responses.extend(OfAnyBody::responses());
+            }
+        }
+    }
+
+    let mut document = json!(document);
+    for (name, schema) in requests::schemas() {
+        document["components"]["schemas"][name] = schema;
+    }
+    // A query parameter that is left empty counts as absent. utoipa has no attribute for that.
+    let operations = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
+    for parameters in operations.filter_map(|path| path.pointer_mut("/get/parameters")?.as_array_mut()) {
+        for parameter in parameters.iter_mut().filter(|parameter| parameter["in"] == "query") {
+            parameter["allowEmptyValue"] = true.into();
+        }
+    }
+    document
+}

@@ -1,0 +1,315 @@
+//! Compares the venue's open orders and positions with the ledger. It runs here, beside the link, so
+//! that snapshots need not pass through Kafka. What differs is mended by the venue's own records.
+
+use crate::link::Link;
+use crate::reporter::MAX_RECORD_BYTES;
+use crate::wire::{RawRecord, Wire};
+use domain::audit::{PositionGap, missed_record, position_gaps};
+use domain::{Decimal, IntentKey, Journal, PositionKey, Record, Ref, Tenant, TenantId, Timestamp, assets_of};
+use protocol::topics::{Call, Envelope, Report};
+use protocol::venue::Outcome;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
+use store::{BookedOrder, Phase};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout};
+
+const FEED_TIMEOUT: Duration = Duration::from_secs(5);
+/// Between pages the audit rests this many times as long as it worked, so however many orders are open,
+/// it takes a twentieth of one core.
+const REST: u32 = 19;
+/// How long a gap in the feed may explain differences that its queries have yet to mend.
+const GAP_TIMEOUT: Duration = Duration::from_secs(300);
+const GAP_RECHECK: Duration = Duration::from_secs(2);
+/// A million open orders of one tenant, even at only a hundred a page.
+const MAX_SNAPSHOT_PAGES: usize = 10_000;
+
+/// What one audit leaves to the next.
+#[derive(Default)]
+struct Memory {
+    position_gaps: HashMap<TenantId, Vec<PositionGap>>,
+    /// The gap in the feed after which every active intent was queried, and when that was.
+    queried: Option<((Journal, i64), Instant)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Finding {
+    Agreed,
+    /// Something differs that a venue's record should still mend.
+    Mending,
+    /// The feed was too far behind the snapshot for a difference to mean anything.
+    FeedBehind,
+}
+
+/// `gap` only spares the wait. The gap itself is stored, so it outlasts a crash and a failed audit.
+pub async fn run(link: &Link<impl Wire>, gap: &Notify) {
+    let mut memory = Memory::default();
+    loop {
+        let interval =
+            link.venue().and_then(|venue| venue.audit_interval.to_std().ok()).unwrap_or(FEED_TIMEOUT);
+        let interval = if memory.queried.is_some() { interval.min(GAP_RECHECK) } else { interval };
+        timeout(interval, gap.notified()).await.ok();
+        if let Err(error) = audit_tenants(link, &mut memory).await {
+            tracing::warn!(venue = link.name, %error, "an audit could not finish");
+        }
+    }
+}
+
+/// A gap in the feed stays open until the answers to its queries are recorded, however late they come.
+async fn audit_tenants(link: &Link<impl Wire>, memory: &mut Memory) -> store::Result<()> {
+    let (journal, journal_id) = link.journal().await;
+    let gap = link.store.open_gap(&link.name, journal).await?.map(|after| (journal, after));
+    memory.queried.take_if(|(queried, _)| Some(*queried) != gap);
+    let after_gap = gap.is_some() && memory.queried.is_none();
+    let mut findings = Vec::new();
+    for tenant in link.store.catalog().tenants().filter(|tenant| tenant.trades_at(&link.name)) {
+        let audit = Audit { link, tenant, journal, journal_id: &journal_id, after_gap };
+        let finding = audit.run(memory.position_gaps.entry(tenant.id).or_default()).await;
+        let result = match &finding {
+            Ok(Finding::Agreed | Finding::Mending) => "done",
+            Ok(Finding::FeedBehind) => "feed_behind",
+            Err(error) => {
+                tracing::warn!(venue = link.name, tenant = tenant.name, %error, "an audit could not finish");
+                "failed"
+            }
+        };
+        link.audits(result).increment(1);
+        findings.push(finding.ok());
+    }
+    let Some(gap) = gap.filter(|_| !findings.contains(&None)) else { return Ok(()) };
+    let (_, queried_at) = memory.queried.get_or_insert((gap, Instant::now()));
+    if findings.iter().all(|finding| *finding == Some(Finding::Agreed)) || queried_at.elapsed() > GAP_TIMEOUT
+    {
+        link.store.close_gap(&link.name, journal, gap.1).await?;
+        memory.queried = None;
+    }
+    Ok(())
+}
+
+struct Audit<'a, W> {
+    link: &'a Link<W>,
+    tenant: &'a Tenant,
+    journal: Journal,
+    journal_id: &'a str,
+    after_gap: bool,
+}
+
+#[derive(Default)]
+struct Findings {
+    /// The venue's open orders, each by its [`short`] ref.
+    open: Vec<u64>,
+    /// Positions with an order that differs. Its record will move them, so an adjustment would book twice.
+    unmended: HashSet<PositionKey>,
+}
+
+/// The venue's positions, and the names of their accounts.
+type Positions = BTreeMap<PositionKey, (Decimal, String)>;
+
+impl<W: Wire> Audit<'_, W> {
+    async fn run(&self, last_gaps: &mut Vec<PositionGap>) -> anyhow::Result<Finding> {
+        let Self { link, tenant, .. } = self;
+        if self.after_gap {
+            self.query_active(Phase::Unknown, |_| true).await?;
+            self.query_active(Phase::Active, |order| order.state.is_open() || order.journal.is_some())
+                .await?;
+        }
+
+        let recorded = link.store.feed_position(&link.name, self.journal).await?.after;
+        let taken_at = link.refresh().await?.now;
+        let (mut found, mut positions, mut cursor) = (Findings::default(), Positions::new(), None);
+        let mut is_caught_up = true;
+        for pages in 1.. {
+            let started = Instant::now();
+            let page = link.wire.snapshot(&tenant.name, cursor.as_deref()).await?;
+            let fetching = started.elapsed();
+            link.expect_journal(self.journal_id, &page.journal_id).await?;
+            // A snapshot that is older than what the ledger already knew shows nothing about the feed.
+            is_caught_up = is_caught_up
+                && page.as_of >= recorded
+                && link.feed_passes(self.journal, page.as_of, FEED_TIMEOUT).await?;
+
+            let started = Instant::now();
+            self.compare_page(page.open_orders, is_caught_up, &mut found).await?;
+            for position in
+                page.positions.into_iter().filter(|position| assets_of(&position.instrument).is_some())
+            {
+                let position_key = self.position_key(&position.account, position.instrument);
+                positions.insert(position_key, (position.net_quantity, position.account));
+            }
+            let Some(next) = page.next_cursor.filter(|next| !next.is_empty()) else { break };
+            anyhow::ensure!(cursor.as_ref() != Some(&next), "the snapshot's cursor does not move");
+            anyhow::ensure!(
+                pages < MAX_SNAPSHOT_PAGES,
+                "the snapshot has more than {MAX_SNAPSHOT_PAGES} pages: its cursor never ends, or its pages \
+                 are too small"
+            );
+            cursor = Some(next);
+            sleep(rest_after(fetching + started.elapsed())).await;
+        }
+
+        let Findings { mut open, mut unmended } = found;
+        open.sort_unstable();
+        let is_missing = |order: &BookedOrder| {
+            order.state.is_open()
+                && order.changed_at < taken_at
+                && open.binary_search(&short(order.key.reference)).is_err()
+        };
+        let missing = self.query_active(Phase::Active, is_missing).await?;
+        let incident = |order: &BookedOrder| missed_record(&link.name, order.key, order.version, None);
+        self.blame_feed(is_caught_up, missing.iter().map(incident).collect()).await?;
+        if !is_caught_up {
+            return Ok(Finding::FeedBehind);
+        }
+        unmended.extend(missing.into_iter().filter_map(|order| order.position_key));
+        self.compare_positions(positions, &mut unmended, taken_at, last_gaps).await?;
+        Ok(if unmended.is_empty() { Finding::Agreed } else { Finding::Mending })
+    }
+
+    fn position_key(&self, account: &str, instrument: String) -> PositionKey {
+        PositionKey { tenant: self.tenant.id, account: self.tenant.salt.account(account), instrument }
+    }
+
+    /// Reports each record that is ahead of the ledger, which books or adopts it.
+    async fn compare_page(
+        &self,
+        records: Vec<RawRecord>,
+        is_caught_up: bool,
+        found: &mut Findings,
+    ) -> anyhow::Result<()> {
+        let (mut stated, now) = (Vec::new(), self.link.db_state.borrow().now);
+        for record in records {
+            if record.get().len() > MAX_RECORD_BYTES {
+                self.link.set_aside(&record, "it is over 256 KiB").await?;
+                continue;
+            }
+            match Record::parse_received(record.get(), now) {
+                Ok(order) => stated.push((order, record)),
+                Err(why) => self.link.set_aside(&record, &why).await?,
+            }
+        }
+        let key = |order: &Record| IntentKey { tenant: self.tenant.id, reference: order.reference };
+        found.open.extend(stated.iter().map(|(order, _)| short(order.reference)));
+        let keys: Vec<_> = stated.iter().map(|(order, _)| key(order)).collect();
+        let booked = self.link.store.booked_orders(&keys).await?;
+        let booked: HashMap<_, _> = booked.iter().map(|order| (order.key, order)).collect();
+
+        let (mut reports, mut incidents) = (Vec::new(), Vec::new());
+        for (order, record) in stated {
+            let (intent, known) = (key(&order), booked.get(&key(&order)));
+            if known.is_some_and(|known| known.version >= order.version) {
+                continue;
+            }
+            found.unmended.insert(self.position_key(&order.account, order.instrument));
+            // An adoption and an overruled verdict each open an incident of their own.
+            if let Some(known) = known.filter(|known| known.state.is_active()) {
+                incidents.push(missed_record(&self.link.name, intent, known.version, Some(order.version)));
+            }
+            let (venue, journal_id, record) = (self.link.name.clone(), self.journal_id.into(), Some(record));
+            reports.push(unaddressed(Report::Answer {
+                venue,
+                journal_id,
+                intent,
+                call: Call::Query,
+                outcome: Outcome::Found,
+                record,
+            }));
+        }
+        self.blame_feed(is_caught_up, incidents).await?;
+        self.link.publish(&reports).await
+    }
+
+    /// A difference must survive the queries of one audit, and so is an incident when the next sees it.
+    async fn compare_positions(
+        &self,
+        stated: Positions,
+        unmended: &mut HashSet<PositionKey>,
+        taken_at: Timestamp,
+        last: &mut Vec<PositionGap>,
+    ) -> anyhow::Result<()> {
+        let Self { link, tenant, .. } = self;
+        // Before the positions are read, so that an intent which settles meanwhile shows in one or the other.
+        let in_doubt = match link.store.open_gap(&link.name, self.journal).await? {
+            Some(_) => link.store.positions_in_doubt(tenant.id, &link.name).await?,
+            None => HashSet::new(),
+        };
+        let mut booked = link.store.booked_positions(tenant.id).await?;
+        booked.retain(|position| {
+            let is_traded_here = tenant
+                .markets
+                .get(&position.position_key.instrument)
+                .is_some_and(|market| market.venue == link.name);
+            is_traded_here || stated.contains_key(&position.position_key)
+        });
+        let quantities = stated
+            .iter()
+            .map(|(position_key, (quantity, _))| (position_key.clone(), quantity.clone()))
+            .collect();
+        let mut gaps = position_gaps(quantities, booked, taken_at);
+        unmended.extend(gaps.iter().filter_map(|gap| in_doubt.get(&gap.position_key)).cloned());
+        gaps.retain(|gap| !unmended.contains(&gap.position_key));
+        let earlier: HashMap<_, _> = last.iter().map(|gap| (&gap.position_key, gap)).collect();
+        let lasting = gaps.iter().filter(|gap| earlier.get(&gap.position_key) == Some(gap));
+        let incident = |gap: &PositionGap| {
+            gap.incident(&link.name, stated.get(&gap.position_key).map(|(_, name)| name.as_str()))
+        };
+        link.store.open_incidents(&lasting.map(incident).collect::<Vec<_>>()).await?;
+        *last = gaps;
+        Ok(())
+    }
+
+    /// Queries the active intents that are `wanted`, and returns them.
+    async fn query_active(
+        &self,
+        phase: Phase,
+        wanted: impl Fn(&BookedOrder) -> bool,
+    ) -> anyhow::Result<Vec<BookedOrder>> {
+        let (mut all, mut after_seq) = (Vec::new(), i64::MIN);
+        // A request for a fence finds a record too, and cannot harm an order that the venue has.
+        let call = self
+            .link
+            .info()
+            .and_then(|info| info.can_query.then_some(Call::Query).or(info.can_fence.then_some(Call::Fence)));
+        loop {
+            let started = Instant::now();
+            let mut page =
+                self.link.store.active_intents(self.tenant.id, &self.link.name, phase, after_seq).await?;
+            let Some(last) = page.last() else { return Ok(all) };
+            after_seq = last.seq;
+            let rest = if self.after_gap { Duration::ZERO } else { rest_after(started.elapsed()) };
+            page.retain(&wanted);
+            if let Some(call) = call {
+                let asked = page.iter().filter(|order| call == Call::Query || !order.state.is_in_transit());
+                self.link.ask(call, asked.map(|order| unaddressed(order.key)).collect()).await;
+            }
+            all.append(&mut page);
+            sleep(rest).await;
+        }
+    }
+
+    /// A report that is merely in flight is no incident; one that the feed has passed without is.
+    /// A gap has its own incident, and explains whatever differs.
+    async fn blame_feed(&self, is_caught_up: bool, incidents: Vec<domain::Incident>) -> anyhow::Result<()> {
+        let Link { store, name, .. } = self.link;
+        if is_caught_up && !incidents.is_empty() && store.open_gap(name, self.journal).await?.is_none() {
+            store.open_incidents(&incidents).await?;
+        }
+        Ok(())
+    }
+}
+
+/// The audit rests in proportion to the time that it worked. A long step was probably a stall and not work, so the
+/// time that counts is capped.
+fn rest_after(work: Duration) -> Duration {
+    work.min(Duration::from_millis(250)) * REST
+}
+
+/// Takes half the memory of a ref. If two refs collide, a missing order looks present, and is found by a later audit
+/// once the other has closed.
+fn short(reference: Ref) -> u64 {
+    let whole = u128::from_ne_bytes(reference.0);
+    (whole >> 64) as u64 ^ whole as u64
+}
+
+fn unaddressed<T>(message: T) -> Envelope<T> {
+    Envelope { lane: 0, claim_epoch: None, trace: None, message }
+}

@@ -1,0 +1,84 @@
+//! What is sent to a venue. It is built from the row that got the permit, never from a Kafka message.
+
+use crate::{Action, Decimal, Kind, OrderTerms, PayloadHash, Ref, Timestamp};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Command {
+    /// The tenant's name.
+    pub tenant: String,
+    #[serde(rename = "ref")]
+    pub reference: Ref,
+    pub payload_hash: PayloadHash,
+    pub claim_epoch: u32,
+    #[serde(flatten)]
+    pub instruction: Instruction,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub not_after: Option<Timestamp>,
+    pub generation: Option<String>,
+    /// W3C trace context of a sampled intent. It is per command because one call serves many traces.
+    pub traceparent: Option<String>,
+}
+
+/// What the venue is asked to do.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Instruction {
+    Place(OrderTerms),
+    Cancel {
+        account: String,
+        instrument: String,
+        target_ref: Ref,
+        expected_version: Option<u64>,
+    },
+    Amend {
+        account: String,
+        instrument: String,
+        target_ref: Ref,
+        expected_version: u64,
+        /// The new total, fills included.
+        quantity: Option<Decimal>,
+        price: Option<Decimal>,
+    },
+}
+
+impl Instruction {
+    /// A cancel or amend takes the account and the instrument of its target, which are stored with it.
+    /// `None` if it lacks any of these, and for a `cancel_all`, which goes to no venue.
+    pub fn new(
+        action: Action,
+        account: Option<String>,
+        instrument: Option<String>,
+        target: Option<Ref>,
+    ) -> Option<Self> {
+        Some(match action {
+            Action::Place(terms) => Self::Place(terms),
+            Action::Cancel { target: _, expected_version } => Self::Cancel {
+                account: account?,
+                instrument: instrument?,
+                target_ref: target?,
+                expected_version,
+            },
+            Action::Amend { target: _, expected_version, quantity, price } => Self::Amend {
+                account: account?,
+                instrument: instrument?,
+                target_ref: target?,
+                expected_version,
+                quantity,
+                price,
+            },
+            Action::CancelAll { .. } => return None,
+        })
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Place(_) => Kind::Place,
+            Self::Cancel { .. } => Kind::Cancel,
+            Self::Amend { .. } => Kind::Amend,
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! A client's requests: submit and abandon (invariants 1, 2, 5 and 10).
+
+use super::checks::Refused;
+use super::{Decider, Task};
+use crate::money::hold_for;
+use crate::{
+    AccountKey, Action, BalanceKey, Cause, Decimal, Intent, IntentId, IntentKey, Kind, OrderTerms, Payload,
+    PayloadHash, Reason, Refusal, Route, State, Tenant, TraceParent, held_asset,
+};
+use chrono::TimeDelta;
+
+/// How long an order or amend with no `not_after` may stay unsent.
+const USUAL_LIFETIME: TimeDelta = TimeDelta::seconds(30);
+
+/// A request, with the hashes worked out before any lock is taken.
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub key: IntentKey,
+    id: IntentId,
+    /// Of the salt that the hashes were made with.
+    salt_fingerprint: u64,
+    /// `None` abandons the id.
+    submitted: Option<(Payload, PayloadHash)>,
+    pub(super) account_key: Option<AccountKey>,
+    target: Option<IntentKey>,
+    pub(super) replaces: Option<IntentKey>,
+    pub traceparent: Option<TraceParent>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reply {
+    /// Newly recorded, perhaps as a rejection.
+    Recorded,
+    /// The id was known already.
+    Known,
+    /// The id is bound to content that differs in these fields.
+    Conflict(Vec<String>),
+    /// The id was used, and its details are gone.
+    Erased(State),
+    /// Nothing was recorded, because the ledger cannot yet vouch for its history, or this replica cannot read a
+    /// row that the request needs.
+    Paused,
+}
+
+impl Request {
+    pub fn submit(tenant: &Tenant, id: IntentId, payload: Payload) -> Self {
+        let account = match &payload.action {
+            Action::Place(OrderTerms { account, .. }) | Action::CancelAll { account, .. } => Some(account),
+            Action::Cancel { .. } | Action::Amend { .. } => None,
+        };
+        let hash = PayloadHash::of(&payload.canonical());
+        Self {
+            account_key: account.map(|name| tenant.salt.account(name)),
+            target: payload.target().map(|id| tenant.key_of(id)),
+            replaces: payload.replaces.as_ref().map(|id| tenant.key_of(id)),
+            submitted: Some((payload, hash)),
+            ..Self::abandon(tenant, id)
+        }
+    }
+
+    pub fn abandon(tenant: &Tenant, id: IntentId) -> Self {
+        let key = tenant.key_of(&id);
+        Self {
+            key,
+            id,
+            salt_fingerprint: tenant.salt.fingerprint(),
+            submitted: None,
+            account_key: None,
+            target: None,
+            replaces: None,
+            traceparent: None,
+        }
+    }
+
+    /// The intents that must be locked for this request.
+    pub fn keys(&self) -> impl Iterator<Item = IntentKey> {
+        [Some(self.key), self.target, self.replaces].into_iter().flatten()
+    }
+
+    pub fn action(&self) -> Option<&Action> {
+        self.submitted.as_ref().map(|(payload, _)| &payload.action)
+    }
+
+    /// It can only lower the account's risk, so it is the last thing to be shed.
+    pub fn reduces_risk(&self) -> bool {
+        !matches!(self.action(), Some(Action::Place(_) | Action::Amend { .. }))
+    }
+}
+
+impl Decider {
+    /// The balance that must be loaded, under its lock, before this request is answered, and a guess at
+    /// what the request will hold there.
+    pub(super) fn funds_needed(&self, request: &Request) -> Option<(BalanceKey, Decimal)> {
+        let tenant = self.tenant_of(request)?;
+        if !tenant.enforce_funds || self.intent(request.key).is_some() {
+            return None;
+        }
+        match request.action()? {
+            Action::Place(order) => {
+                let asset = held_asset(&order.instrument, order.side)?.into();
+                let fee_allowance = tenant.markets.get(&order.instrument).map(|market| &market.fee_allowance);
+                let hold = hold_for(order.side, order.quantity.clone(), order.price.as_ref(), fee_allowance);
+                Some((BalanceKey { tenant: tenant.id, account: request.account_key?, asset }, hold))
+            }
+            // A target that is not loaded may be an order earlier in this batch. That order needs the same balance,
+            // so the balance is locked in any case.
+            Action::Amend { .. } => Some((self.intent(request.target?)?.held_from()?, Decimal::zero())),
+            Action::Cancel { .. } | Action::CancelAll { .. } => None,
+        }
+    }
+
+    /// `None` if a restore has taken the tenant away since intake checked its key. Another tenant may even
+    /// have its number by now.
+    fn tenant_of(&self, request: &Request) -> Option<&Tenant> {
+        self.db
+            .catalog
+            .tenant(request.key.tenant)
+            .filter(|it| it.salt.fingerprint() == request.salt_fingerprint)
+    }
+
+    pub fn answer(&mut self, request: &Request) -> Reply {
+        let mut needed = request.keys().chain(self.retry_to_abandon(request));
+        if self.tenant_of(request).is_none() || needed.any(|key| self.needs_unreadable_row(key)) {
+            return Reply::Paused;
+        }
+        match (self.intent(request.key), &request.submitted) {
+            (Some(known), _) if known.erased => Reply::Erased(known.state),
+            (Some(_), Some((payload, hash))) => self.replay(request, payload, *hash),
+            (None, Some((payload, hash))) => self.admit(request, payload, *hash),
+            (_, None) => self.abandon(request),
+        }
+    }
+
+    /// A known id is answered before any business check (invariant 1).
+    fn replay(&mut self, request: &Request, payload: &Payload, hash: PayloadHash) -> Reply {
+        let known = self.loaded(request.key);
+        if known.hash.is_some_and(|bound| bound != hash) {
+            return Reply::Conflict(
+                known.payload.as_ref().map(|it| it.differences(payload)).unwrap_or_default(),
+            );
+        }
+        if known.payload.is_none() && known.hash.is_some() {
+            // An intent adopted from the venue gets its name back.
+            self.rebind(request.key, |adopted| {
+                adopted.id = Some(request.id.clone());
+                adopted.payload = Some(payload.clone());
+            });
+        }
+        Reply::Known
+    }
+
+    fn abandon(&mut self, request: &Request) -> Reply {
+        let reason = Refusal::Abandoned.because("The client abandoned it before it was sent.");
+        match self.intent(request.key).filter(|known| !known.is_unsent()).map(|known| known.kind) {
+            Some(Kind::Cancel) if !self.abandon_cancel(request.key) => Reply::Paused,
+            Some(_) => Reply::Known,
+            None if self.stop(request.key, &request.id, reason) => Reply::Recorded,
+            None => Reply::Paused,
+        }
+    }
+
+    /// Rejects an id that is unseen or unsent, for good. False if no verdict may be given just now.
+    fn stop(&mut self, key: IntentKey, id: &IntentId, reason: Reason) -> bool {
+        if self.intent(key).is_none() && self.may_give_verdict(key, &Route::default()) {
+            self.insert(Intent { id: Some(id.clone()), ..self.blank(key, Kind::Place) });
+        }
+        self.intent(key).is_some() && self.reject_unsent(key, reason)
+    }
+
+    /// This transaction holds the row's lock, so `permit.sql` either came first, and the intent is not unsent, or
+    /// will come later and find it rejected (invariant 4). False if no verdict may be given just now.
+    pub(super) fn reject_unsent(&mut self, key: IntentKey, reason: Reason) -> bool {
+        let allowed = self.may_give_verdict(key, &self.loaded(key).route);
+        if allowed {
+            self.advance(key, State::RejectedPreDispatch, Cause::NeverSent, Some(reason));
+        }
+        allowed
+    }
+
+    fn admit(&mut self, request: &Request, payload: &Payload, hash: PayloadHash) -> Reply {
+        let key = request.key;
+        let perishable = matches!(payload.kind(), Kind::Place | Kind::Amend);
+        let mut intent = Intent {
+            id: Some(request.id.clone()),
+            payload: Some(payload.clone()),
+            hash: Some(hash),
+            route: self.route(request, &payload.action),
+            target: request.target.map(|target| target.reference),
+            deadline: perishable.then(|| payload.not_after.unwrap_or(self.db.now + USUAL_LIFETIME)),
+            traceparent: request.traceparent,
+            ..self.blank(key, payload.kind())
+        };
+        let refusal = self.check_request(request, &intent, &payload.action).err();
+        if !self.may_admit(key, &intent.route)
+            || (refusal.is_some() && !self.may_give_verdict(key, &intent.route))
+        {
+            return Reply::Paused;
+        }
+        if let Some(Refused { refusal, message }) = refusal {
+            if let (Action::Cancel { target: id, .. }, Some(target)) = (&payload.action, request.target)
+                && refusal == Refusal::TargetNeverSent
+            {
+                // An id that was only ever stopped has a row, but no hash.
+                intent.progress.target_seen =
+                    Some(self.intent(target).is_some_and(|order| order.hash.is_some()));
+                if self.intent(target).is_none_or(Intent::is_unsent) {
+                    self.stop(target, id, super::cancel::canceled_before_send());
+                }
+            }
+            self.insert(intent);
+            self.advance(key, State::RejectedPreDispatch, Cause::NeverSent, Some(refusal.because(message)));
+            return Reply::Recorded;
+        }
+
+        if let Some(earlier) = request.replaces {
+            self.change(earlier, |earlier| earlier.progress.replaced_by = Some(key.reference));
+        }
+        if let (Some(amend), Some(order), Action::Amend { expected_version, .. }) =
+            (intent.as_pending_amend(), request.target, &payload.action)
+        {
+            self.add_amend(order, amend, *expected_version);
+        }
+        self.receive(intent);
+        Reply::Recorded
+    }
+
+    /// The receipt, the hold and the outbox entry, together (invariant 2).
+    pub(super) fn receive(&mut self, intent: Intent) {
+        let (key, kind, now) = (intent.key, intent.kind, self.db.now);
+        let due_at = self.next_timer_of_unsent(&intent, now + super::signals::claim_lease(0));
+        self.insert(Intent { revision: 1, ..intent });
+        if kind == Kind::CancelAll {
+            // It goes to no venue, so there is no claim to win.
+            self.edit(key, |intent| {
+                intent.move_to(State::Dispatching, Cause::Claim);
+                intent.claims.push(now);
+            });
+            self.pursue_cancel_all(key);
+        } else {
+            self.change(key, |intent| intent.due_at = Some(due_at));
+            self.notify(key, Task::Claim);
+        }
+    }
+
+    fn route(&self, request: &Request, action: &Action) -> Route {
+        let (account, instrument, side) = match action {
+            Action::Place(order) => (&order.account, Some(&order.instrument), Some(order.side)),
+            Action::CancelAll { account, instrument } => (account, instrument.as_ref(), None),
+            Action::Cancel { .. } | Action::Amend { .. } => {
+                let target = request.target.and_then(|target| self.intent(target));
+                return target.map(|order| order.route.clone()).unwrap_or_default();
+            }
+        };
+        let market = instrument.and_then(|name| self.tenant(request.key).markets.get(name));
+        Route {
+            account_key: request.account_key,
+            account: Some(account.clone()),
+            instrument: instrument.cloned(),
+            side,
+            venue: market.map(|market| market.venue.clone()),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Which rows each kind of decision locks, and in what order: intents by key, then balances by key. A target that
+//! only a loaded row names is locked out of turn, and the store retries after the rare deadlock from that.
+
+use super::{Coverage, Decider, Entry, Reply, Request, Signal};
+use crate::{BalanceKey, Decimal, Fill, Intent, IntentKey};
+use std::collections::BTreeMap;
+
+/// A stored intent.
+pub enum Row {
+    Readable(Box<Intent>),
+    /// A later release wrote it, or it is corrupt.
+    Unreadable(IntentKey),
+}
+
+/// The orders that a `cancel_all` covers and that can still trade.
+pub struct Covered {
+    pub any: bool,
+    /// Some of those that it has not marked yet.
+    pub unmarked: Vec<IntentKey>,
+}
+
+/// The tables as one transaction sees them. PostgreSQL has them in production, and the simulation in memory.
+pub trait Tables {
+    type Error;
+
+    /// The most orders that one transaction marks for `cancel_all`s.
+    const COVERED_AT_ONCE: usize;
+
+    /// Locks the intents that exist, in the order given.
+    fn lock_intents(
+        &mut self,
+        keys: &[IntentKey],
+    ) -> impl Future<Output = Result<Vec<Row>, Self::Error>> + Send;
+
+    /// Those of these fills, named by order and fill id, that are stored.
+    fn fills(
+        &mut self,
+        fills: &[(IntentKey, &str)],
+    ) -> impl Future<Output = Result<Vec<(IntentKey, Fill)>, Self::Error>> + Send;
+
+    fn covered(
+        &mut self,
+        coverage: &Coverage,
+        limit: usize,
+    ) -> impl Future<Output = Result<Covered, Self::Error>> + Send;
+
+    /// Locks the balances that exist by adding these amounts to what they hold, and returns what was available in
+    /// each before that.
+    fn pre_hold(
+        &mut self,
+        amounts: &BTreeMap<BalanceKey, Decimal>,
+    ) -> impl Future<Output = Result<Vec<(BalanceKey, Decimal)>, Self::Error>> + Send;
+}
+
+impl Decider {
+    /// Answers clients' requests, each alone and in order.
+    pub async fn answer_all<T: Tables>(
+        &mut self,
+        tables: &mut T,
+        requests: &[Request],
+    ) -> Result<Vec<Reply>, T::Error> {
+        self.lock(tables, requests.iter().flat_map(Request::keys).collect()).await?;
+        self.lock(tables, requests.iter().filter_map(|request| self.retry_to_abandon(request)).collect())
+            .await?;
+        let coverage = requests.iter().filter_map(|request| self.coverage_needed(request)).collect();
+        self.lock_covered(tables, coverage).await?;
+        self.lock_balances(tables, requests).await?;
+        Ok(requests.iter().map(|request| self.answer(request)).collect())
+    }
+
+    pub async fn apply_all<T: Tables>(
+        &mut self,
+        tables: &mut T,
+        signals: &[(IntentKey, Signal)],
+    ) -> Result<(), T::Error> {
+        let mut keys = Vec::from_iter(signals.iter().map(|(key, _)| *key));
+        let mut fills = Vec::new();
+        for (key, signal) in signals {
+            let Signal::Evidence(evidence) = signal else { continue };
+            for (key, record) in evidence.records(*key) {
+                keys.push(key);
+                fills.extend(record.last_fill.as_ref().map(|fill| (key, fill.fill_id.as_str())));
+            }
+        }
+        self.lock(tables, keys).await?;
+
+        // Waiting for a lock does not renew a statement's snapshot, so the fills are read in a later statement.
+        fills.retain(|(order, _)| self.intent(*order).is_some_and(|it| it.progress.acknowledgment.is_some()));
+        if !fills.is_empty() {
+            for (order, fill) in tables.fills(&fills).await? {
+                self.load_fill(order, fill);
+            }
+        }
+        for (key, signal) in signals {
+            self.apply(*key, signal);
+        }
+        Ok(())
+    }
+
+    /// Follows up those of these intents that are still due, in the order of their arrival.
+    pub async fn sweep<T: Tables>(&mut self, tables: &mut T, keys: Vec<IntentKey>) -> Result<(), T::Error> {
+        self.lock(tables, keys.clone()).await?;
+        let is_due = |intent: &Intent| intent.due_at.is_some_and(|due_at| due_at <= self.db.now);
+        let mut due = keys;
+        due.retain(|key| self.intent(*key).map_or(self.unreadable.contains(key), is_due));
+        due.sort_unstable_by_key(|key| (self.intent(*key).map(|intent| intent.seq), *key));
+        due.dedup();
+
+        self.lock_covered(tables, due.iter().filter_map(|key| self.intent(*key)?.coverage()).collect())
+            .await?;
+        for key in due {
+            self.apply(key, &Signal::Due);
+        }
+        Ok(())
+    }
+
+    /// Locks these intents and, since a cancel or amend may change its order, their targets.
+    pub async fn lock<T: Tables>(&mut self, tables: &mut T, keys: Vec<IntentKey>) -> Result<(), T::Error> {
+        if keys.is_empty() {
+            return Ok(());
+        }
+        self.lock_missing(tables, keys).await?;
+        self.lock_missing(tables, self.intents().filter_map(Intent::target_key).collect()).await
+    }
+
+    async fn lock_missing<T: Tables>(
+        &mut self,
+        tables: &mut T,
+        mut keys: Vec<IntentKey>,
+    ) -> Result<(), T::Error> {
+        keys.retain(|key| self.intent(*key).is_none());
+        keys.sort_unstable();
+        keys.dedup();
+        if !keys.is_empty() {
+            for row in tables.lock_intents(&keys).await? {
+                self.load(row);
+            }
+        }
+        Ok(())
+    }
+
+    /// Locks the orders that each `cancel_all` has yet to mark, and finds out whether any order is left.
+    async fn lock_covered<T: Tables>(
+        &mut self,
+        tables: &mut T,
+        coverage: Vec<Coverage>,
+    ) -> Result<(), T::Error> {
+        let mut unmarked = Vec::new();
+        for coverage in coverage {
+            let room = T::COVERED_AT_ONCE.saturating_sub(unmarked.len()).max(1);
+            let covered = tables.covered(&coverage, room).await?;
+            if covered.any {
+                self.unfinished.insert(coverage.cancel_all);
+            }
+            unmarked.extend(covered.unmarked);
+        }
+        self.lock_missing(tables, unmarked).await
+    }
+
+    /// Locking a balance takes an update anyway, so that update adds the holds that the requests will need if all of
+    /// them are admitted. Usually they are, and the balance is then not written a second time. The guess decides
+    /// nothing: `close` takes it back, and posts the true holds.
+    async fn lock_balances<T: Tables>(
+        &mut self,
+        tables: &mut T,
+        requests: &[Request],
+    ) -> Result<(), T::Error> {
+        let mut amounts = BTreeMap::<_, Decimal>::new();
+        for (balance, amount) in requests.iter().filter_map(|request| self.funds_needed(request)) {
+            *amounts.entry(balance).or_default() += &amount;
+        }
+        if !amounts.is_empty() {
+            for (balance, available) in tables.pre_hold(&amounts).await? {
+                self.pre_holds.extend(amounts.remove_entry(&balance));
+                self.load_available(balance, available);
+            }
+        }
+        Ok(())
+    }
+
+    /// An intent that was looked for and is not loaded counts as unseen.
+    pub fn load(&mut self, row: Row) {
+        match row {
+            Row::Readable(intent) => {
+                let stored_due_at = intent.due_at;
+                let entry = Entry {
+                    intent: *intent,
+                    is_new: false,
+                    is_changed: false,
+                    is_rebound: false,
+                    stored_due_at,
+                };
+                self.decided.intents.entry(entry.intent.key).or_insert(Box::new(entry));
+            }
+            Row::Unreadable(key) => {
+                self.unreadable.insert(key);
+            }
+        }
+    }
+
+    pub fn load_available(&mut self, balance: BalanceKey, available: Decimal) {
+        self.available.insert(balance, available);
+    }
+
+    pub fn load_fill(&mut self, order: IntentKey, fill: Fill) {
+        self.fills.insert((order, fill.fill_id.clone()), fill);
+    }
+
+    /// Whether this intent's row or its target's cannot be read. A decision would take that row for unseen.
+    pub(super) fn needs_unreadable_row(&self, key: IntentKey) -> bool {
+        !self.unreadable.is_empty()
+            && (self.unreadable.contains(&key)
+                || self
+                    .intent(key)
+                    .and_then(Intent::target_key)
+                    .is_some_and(|target| self.unreadable.contains(&target)))
+    }
+}

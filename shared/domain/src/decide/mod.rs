@@ -1,0 +1,299 @@
+//! Every decision about an intent. A [`Decider`] locks the rows that a batch needs, through [`Tables`], and
+//! decides each item in turn. The store then writes what was [`Decided`], in the same transaction.
+//!
+//! Only the claim and the send permit are decided elsewhere: see `permit.rs`.
+
+mod admit;
+mod amend;
+mod attest;
+mod booking;
+mod cancel;
+mod cancel_all;
+mod checks;
+mod evidence;
+mod load;
+mod route;
+mod signals;
+
+pub use admit::{Reply, Request};
+pub use attest::AttestationRefusal;
+pub use cancel::{CancelRequest, Canceling};
+pub use cancel_all::Coverage;
+pub use load::{Covered, Row, Tables};
+pub use signals::Signal;
+
+use crate::{
+    BalanceKey, Basis, Cause, Change, DbState, Decimal, Fill, Incident, Intent, IntentKey, Kind, Postings,
+    Progress, Reason, Route, State, Step, Tenant, TenantId, Timestamp, Venue,
+};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+/// A locked or new intent, and what the store must write of it.
+#[derive(Debug)]
+pub struct Entry {
+    pub intent: Intent,
+    pub is_new: bool,
+    pub is_changed: bool,
+    /// Its id, payload, kind or route changed, which only a venue's record can lead to.
+    pub is_rebound: bool,
+    stored_due_at: Option<Timestamp>,
+}
+
+impl Entry {
+    /// A time at which the sweep is not yet set to look at this intent.
+    pub fn new_due_at(&self) -> Option<Timestamp> {
+        self.intent.due_at.filter(|due_at| Some(*due_at) != self.stored_due_at)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    Claim,
+    Query,
+    Fence,
+}
+
+/// Work for another service. It leaves through the outbox.
+#[derive(Clone, Copy, Debug)]
+pub struct OutboxTask {
+    pub intent: IntentKey,
+    pub kind: Task,
+}
+
+/// Everything that a transaction must write.
+#[derive(Debug, Default)]
+pub struct Decided {
+    pub intents: HashMap<IntentKey, Box<Entry>>,
+    /// What is still to be added to balances and positions, beyond the pre-holds.
+    pub postings: Postings,
+    /// Steps of history, with their revisions.
+    pub steps: Vec<(IntentKey, u32, Step)>,
+    pub tasks: Vec<OutboxTask>,
+    pub changes: Vec<Change>,
+    pub incidents: Vec<Incident>,
+    /// A venue has a record of an intent that the ledger believed unsent.
+    pub history_lost: bool,
+    /// Intents whose trace began to be sampled by turning UNKNOWN, and whether the client had begun it.
+    pub newly_traced: Vec<(IntentKey, bool)>,
+    /// Intents that were due and that this replica cannot read, with the time at which the sweep is to try again.
+    pub postponed: Vec<(IntentKey, Timestamp)>,
+}
+
+pub struct Decider {
+    db: DbState,
+    /// The tenants that have reached their cap on UNKNOWN intents.
+    capped: Vec<TenantId>,
+    next_seq: i64,
+    /// Rows that exist, and that this replica cannot read. Nothing may be decided about them.
+    unreadable: HashSet<IntentKey>,
+    /// What was added to each balance's `held` in locking it.
+    pre_holds: BTreeMap<BalanceKey, Decimal>,
+    /// Available funds as they stood before this transaction's postings.
+    available: HashMap<BalanceKey, Decimal>,
+    fills: HashMap<(IntentKey, String), Fill>,
+    /// The `cancel_all`s that, when loaded, covered an order that could still trade.
+    unfinished: HashSet<IntentKey>,
+    decided: Decided,
+}
+
+impl Decider {
+    /// New intents are numbered upwards from `first_seq`.
+    pub fn new(db: DbState, first_seq: i64, capped: Vec<TenantId>) -> Self {
+        Self {
+            db,
+            capped,
+            next_seq: first_seq,
+            unreadable: HashSet::new(),
+            pre_holds: BTreeMap::new(),
+            available: HashMap::new(),
+            fills: HashMap::new(),
+            unfinished: HashSet::new(),
+            decided: Decided::default(),
+        }
+    }
+
+    pub fn db(&self) -> &DbState {
+        &self.db
+    }
+
+    pub fn intent(&self, key: IntentKey) -> Option<&Intent> {
+        self.decided.intents.get(&key).map(|entry| &entry.intent)
+    }
+
+    pub fn intents(&self) -> impl Iterator<Item = &Intent> {
+        self.decided.intents.values().map(|entry| &entry.intent)
+    }
+
+    pub fn open_incident(&mut self, incident: Incident) {
+        self.decided.incidents.push(incident);
+    }
+
+    pub fn close(mut self) -> Decided {
+        self.decided.postings.deduct_holds(self.pre_holds);
+        self.decided.postings.drop_zeros();
+        self.decided
+    }
+
+    fn loaded(&self, key: IntentKey) -> &Intent {
+        &self.decided.intents[&key].intent
+    }
+
+    fn tenant(&self, key: IntentKey) -> &Tenant {
+        self.db.catalog.tenant(key.tenant).expect("requests and records are checked for their tenant first")
+    }
+
+    fn venue_of(&self, intent: &Intent) -> Option<&Venue> {
+        self.db.catalog.venue_of(&intent.route)
+    }
+
+    fn may_admit(&self, key: IntentKey, route: &Route) -> bool {
+        self.db.intact && self.db.catalog.venues_are(key.tenant, route, |venue| !venue.replaying)
+    }
+
+    /// A missing permit proves "never sent" only if PostgreSQL has forgotten nothing. A restored backup looks like a
+    /// restart, so after either the venue's feed must first be read to its end (invariant 12).
+    fn may_give_verdict(&self, key: IntentKey, route: &Route) -> bool {
+        self.db.intact && self.db.catalog.venues_are(key.tenant, route, |venue| venue.is_in_sync(&self.db))
+    }
+
+    /// A row that is RECEIVED and has nothing else to it yet.
+    fn blank(&self, key: IntentKey, kind: Kind) -> Intent {
+        Intent {
+            key,
+            seq: self.next_seq,
+            id: None,
+            kind,
+            payload: None,
+            hash: None,
+            erased: false,
+            route: Route::default(),
+            target: None,
+            received_at: self.db.now,
+            deadline: None,
+            traceparent: None,
+            state: State::Received,
+            revision: 0,
+            claims: Vec::new(),
+            permit: None,
+            changed_at: self.db.now,
+            last_step_basis: None,
+            hold: Decimal::zero(),
+            due_at: None,
+            progress: Progress::default(),
+        }
+    }
+
+    fn insert(&mut self, mut intent: Intent) {
+        intent.seq = self.next_seq;
+        self.next_seq += 1;
+        let entry = Entry { intent, is_new: true, is_changed: true, is_rebound: false, stored_due_at: None };
+        self.decided.intents.insert(entry.intent.key, Box::new(entry));
+    }
+
+    /// The only way to edit an intent, so its hold and its account always follow (invariant 7).
+    fn edit(&mut self, key: IntentKey, edit: impl FnOnce(&mut Intent)) {
+        let entry = self.decided.intents.get_mut(&key).expect("only loaded intents are changed");
+        entry.is_changed = true;
+        let intent = &mut entry.intent;
+        let before = intent.account_effect();
+        edit(intent);
+        let market = self.db.catalog.market_of(key.tenant, &intent.route);
+        intent.hold = intent.worst_case(market.map(|market| &market.fee_allowance));
+        self.decided.postings.replace(before, intent.account_effect());
+    }
+
+    /// Changes anything but the state, which only a transition may change, and the permit, which no decision may.
+    fn change(&mut self, key: IntentKey, change: impl FnOnce(&mut Intent)) {
+        self.edit(key, |intent| {
+            let before = (intent.state, intent.permit);
+            change(intent);
+            assert_eq!(
+                before,
+                (intent.state, intent.permit),
+                "a change that bypasses the table of transitions"
+            );
+        });
+    }
+
+    fn rebind(&mut self, key: IntentKey, edit: impl FnOnce(&mut Intent)) {
+        self.change(key, edit);
+        self.decided.intents.entry(key).and_modify(|entry| entry.is_rebound = true);
+    }
+
+    fn notify(&mut self, intent: IntentKey, kind: Task) {
+        self.decided.tasks.push(OutboxTask { intent, kind });
+    }
+
+    fn advance(&mut self, key: IntentKey, state: State, cause: Cause, reason: Option<Reason>) {
+        self.advance_with(key, state, cause, None, |progress| progress.reason = reason);
+    }
+
+    /// Makes a transition, and whatever follows from it for the intent's target or its cancels.
+    ///
+    /// The follow-ups can lead back here. That ends, because each one either gives a verdict to an intent that had
+    /// none, or adds a step to an order without changing its state, which has no follow-up but `pursue_cancel`.
+    fn advance_with(
+        &mut self,
+        key: IntentKey,
+        state: State,
+        cause: Cause,
+        fill: Option<Fill>,
+        update: impl FnOnce(&mut Progress),
+    ) {
+        let was = self.loaded(key).state;
+        self.add_step(key, cause.basis(), fill, |intent| {
+            intent.move_to(state, cause);
+            update(&mut intent.progress);
+        });
+        if was != state && !state.is_unsettled() {
+            match self.loaded(key).kind {
+                Kind::Amend => self.settle_amend(key, cause.basis()),
+                Kind::Cancel => self.follow_up_cancel(key),
+                Kind::Place | Kind::CancelAll => {}
+            }
+        }
+        self.pursue_cancel(key);
+    }
+
+    /// Gives the intent a new revision, a step in its history and an event.
+    fn add_step(&mut self, key: IntentKey, basis: Basis, fill: Option<Fill>, edit: impl FnOnce(&mut Intent)) {
+        let now = self.db.now;
+        self.archive_latest_step(key, None);
+        self.edit(key, |intent| {
+            edit(intent);
+            intent.revision += 1;
+            (intent.changed_at, intent.last_step_basis) = (now, Some(basis));
+            intent.progress.attested = basis == Basis::Attested;
+            intent.progress.doubt = None;
+            intent.due_at = None;
+        });
+        if fill.is_some() {
+            self.archive_latest_step(key, fill.clone());
+        }
+        self.publish(key, fill);
+    }
+
+    fn archive_latest_step(&mut self, key: IntentKey, fill: Option<Fill>) {
+        let intent = self.loaded(key);
+        if let Some(step) = intent.latest_step() {
+            self.decided.steps.push((key, intent.revision, Step { fill, ..step }));
+            self.change(key, |intent| intent.last_step_basis = None);
+        }
+    }
+
+    fn publish(&mut self, key: IntentKey, fill: Option<Fill>) {
+        let intent = self.loaded(key);
+        self.decided.changes.push(Change {
+            tenant: self.tenant(key).name.clone(),
+            reference: key.reference,
+            account_key: intent.route.account_key,
+            received_at: intent.received_at,
+            revision: intent.revision,
+            state: intent.state,
+            venue_acknowledgment: intent.progress.acknowledgment.clone(),
+            reason: intent.progress.reason.clone(),
+            attested: intent.progress.attested,
+            fill,
+        });
+    }
+}

@@ -1,0 +1,89 @@
+//! Whose money a record moves: the account, market and side that the client sent, unless the venue says that it
+//! holds other content under this ref (invariant 7).
+
+use super::Decider;
+use super::evidence::Arrival;
+use crate::{IntentKey, Kind, RecordStatus, Route, Subject};
+
+impl Decider {
+    /// The kind and route that the record gives the intent.
+    pub(super) fn as_stated(&self, Arrival { key, record, evidence }: Arrival) -> (Kind, Route) {
+        let route = Route {
+            account_key: Some(self.tenant(key).salt.account(&record.account)),
+            account: Some(record.account.clone()),
+            instrument: Some(record.instrument.clone()),
+            side: record.side.or(self.loaded(key).order().map(|order| order.side)),
+            venue: Some(evidence.venue.clone()),
+        };
+        (record.kind, route)
+    }
+
+    /// The kind and route that the client gave the intent. An adopted one takes them from its first record.
+    pub(super) fn as_sent(&self, arrival: Arrival) -> (Kind, Route) {
+        let Arrival { key, record, evidence } = arrival;
+        let intent = self.loaded(key);
+        if intent.route.account_key.is_none() {
+            return self.as_stated(arrival);
+        }
+        let salt = &self.tenant(key).salt;
+        let mut route = Route { venue: Some(evidence.venue.clone()), ..intent.route.clone() };
+        route.side = route.side.or(record.side);
+        // A record with other content may have moved the route away from the payload.
+        if let Some(order) = intent.order().filter(|_| !intent.erased) {
+            if route.account.as_ref() != Some(&order.account) {
+                (route.account_key, route.account) =
+                    (Some(salt.account(&order.account)), Some(order.account.clone()));
+            }
+            (route.instrument, route.side) = (Some(order.instrument.clone()), Some(order.side));
+        }
+        // A bust can open an erased order again, and a cancel must then name its account.
+        if route.account.is_none()
+            && record.status.state().is_open()
+            && route.account_key == Some(salt.account(&record.account))
+        {
+            route.account = Some(record.account.clone());
+        }
+        (intent.payload.as_ref().map_or(intent.kind, |payload| payload.kind()), route)
+    }
+
+    pub(super) fn subject(
+        &self,
+        Arrival { key, record, .. }: Arrival,
+        route: &Route,
+        is_other_content: bool,
+    ) -> Subject {
+        let tenant = self.tenant(key);
+        let is_same_account = match &route.account {
+            Some(name) => *name == record.account,
+            None => route.account_key == Some(tenant.salt.account(&record.account)),
+        };
+        let is_order = record.kind == Kind::Place;
+        let lacks_side = route.side.is_none() && record.status != RecordStatus::Rejected;
+        if !is_same_account {
+            Subject::OtherAccount
+        } else if route.instrument.as_ref() != Some(&record.instrument) {
+            Subject::OtherInstrument
+        } else if is_order && (lacks_side || record.side.is_some_and(|side| Some(side) != route.side)) {
+            Subject::OtherSide
+        } else if is_order && !tenant.markets.contains_key(&record.instrument) {
+            Subject::UnknownMarket
+        } else if is_other_content {
+            Subject::OtherContent
+        } else {
+            Subject::AsSent
+        }
+    }
+
+    pub(super) fn set_route(&mut self, key: IntentKey, kind: Kind, route: Route) {
+        let intent = self.loaded(key);
+        if (intent.kind, &intent.route) != (kind, &route) {
+            self.rebind(key, |intent| {
+                if intent.kind != kind {
+                    // The figures of one kind of intent mean nothing for another.
+                    (intent.progress.acknowledgment, intent.progress.records) = Default::default();
+                }
+                (intent.kind, intent.route) = (kind, route);
+            });
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Time passing, and everything that is not evidence (invariant 4). Nothing here ends a doubt.
+
+use super::{Decider, Task};
+use crate::{
+    Cause, Evidence, Intent, IntentKey, Journal, Kind, Refusal, State, Timestamp, TraceParent, Venue,
+    VenueSignal,
+};
+use chrono::TimeDelta;
+
+/// How often the sweep returns to an unsent intent that something is holding up.
+const WHILE_BLOCKED: TimeDelta = TimeDelta::seconds(1);
+const SIGNALS_KEPT: usize = 5;
+
+/// It doubles with each epoch, or a backlog would make every command stale on arrival.
+pub(super) fn claim_lease(epoch: u32) -> TimeDelta {
+    TimeDelta::seconds(3) * (1 << epoch.saturating_sub(1).min(4))
+}
+
+fn query_pause(queries: u32) -> TimeDelta {
+    TimeDelta::milliseconds(500) * (1 << queries.min(4))
+}
+
+/// Anything but a client's request that can move an intent.
+#[derive(Clone, Debug)]
+pub enum Signal {
+    Evidence(Evidence),
+    /// A query found nothing. The intent may still be on its way.
+    NotFound {
+        journal: Journal,
+    },
+    /// A send ended with no usable answer.
+    SendInDoubt {
+        why: String,
+    },
+    /// A query or a request for a fence ended with no usable answer.
+    ProbeFailed {
+        why: String,
+    },
+    /// An operator or the audit wants the venue asked now.
+    Requery,
+    /// The intent's `due_at` has come.
+    Due,
+    /// PostgreSQL lost history, and the intent has been [presumed sent](Intent::presume_sent) (invariant 12).
+    HistoryLost,
+}
+
+impl Decider {
+    pub fn apply(&mut self, key: IntentKey, signal: &Signal) {
+        if let Signal::Evidence(evidence) = signal {
+            return self.apply_evidence(key, evidence);
+        }
+        if self.needs_unreadable_row(key) {
+            // Each of these signals is repeated by the sweep, so a replica that can read the row will act on it.
+            if let Signal::Due = signal {
+                self.decided.postponed.push((key, self.db.now + WHILE_BLOCKED));
+            }
+            return;
+        }
+        let Some(intent) = self.intent(key) else { return };
+        let is_under_way = intent.state == State::Dispatching && intent.permit.is_some();
+        match signal {
+            Signal::Evidence(_) => {}
+            Signal::NotFound { journal } => {
+                let a_fence_would_count = intent.state == State::Unknown
+                    && intent.permit.is_some_and(|permit| permit.journal.is_none_or(|ours| ours == *journal))
+                    && self.venue_of(intent).is_some_and(|venue| venue.can_fence);
+                if a_fence_would_count {
+                    self.notify(key, Task::Fence);
+                }
+                self.note(key, "query: not found");
+            }
+            Signal::SendInDoubt { why } => {
+                if is_under_way {
+                    self.doubt(key, Cause::NoAnswer);
+                }
+                self.note(key, &format!("send: {why}"));
+            }
+            Signal::ProbeFailed { why } => self.note(key, why),
+            Signal::Requery if intent.state == State::Unknown => self.probe(key),
+            Signal::Requery if intent.is_unsent() || intent.kind == Kind::CancelAll => {}
+            Signal::Requery => self.notify(key, Task::Query),
+            Signal::Due => self.on_timer(key),
+            Signal::HistoryLost if intent.state.is_in_transit() && intent.permit.is_some() => {
+                self.doubt(key, Cause::HistoryLost);
+            }
+            Signal::HistoryLost => {}
+        }
+    }
+
+    fn on_timer(&mut self, key: IntentKey) {
+        self.change(key, |intent| intent.due_at = None);
+        self.pursue_cancel(key);
+        let intent = self.loaded(key);
+        match (intent.state, intent.permit) {
+            _ if intent.kind == Kind::CancelAll => self.pursue_cancel_all(key),
+            (State::Received | State::Dispatching, None) => self.follow_up_unsent(key),
+            (State::Received | State::Dispatching, Some(permit)) => {
+                let overdue_at = permit.at + self.answer_timeout(intent);
+                if self.db.now >= overdue_at {
+                    self.doubt(key, Cause::NoAnswer);
+                } else {
+                    self.change(key, |intent| intent.due_at = Some(overdue_at));
+                }
+            }
+            (State::Unknown, _) => self.probe_again(key),
+            _ => {}
+        }
+    }
+
+    /// Kafka may have lost the intent's message, so a lapsed one is announced again (invariant 8).
+    fn follow_up_unsent(&mut self, key: IntentKey) {
+        let now = self.db.now;
+        let intent = self.loaded(key);
+        if intent.deadline.is_some_and(|deadline| now > deadline) {
+            if !self.reject_unsent(key, Refusal::Expired.because("It was still unsent at its deadline.")) {
+                self.change(key, |intent| intent.due_at = Some(now + WHILE_BLOCKED));
+            }
+            return;
+        }
+
+        let is_barred = intent.kind != Kind::Cancel
+            && (self.db.catalog.is_halted(key.tenant, &intent.route) || self.capped.contains(&key.tenant));
+        let link_up_since = self.venue_of(intent).and_then(|venue| venue.link_up_since);
+        let lease = claim_lease(intent.claim_epoch());
+        let lapses_at = link_up_since
+            .filter(|_| !is_barred && self.may_give_verdict(key, &intent.route))
+            .map(|up| up.max(*intent.claims.last().unwrap_or(&intent.received_at)) + lease);
+        let has_lapsed = lapses_at.is_some_and(|at| now >= at);
+        let wanted_at = if has_lapsed { now + lease } else { lapses_at.unwrap_or(now + WHILE_BLOCKED) };
+        let due_at = self.next_timer_of_unsent(intent, wanted_at);
+        self.change(key, |intent| intent.due_at = Some(due_at));
+        if has_lapsed {
+            self.notify(key, Task::Claim);
+        }
+    }
+
+    /// The permit does not set a timer, so the sweep must be back before an answer could be overdue.
+    pub(super) fn next_timer_of_unsent(&self, intent: &Intent, wanted_at: Timestamp) -> Timestamp {
+        let soonest = wanted_at.min(self.db.now + self.answer_timeout(intent));
+        intent.deadline.map_or(soonest, |deadline| soonest.min(deadline + TimeDelta::milliseconds(1)))
+    }
+
+    pub(super) fn answer_timeout(&self, intent: &Intent) -> TimeDelta {
+        self.venue_of(intent).map_or(WHILE_BLOCKED, |venue| venue.answer_timeout)
+    }
+
+    fn doubt(&mut self, key: IntentKey, cause: Cause) {
+        let intent = self.loaded(key);
+        if intent.sampled_traceparent().is_none() {
+            // Whoever is paged for this intent needs its trace, sampled or not.
+            let clients = intent.traceparent;
+            let mut trace = clients.unwrap_or(TraceParent::of(key.reference));
+            trace.is_sampled = true;
+            self.decided.newly_traced.push((key, clients.is_some()));
+            self.change(key, |intent| intent.traceparent = Some(trace));
+        }
+        self.advance(key, State::Unknown, cause, None);
+        self.probe_again(key);
+    }
+
+    /// Queries are repeated for as long as it takes. Orders never are.
+    fn probe_again(&mut self, key: IntentKey) {
+        let now = self.db.now;
+        self.probe(key);
+        self.change(key, |intent| {
+            let doubt = intent.progress.doubt.get_or_insert_default();
+            intent.due_at = Some(now + query_pause(doubt.queries));
+            doubt.queries += 1;
+        });
+        let intent = self.loaded(key);
+        // A fence usually settles a lost cancel, so at a venue that can fence it is given until its escalation.
+        let wait = |venue: &Venue| if venue.can_fence { venue.escalate_after } else { venue.answer_timeout };
+        if self.venue_of(intent).is_some_and(|venue| now - intent.changed_at >= wait(venue)) {
+            self.follow_up_cancel(key);
+        }
+    }
+
+    fn probe(&mut self, key: IntentKey) {
+        match self.venue_of(self.loaded(key)) {
+            Some(venue) if venue.can_query => self.notify(key, Task::Query),
+            Some(venue) if venue.can_fence => self.notify(key, Task::Fence),
+            _ => {}
+        }
+    }
+
+    /// Keeps a signal for the operator who gets the escalation. A repeat only renews its time.
+    pub(super) fn note(&mut self, key: IntentKey, what: &str) {
+        if self.loaded(key).state != State::Unknown {
+            return;
+        }
+        let signal = VenueSignal { at: self.db.now, what: what.chars().take(200).collect() };
+        self.change(key, |intent| {
+            let signals = &mut intent.progress.doubt.get_or_insert_default().signals;
+            signals.retain(|earlier| earlier.what != signal.what);
+            signals.push(signal);
+            signals.drain(..signals.len().saturating_sub(SIGNALS_KEPT));
+        });
+    }
+}

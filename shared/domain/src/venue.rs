@@ -1,0 +1,141 @@
+//! A venue, and when the ledger may trust that it knows all that the venue has done (invariant 12).
+//!
+//! A restored backup looks like a restart of PostgreSQL. After either, each venue is resynced: it voids the
+//! commands that are still under way, and its feed is read to the end. Until then nothing is sent to it.
+
+use crate::{DbState, Incident, IncidentKind, Timestamp};
+use chrono::TimeDelta;
+
+/// One of a venue's journals, numbered from 1 in the order in which the ledger met them.
+pub type Journal = i32;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Venue {
+    pub name: String,
+    pub url: String,
+    /// The same engine with no real money, for drills.
+    pub test_url: Option<String>,
+    /// The environment variable, or else the file, from which the adapter reads the bearer token.
+    pub token_env: Option<String>,
+    pub token_file: Option<String>,
+    /// The tenant file confirms that `url` is meant to be plain HTTP.
+    pub allow_plain_http: bool,
+    pub answer_timeout: TimeDelta,
+    pub escalate_after: TimeDelta,
+    pub audit_interval: TimeDelta,
+    pub halted: bool,
+
+    pub can_query: bool,
+    pub can_fence: bool,
+    pub can_void: bool,
+    pub link_up_since: Option<Timestamp>,
+    pub journal_ids: Vec<String>,
+    /// `None` until the venue has first answered.
+    pub journal: Option<Journal>,
+    /// Every command carries it. Asking the venue for a new one voids the commands that are still under way.
+    pub generation: Option<String>,
+
+    /// The start of the Postgres process for which old commands were voided and the feed was read out.
+    pub synced_boot: Option<Timestamp>,
+    /// Grows whenever that must be done afresh.
+    pub sync_round: i32,
+    /// History was lost, and the feed has not been replayed yet.
+    pub replaying: bool,
+}
+
+impl Venue {
+    /// The venue has no record of a send that PostgreSQL has forgotten. This is what a verdict of "never sent"
+    /// and a withdrawal need.
+    pub fn is_in_sync(&self, db: &DbState) -> bool {
+        db.intact && self.synced_boot == Some(db.boot)
+    }
+
+    /// A permit also needs the journal that it is for and, where the venue can void, a generation.
+    pub fn can_send(&self, db: &DbState) -> bool {
+        self.is_in_sync(db) && self.journal.is_some() && !self.needs_generation()
+    }
+
+    /// While history is not intact a resync would not count, so it waits for [`Self::begin_replay`].
+    pub fn needs_resync(&self, db: &DbState) -> bool {
+        db.intact && (!self.is_in_sync(db) || self.needs_generation())
+    }
+
+    fn needs_generation(&self) -> bool {
+        self.can_void && self.generation.is_none()
+    }
+
+    /// PostgreSQL has restarted since the venue was last in sync, and no loss of history has been noticed yet.
+    pub fn is_unchecked_since_restart(&self, db: &DbState) -> bool {
+        self.synced_boot.is_some_and(|synced| synced != db.boot)
+    }
+
+    pub fn journal_named(&self, journal_id: &str) -> Option<Journal> {
+        self.journal_ids.iter().zip(1..).find_map(|(id, journal)| (id == journal_id).then_some(journal))
+    }
+
+    pub fn is_on_journal(&self, journal_id: &str) -> bool {
+        self.journal.is_some() && self.journal == self.journal_named(journal_id)
+    }
+
+    /// Takes `journal_id` as the venue's journal. If the venue had another, it has lost history: it is halted,
+    /// and the incident is returned.
+    #[must_use]
+    pub fn meet_journal(&mut self, journal_id: &str) -> Option<Incident> {
+        if self.is_on_journal(journal_id) {
+            return None;
+        }
+        if self.journal_named(journal_id).is_none() {
+            self.journal_ids.push(journal_id.into());
+        }
+        let earlier = self.journal;
+        self.journal = self.journal_named(journal_id);
+        let earlier = self.journal_ids.get(usize::try_from(earlier? - 1).ok()?)?;
+        let detail = format!("The venue has lost history: its journal was {earlier}, and is {journal_id}.");
+        Some(self.halt(IncidentKind::JournalChanged, detail))
+    }
+
+    /// The venue called a command void. If that was under the current generation, something else is using this
+    /// ledger's token, or this is a stale copy of the ledger. The venue is then halted.
+    #[must_use]
+    pub fn notice_void(&mut self, generation: &str, db: &DbState) -> Option<Incident> {
+        let is_current = self.generation.as_deref() == Some(generation) && self.synced_boot == Some(db.boot);
+        let detail =
+            "The venue voided the ledger's current generation. Something else may be using its token.";
+        is_current.then(|| self.halt(IncidentKind::GenerationVoid, detail.into()))
+    }
+
+    /// The database has lost history, so admissions wait too, until the feed has been replayed.
+    pub fn begin_replay(&mut self) {
+        self.replaying = true;
+        self.begin_sync_round();
+    }
+
+    /// False if a later round has begun since the generation was asked for. That round will get its own.
+    pub fn keep_generation(&mut self, generation: &str, round: i32) -> bool {
+        if self.sync_round == round {
+            self.generation = Some(generation.into());
+        }
+        self.sync_round == round
+    }
+
+    /// Old commands were voided and the feed was read to its end, in `round` and while the PostgreSQL process
+    /// that started at `boot` ran. If anything was lost again meanwhile, that does not count.
+    pub fn finish_sync(&mut self, round: i32, boot: Timestamp, db: &DbState) {
+        if db.intact && (self.sync_round, db.boot) == (round, boot) {
+            self.synced_boot = Some(boot);
+            self.replaying = false;
+        }
+    }
+
+    fn halt(&mut self, kind: IncidentKind, detail: String) -> Incident {
+        let incident = Incident::at_venue(kind, &self.name, self.sync_round, detail);
+        self.halted = true;
+        self.begin_sync_round();
+        incident
+    }
+
+    fn begin_sync_round(&mut self) {
+        self.synced_boot = None;
+        self.sync_round += 1;
+    }
+}

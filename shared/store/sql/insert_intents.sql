@@ -1,0 +1,35 @@
+-- No ON CONFLICT: if another transaction recorded one of these ids first, the whole batch is decided again, and
+-- then finds it.
+INSERT INTO intent (
+  ref, tenant_id, seq, received_at, payload_hash, target, deadline, claims, intent_id, format, payload, kind,
+  account_key, account, instrument, side, venue, state, revision, changed_at, due_at, venue_version,
+  cancel_requested, cancel_pursued_since, last_step_basis, hold, traceparent, progress, phase)
+SELECT *, phase_of(state) FROM (SELECT
+  unnest($1::uuid[]) AS ref,
+  unnest($2::int[]) AS tenant_id,
+  unnest($3::bigint[]) AS seq,
+  unnest($4::timestamptz[]) AS received_at,
+  unnest($5::bytea[]) AS payload_hash,
+  unnest($6::uuid[]) AS target,
+  unnest($7::timestamptz[]) AS deadline,
+  unnest($8::text[])::timestamptz[] AS claims,
+  unnest($9::text[]) AS intent_id,
+  unnest($10::smallint[]) AS format,
+  unnest($11::text[]) AS payload,
+  unnest($12::text[])::intent_kind AS kind,
+  unnest($13::uuid[]) AS account_key,
+  unnest($14::text[]) AS account,
+  unnest($15::text[]) AS instrument,
+  unnest($16::text[])::order_side AS side,
+  unnest($17::text[]) AS venue,
+  unnest($18::text[])::intent_state AS state,
+  unnest($19::int[]) AS revision,
+  unnest($20::timestamptz[]) AS changed_at,
+  unnest($21::timestamptz[]) AS due_at,
+  unnest($22::bigint[]) AS venue_version,
+  unnest($23::boolean[]) AS cancel_requested,
+  unnest($24::timestamptz[]) AS cancel_pursued_since,
+  unnest($25::text[]) AS last_step_basis,
+  unnest($26::text[])::numeric AS hold,
+  unnest($27::text[]) AS traceparent,
+  unnest($28::text[]) AS progress) new

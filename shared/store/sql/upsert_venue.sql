@@ -1,0 +1,5 @@
+INSERT INTO venue (name, url, test_url, token_env, token_file, answer_timeout_ms, escalate_after_ms, audit_interval_ms,
+  allow_plain_http)
+VALUES ($1, $2, $3, $4, $5, $6::bigint, $7::bigint, $8::bigint, $9)
+ON CONFLICT (name) DO UPDATE SET url = $2, test_url = $3, token_env = $4, token_file = $5, answer_timeout_ms = $6,
+  escalate_after_ms = $7, audit_interval_ms = $8, allow_plain_http = $9
