@@ -114,9 +114,10 @@ impl Service {
     async fn run(self, shutdown: Shutdown) -> Result<()> {
         match self {
             Self::Intake { listen, stage } => {
-                let listener = StartupListener::closed(listen_on(listen)?)?;
-                let intake =
-                    async |store, bus, shutdown| intake::run(store, bus, listener.open()?, shutdown).await;
+                let listener = StartupListener::start(listen_on(listen)?)?;
+                let intake = async |store, bus, shutdown| {
+                    intake::run(store, bus, listener.into_listener()?, shutdown).await
+                };
                 stage.run(intake, shutdown).await
             }
             Self::Relay(stage) => stage.run(relay::run, shutdown).await,
@@ -125,9 +126,11 @@ impl Service {
             Self::Reconciler(stage) => stage.run(reconciler::run, shutdown).await,
             Self::Console { listen, base, settings } => {
                 let base = Base { has_state_gauges: true, ..base };
-                let listener = StartupListener::closed(listen_on(listen)?)?;
+                let listener = StartupListener::start(listen_on(listen)?)?;
                 base.run(
-                    async |store, shutdown| console::run(store, settings, listener.open()?, shutdown).await,
+                    async |store, shutdown| {
+                        console::run(store, settings, listener.into_listener()?, shutdown).await
+                    },
                     shutdown,
                 )
                 .await

@@ -8,26 +8,26 @@ use tokio::net::TcpListener;
 
 pub struct StartupListener {
     socket: std::net::TcpListener,
-    opening: Shutdown,
+    handed_over: Shutdown,
 }
 
 impl StartupListener {
-    pub fn closed(listener: TcpListener) -> io::Result<Self> {
-        let startup = Self { socket: listener.into_std()?, opening: Shutdown::new() };
+    pub fn start(listener: TcpListener) -> io::Result<Self> {
+        let startup = Self { socket: listener.into_std()?, handed_over: Shutdown::new() };
         let refuse =
             || async { ApiError::from(Problem::new(ProblemCode::Unavailable, "the service is starting")) };
         let routes = http::health(|| async { false }).fallback(refuse);
         tokio::spawn(http::serve(
             TcpListener::from_std(startup.socket.try_clone()?)?,
             routes,
-            startup.opening.clone(),
+            startup.handed_over.clone(),
         ));
         Ok(startup)
     }
 
     /// The socket stays open throughout, so no connection is refused.
-    pub fn open(self) -> io::Result<TcpListener> {
-        self.opening.cancel();
+    pub fn into_listener(self) -> io::Result<TcpListener> {
+        self.handed_over.cancel();
         TcpListener::from_std(self.socket)
     }
 }

@@ -51,7 +51,7 @@ groups:
           severity: page
           owner: platform
         annotations:
-          summary: The ledger is paused, waiting to hear a venue out
+          summary: The ledger is paused, waiting to read a venue's feed to its end
           runbook: docs/alerts.md#ledgerrecovering
       - alert: LedgerStandbyAsynchronous
         expr: max(ledger_standby_asynchronous) > 0

@@ -60,7 +60,7 @@ impl Dev {
         let api = kept.listen("--listen", self.listen, 8080)?;
         let console = kept.listen("--console-listen", self.console_listen, 8081)?;
         let (api_url, console_url) = (url_of(&api)?, url_of(&console)?);
-        let (api, console) = (StartupListener::closed(api)?, StartupListener::closed(console)?);
+        let (api, console) = (StartupListener::start(api)?, StartupListener::start(console)?);
         let venue_url = match &self.venue_url {
             Some(url) => {
                 crate::tenant::values::url(url).map_err(|complaint| anyhow!("--venue-url {complaint}"))?
@@ -97,9 +97,9 @@ impl Dev {
 
         // These come last, so that /readyz and dev.json tell the same story.
         let (ledger, own) = (&mut running.ledger, own().await?);
-        ledger.start("intake", intake::run(own, bus, api.open()?, ledger.shutdown()));
+        ledger.start("intake", intake::run(own, bus, api.into_listener()?, ledger.shutdown()));
         let settings = console::Settings { open_metrics: true, ..self.console.clone() };
-        ledger.start("console", console::run(store, settings, console.open()?, ledger.shutdown()));
+        ledger.start("console", console::run(store, settings, console.into_listener()?, ledger.shutdown()));
         let info = DevInfo {
             api_url,
             console_url,

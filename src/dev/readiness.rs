@@ -9,7 +9,7 @@ use store::Store;
 
 /// For a Kafka or a venue that was given, and may well be down.
 const SHORT_WAIT: Duration = Duration::from_secs(5);
-/// For a venue that answers, and may have a long feed to read out.
+/// For a venue that answers, and may have a long feed to read to its end.
 const LONG_WAIT: Duration = Duration::from_secs(30);
 
 /// Waits until orders can flow, or returns what stands in their way.

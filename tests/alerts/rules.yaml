@@ -85,7 +85,7 @@ tests:
         exp_alerts:
           - exp_labels: { severity: page, owner: platform }
             exp_annotations:
-              summary: The ledger is paused, waiting to hear a venue out
+              summary: The ledger is paused, waiting to read a venue's feed to its end
               runbook: docs/alerts.md#ledgerrecovering
   - name: LedgerHalted
     interval: 1m

@@ -106,11 +106,11 @@ async fn a_cancel_that_keeps_failing_counts_as_stuck_until_it_is_abandoned() {
 #[tokio::test]
 async fn cancel_all_covers_one_accounts_earlier_orders() {
     let world = World::start().await;
-    let (acme, other_desk) = (&world.acme, world.acme.for_account("other"));
-    world.fund(&other_desk, "USD", "100").await;
+    let (acme, other_account) = (&world.acme, world.acme.for_account("other"));
+    world.fund(&other_account, "USD", "100").await;
     let bitcoin = join_all((0..20).map(|_| acme.rest(sell("1", "70000")))).await;
     let ether = acme.rest(with(buy("1", "3000"), json!({"instrument": "ETH-USD"}))).await;
-    let others = [other_desk.rest(buy("1", "100")).await, world.globex.rest(buy("1", "100")).await];
+    let others = [other_account.rest(buy("1", "100")).await, world.globex.rest(buy("1", "100")).await];
 
     let one_market = acme.place(json!({"kind": "cancel_all", "instrument": "BTC-USD"})).await;
     let later = acme.rest(buy("1", "100")).await;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use tempfile::TempDir;
 
-/// A home folder that only its owner can enter, and which PostgreSQL's user therefore cannot.
+/// A home directory that only its owner can enter, and which PostgreSQL's user therefore cannot.
 pub struct Home(TempDir);
 
 impl Home {
@@ -50,8 +50,8 @@ impl Home {
         serde_json::from_slice(&fs::read(self.path(".dev/dev.json")).unwrap()).unwrap()
     }
 
-    fn run_in(&self, folder: &Path, line: &str) -> Output {
-        self.command().current_dir(folder).args(line.split(' ')).output().unwrap()
+    fn run_in(&self, directory: &Path, line: &str) -> Output {
+        self.command().current_dir(directory).args(line.split(' ')).output().unwrap()
     }
 
     pub fn run(&self, line: &str) -> String {

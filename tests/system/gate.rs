@@ -12,7 +12,7 @@ use std::process::Output;
 
 const TEST_TOKEN: &str = "the-test-token";
 
-/// A reference venue with no liquidity, and a folder to run commands in.
+/// A reference venue with no liquidity, and a directory to run commands in.
 struct Bench {
     venue: ReferenceVenue,
     control: VenueControl,

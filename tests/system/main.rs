@@ -32,6 +32,7 @@ mod schemas;
 mod sdk;
 mod serve;
 mod settings;
+mod sql;
 mod tenancy;
 mod tenant_file;
 mod traces;

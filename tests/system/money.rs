@@ -116,21 +116,21 @@ async fn a_busted_trade_gives_the_money_back() {
 #[tokio::test]
 async fn without_enforcement_a_tenant_trades_unfunded_and_reads_its_exposure() {
     let world = World::with(|setup| setup.file.enforce_funds = false).await;
-    let desk = world.acme.for_account("margin");
-    desk.rest(buy("1", "60000")).await;
+    let margin = world.acme.for_account("margin");
+    margin.rest(buy("1", "60000")).await;
     world.venue.accept_then_go_silent().await;
 
-    let priced = desk.place(buy("2", "50000")).await;
-    let unpriced = desk.place(with(buy("1", "1"), json!({"order_type": "market", "price": null}))).await;
+    let priced = margin.place(buy("2", "50000")).await;
+    let unpriced = margin.place(with(buy("1", "1"), json!({"order_type": "market", "price": null}))).await;
 
     priced.reaches(State::Unknown).await;
     unpriced.reaches(State::Unknown).await;
-    let exposure = desk.sdk().exposure("margin").await.unwrap();
+    let exposure = margin.sdk().exposure("margin").await.unwrap();
     assert_eq!((exposure.unknown_intents, exposure.unpriced_intents), (2, 1));
     let dollars = &exposure.exposure["USD"];
     assert_eq!((&dollars.in_doubt, &dollars.held), (&decimal("100000"), &decimal("160000")));
     world.venue.speak_again().await;
     world.settles().await;
-    desk.has("USD", "-64000", "160000").await;
+    margin.has("USD", "-64000", "160000").await;
     world.finish().await;
 }

@@ -24,7 +24,7 @@ struct Job {
     answered: oneshot::Sender<(Vec<Reply>, Arc<Committed>)>,
 }
 
-struct Line {
+struct TenantQueue {
     tenant: TenantId,
     jobs: VecDeque<Job>,
     items: usize,
@@ -33,14 +33,14 @@ struct Line {
 #[derive(Default)]
 pub struct Queue {
     /// The tenants that have something waiting, in the order of their turns.
-    lines: Mutex<VecDeque<Line>>,
+    queues: Mutex<VecDeque<TenantQueue>>,
     has_work: Notify,
     is_urgent: AtomicBool,
 }
 
 impl Queue {
     pub fn waiting(&self, tenant: TenantId) -> usize {
-        lock(&self.lines).iter().find(|line| line.tenant == tenant).map_or(0, |line| line.items)
+        lock(&self.queues).iter().find(|queue| queue.tenant == tenant).map_or(0, |queue| queue.items)
     }
 
     /// `None` is no verdict: the commit failed, or its outcome is not known.
@@ -52,14 +52,14 @@ impl Queue {
     ) -> Option<(Vec<Reply>, Arc<Committed>)> {
         let (answered, answer) = oneshot::channel();
         {
-            let mut lines = lock(&self.lines);
-            let place = lines.iter().position(|line| line.tenant == tenant).unwrap_or_else(|| {
-                lines.push_back(Line { tenant, jobs: VecDeque::new(), items: 0 });
-                lines.len() - 1
+            let mut queues = lock(&self.queues);
+            let place = queues.iter().position(|queue| queue.tenant == tenant).unwrap_or_else(|| {
+                queues.push_back(TenantQueue { tenant, jobs: VecDeque::new(), items: 0 });
+                queues.len() - 1
             });
-            lines[place].items += requests.len();
-            self.is_urgent.fetch_or(!can_linger || lines[place].items >= BATCH / 2, Relaxed);
-            lines[place].jobs.push_back(Job { requests, answered });
+            queues[place].items += requests.len();
+            self.is_urgent.fetch_or(!can_linger || queues[place].items >= BATCH / 2, Relaxed);
+            queues[place].jobs.push_back(Job { requests, answered });
         }
         self.has_work.notify_one();
         answer.await.ok()
@@ -73,21 +73,21 @@ impl Queue {
     }
 
     fn take_batch(&self) -> Vec<Job> {
-        let mut lines = lock(&self.lines);
+        let mut queues = lock(&self.queues);
         let (mut batch, mut items) = (Vec::new(), 0);
         while items < BATCH
-            && let Some(mut line) = lines.pop_front()
+            && let Some(mut queue) = queues.pop_front()
         {
-            if let Some(job) = line.jobs.pop_front() {
-                line.items -= job.requests.len();
+            if let Some(job) = queue.jobs.pop_front() {
+                queue.items -= job.requests.len();
                 items += job.requests.len();
                 batch.push(job);
             }
-            if !line.jobs.is_empty() {
-                lines.push_back(line);
+            if !queue.jobs.is_empty() {
+                queues.push_back(queue);
             }
         }
-        self.is_urgent.store(!lines.is_empty(), Relaxed);
+        self.is_urgent.store(!queues.is_empty(), Relaxed);
         batch
     }
 }

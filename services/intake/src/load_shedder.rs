@@ -1,4 +1,4 @@
-//! Rate limits and overload. Both refuse at the load_shedder, before an order can expire in a queue, and both
+//! Rate limits and overload. Both refuse a request on arrival, before an order can expire in a queue, and both
 //! shed new orders first: cancels have an allowance of their own (invariant 10).
 
 use crate::{counters, lock};

@@ -1,5 +1,5 @@
 //! The only service that talks to venues. For each one it sends commands under a permit, passes on
-//! queries and fences, and, in one replica at a time, acts as the venue's steward.
+//! queries and fences, and, in one replica at a time, follows its feed, resyncs it and audits it.
 
 mod leader;
 mod link;

@@ -91,8 +91,8 @@ impl<W: Wire> Link<W> {
     pub async fn when(&self, holds: impl Fn(&Info, &Venue, &DbState) -> bool) -> usize {
         let (mut status, mut db_state) = (self.status.subscribe(), self.db_state.subscribe());
         loop {
-            if let (Status::Up(info), now) = (&*status.borrow_and_update(), &*db_state.borrow_and_update())
-                && now.catalog.venue(&self.name).is_some_and(|venue| holds(info, venue, now))
+            if let (Status::Up(info), db) = (&*status.borrow_and_update(), &*db_state.borrow_and_update())
+                && db.catalog.venue(&self.name).is_some_and(|venue| holds(info, venue, db))
             {
                 return (info.max_batch.unwrap_or(USUAL_BATCH) as usize).clamp(1, LARGEST_BATCH);
             }

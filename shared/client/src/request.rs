@@ -26,7 +26,12 @@ impl Request {
 
     /// Any order. [`limit`](Self::limit) and [`market`](Self::market) are short for the usual ones.
     pub fn order(terms: &OrderTerms) -> Self {
-        Self::new(Kind::Place, json!(terms))
+        let mut fields = json!(terms);
+        // A ledger refuses a field that it does not know, so a flag that is not set is left out for older ones.
+        if let Some(fields) = fields.as_object_mut() {
+            fields.retain(|_, value| *value != false);
+        }
+        Self::new(Kind::Place, fields)
     }
 
     pub fn limit(account: &str, instrument: &str, side: Side, quantity: Decimal, price: Decimal) -> Self {

@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 /// Where the agreed terms are not those of the payload, or there is no payload.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Agreed {
     pub quantity: Option<Term>,
     pub price: Option<Term>,
@@ -17,6 +17,7 @@ pub struct Agreed {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Term {
     pub value: Decimal,
     /// The first version of the venue's record that should show it.

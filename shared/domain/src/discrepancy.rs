@@ -56,6 +56,7 @@ impl Discrepancy {
 
 /// The amounts that are booked in place of the venue's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Correction {
     pub filled_notional: Decimal,
     pub fees: BTreeMap<String, Decimal>,

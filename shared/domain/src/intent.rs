@@ -2,8 +2,9 @@
 
 use crate::discrepancy::Review;
 use crate::{
-    AccountKey, Acknowledgment, Agreed, Basis, Canceling, Correction, Decimal, IntentId, IntentKey, Journal,
-    Kind, Payload, PayloadHash, Permit, Reason, Records, Ref, Side, State, Step, Timestamp, TraceParent,
+    AccountKey, Acknowledgment, Agreed, Basis, Canceling, Correction, Decimal, Format, IntentId, IntentKey,
+    Journal, Kind, LATEST_FORMAT, Payload, PayloadHash, Permit, Reason, Records, Ref, Side, State, Step,
+    Timestamp, TraceParent,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -86,6 +87,7 @@ pub struct Progress {
 
 /// An amend of this order that has no verdict yet, and so counts in its hold.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct PendingAmend {
     #[serde(rename = "ref")]
     pub reference: Ref,
@@ -94,6 +96,7 @@ pub struct PendingAmend {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Doubt {
     pub queries: u32,
     /// The last few, oldest first.
@@ -109,6 +112,27 @@ pub struct VenueSignal {
 }
 
 impl Progress {
+    /// The earliest format that can express it. The pattern names every field, so a new one does not compile until it
+    /// has been given a format. A new field of a struct within it needs one too.
+    fn format(&self) -> Format {
+        let Self {
+            acknowledgment: _,
+            journal: _,
+            reason: _,
+            attested: _,
+            replaced_by: _,
+            amends: _,
+            canceling: _,
+            records: _,
+            agreed: _,
+            correction: _,
+            target_seen: _,
+            starts_no_pursuit: _,
+            doubt: _,
+        } = self;
+        1
+    }
+
     pub(crate) fn accept(&mut self, review: &Review) {
         self.correction = review.correction.clone();
         if let Some(merged) = &mut self.acknowledgment {
@@ -118,6 +142,13 @@ impl Progress {
 }
 
 impl Intent {
+    /// The format that its row is stored in.
+    pub fn format(&self) -> Format {
+        let format = self.payload.as_ref().map_or(1, Payload::format).max(self.progress.format());
+        debug_assert!(format <= LATEST_FORMAT, "a new format needs LATEST_FORMAT raised");
+        format
+    }
+
     /// The venue's record cannot be squared with the order, which therefore keeps its hold (invariant 7).
     pub fn is_disputed(&self) -> bool {
         self.progress.acknowledgment.as_ref().is_some_and(|merged| merged.disputed)

@@ -66,7 +66,7 @@ impl Payload {
         }
     }
 
-    pub fn format(&self) -> Format {
+    pub(crate) fn format(&self) -> Format {
         match &self.action {
             Action::Place(terms) => terms.format(),
             Action::Cancel { .. } | Action::Amend { .. } | Action::CancelAll { .. } => 1,

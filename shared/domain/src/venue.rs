@@ -35,7 +35,7 @@ pub struct Venue {
     /// Every command carries it. Asking the venue for a new one voids the commands that are still under way.
     pub generation: Option<String>,
 
-    /// The start of the Postgres process for which old commands were voided and the feed was read out.
+    /// The start of the Postgres process for which old commands were voided and the feed was read to its end.
     pub synced_boot: Option<Timestamp>,
     /// Grows whenever that must be done afresh.
     pub sync_round: i32,

@@ -2,4 +2,4 @@
 SELECT tenant_id, ref AS reference, seq, state::text AS "state!", venue_version, changed_at, permit_journal,
   account_key, instrument
 FROM unnest($1::int[], $2::uuid[]) k (wanted_tenant, wanted_ref),
-  LATERAL (SELECT * FROM intent WHERE (ref, tenant_id) = (wanted_ref, wanted_tenant) LIMIT 1) i
+  LATERAL (SELECT * FROM intent WHERE (ref, tenant_id + 0) = (wanted_ref, wanted_tenant) LIMIT 1) i

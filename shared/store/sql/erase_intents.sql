@@ -5,7 +5,7 @@ WITH erased AS (
   UPDATE intent i SET erased = true, intent_id = NULL, account = NULL, traceparent = NULL,
     payload = CASE WHEN NOT $4 THEN without_names(i.payload) END
   FROM unnest($1::int[], $2::uuid[], $3::int[]) k (tenant_id, ref, revision)
-  WHERE (i.ref, i.tenant_id) = (k.ref, k.tenant_id)
+  WHERE (i.ref, i.tenant_id + 0) = (k.ref, k.tenant_id)
     AND i.phase NOT IN ('active', 'unknown') AND i.hold = 0 AND i.revision = coalesce(k.revision, i.revision)
   RETURNING i.tenant_id, i.ref
 ), history AS (

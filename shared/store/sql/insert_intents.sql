@@ -1,9 +1,9 @@
 -- No ON CONFLICT: if another transaction recorded one of these ids first, the whole batch is decided again, and
 -- then finds it.
 INSERT INTO intent (
-  ref, tenant_id, seq, received_at, payload_hash, target, deadline, claims, intent_id, format, payload, kind,
+  ref, tenant_id, seq, received_at, payload_hash, target, deadline, claims, intent_id, payload, kind,
   account_key, account, instrument, side, venue, state, revision, changed_at, due_at, venue_version,
-  cancel_requested, cancel_pursued_since, last_step_basis, hold, traceparent, progress, phase)
+  cancel_requested, cancel_pursued_since, last_step_basis, hold, traceparent, progress, format, phase)
 SELECT *, phase_of(state) FROM (SELECT
   unnest($1::uuid[]) AS ref,
   unnest($2::int[]) AS tenant_id,
@@ -14,22 +14,22 @@ SELECT *, phase_of(state) FROM (SELECT
   unnest($7::timestamptz[]) AS deadline,
   unnest($8::text[])::timestamptz[] AS claims,
   unnest($9::text[]) AS intent_id,
-  unnest($10::smallint[]) AS format,
-  unnest($11::text[]) AS payload,
-  unnest($12::text[])::intent_kind AS kind,
-  unnest($13::uuid[]) AS account_key,
-  unnest($14::text[]) AS account,
-  unnest($15::text[]) AS instrument,
-  unnest($16::text[])::order_side AS side,
-  unnest($17::text[]) AS venue,
-  unnest($18::text[])::intent_state AS state,
-  unnest($19::int[]) AS revision,
-  unnest($20::timestamptz[]) AS changed_at,
-  unnest($21::timestamptz[]) AS due_at,
-  unnest($22::bigint[]) AS venue_version,
-  unnest($23::boolean[]) AS cancel_requested,
-  unnest($24::timestamptz[]) AS cancel_pursued_since,
-  unnest($25::text[]) AS last_step_basis,
-  unnest($26::text[])::numeric AS hold,
-  unnest($27::text[]) AS traceparent,
-  unnest($28::text[]) AS progress) new
+  unnest($10::text[]) AS payload,
+  unnest($11::text[])::intent_kind AS kind,
+  unnest($12::uuid[]) AS account_key,
+  unnest($13::text[]) AS account,
+  unnest($14::text[]) AS instrument,
+  unnest($15::text[])::order_side AS side,
+  unnest($16::text[]) AS venue,
+  unnest($17::text[])::intent_state AS state,
+  unnest($18::int[]) AS revision,
+  unnest($19::timestamptz[]) AS changed_at,
+  unnest($20::timestamptz[]) AS due_at,
+  unnest($21::bigint[]) AS venue_version,
+  unnest($22::boolean[]) AS cancel_requested,
+  unnest($23::timestamptz[]) AS cancel_pursued_since,
+  unnest($24::text[]) AS last_step_basis,
+  unnest($25::text[])::numeric AS hold,
+  unnest($26::text[]) AS traceparent,
+  unnest($27::text[]) AS progress,
+  unnest($28::smallint[]) AS format) new

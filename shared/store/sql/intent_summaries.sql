@@ -8,5 +8,5 @@ SELECT (SELECT name FROM tenant WHERE id = i.tenant_id) AS "tenant!",
   EXISTS (SELECT FROM proposal WHERE (ref, tenant_id, revision, status) = (i.ref, i.tenant_id, i.revision, 'pending'))
     AS "awaits_approval!"
 FROM unnest($1::int[], $2::uuid[]) WITH ORDINALITY k (tenant_id, ref, place),
-  LATERAL (SELECT * FROM intent WHERE (ref, tenant_id) = (k.ref, k.tenant_id) LIMIT 1) i
+  LATERAL (SELECT * FROM intent WHERE (ref, tenant_id + 0) = (k.ref, k.tenant_id) LIMIT 1) i
 ORDER BY k.place

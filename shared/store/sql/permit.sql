@@ -12,7 +12,7 @@ WITH ready AS MATERIALIZED (
 UPDATE intent i SET permit_at = clock_timestamp(), permit_journal = (SELECT journal FROM ready)
 FROM (SELECT unnest($1::int[]) AS tenant_id, unnest($2::uuid[]) AS ref, unnest($3::int[]) AS epoch,
         unnest($4::int[]) AS ordinal) c
-WHERE (i.ref, i.tenant_id) = (c.ref, c.tenant_id)
+WHERE (i.ref, i.tenant_id + 0) = (c.ref, c.tenant_id)
   -- At most once: the trigger `permit_is_for_ever` lets nothing clear `permit_at`, so this holds only once.
   AND i.permit_at IS NULL AND i.state = 'DISPATCHING' AND cardinality(i.claims) = c.epoch
   -- The command can go at once. Otherwise the intent stays unsent, and does not become UNKNOWN for nothing.

@@ -1,18 +1,17 @@
 -- The columns that say what an intent is and whose. They change only after a venue's record, and rarely.
 UPDATE intent i SET
-  intent_id = new.intent_id, format = new.format, payload = new.payload, kind = new.kind,
+  intent_id = new.intent_id, payload = new.payload, kind = new.kind,
   account_key = new.account_key, account = new.account, instrument = new.instrument, side = new.side,
   venue = new.venue
 FROM (SELECT
   unnest($1::uuid[]) AS ref,
   unnest($2::int[]) AS tenant_id,
   unnest($3::text[]) AS intent_id,
-  unnest($4::smallint[]) AS format,
-  unnest($5::text[]) AS payload,
-  unnest($6::text[])::intent_kind AS kind,
-  unnest($7::uuid[]) AS account_key,
-  unnest($8::text[]) AS account,
-  unnest($9::text[]) AS instrument,
-  unnest($10::text[])::order_side AS side,
-  unnest($11::text[]) AS venue) new
-WHERE (i.ref, i.tenant_id) = (new.ref, new.tenant_id)
+  unnest($4::text[]) AS payload,
+  unnest($5::text[])::intent_kind AS kind,
+  unnest($6::uuid[]) AS account_key,
+  unnest($7::text[]) AS account,
+  unnest($8::text[]) AS instrument,
+  unnest($9::text[])::order_side AS side,
+  unnest($10::text[]) AS venue) new
+WHERE (i.ref, i.tenant_id + 0) = (new.ref, new.tenant_id)

@@ -11,5 +11,5 @@ WITH free AS (
 )
 SELECT tenant_id, ARRAY (
   SELECT r FROM unnest(refs) r
-  WHERE (SELECT i.due_at FROM intent i WHERE (i.ref, i.tenant_id) = (r, taken.tenant_id)) <= $1) AS "refs!"
+  WHERE (SELECT i.due_at FROM intent i WHERE (i.ref, i.tenant_id + 0) = (r, taken.tenant_id)) <= $1) AS "refs!"
 FROM taken

@@ -3,7 +3,7 @@ UPDATE intent i SET
   state = new.state, revision = new.revision, changed_at = new.changed_at, due_at = new.due_at,
   venue_version = new.venue_version, cancel_requested = new.cancel_requested,
   cancel_pursued_since = new.cancel_pursued_since, last_step_basis = new.last_step_basis, hold = new.hold,
-  traceparent = new.traceparent, progress = new.progress, phase = phase_of(new.state)
+  traceparent = new.traceparent, progress = new.progress, format = new.format, phase = phase_of(new.state)
 FROM (SELECT
   unnest($1::uuid[]) AS ref,
   unnest($2::int[]) AS tenant_id,
@@ -17,5 +17,6 @@ FROM (SELECT
   unnest($10::text[]) AS last_step_basis,
   unnest($11::text[])::numeric AS hold,
   unnest($12::text[]) AS traceparent,
-  unnest($13::text[]) AS progress) new
-WHERE (i.ref, i.tenant_id) = (new.ref, new.tenant_id)
+  unnest($13::text[]) AS progress,
+  unnest($14::smallint[]) AS format) new
+WHERE (i.ref, i.tenant_id + 0) = (new.ref, new.tenant_id)

@@ -36,7 +36,7 @@ impl DbConnection {
     }
 }
 
-/// Hears that the outbox has grown. That is only a hint, which a crash or a pooler can lose.
+/// Is notified when the outbox grows. That is only a hint, which a crash or a pooler can lose.
 pub struct Listener(PgListener);
 
 impl Store {

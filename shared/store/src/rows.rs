@@ -52,7 +52,7 @@ impl IntentRow {
         }
     }
 
-    /// A read leaves out the payload or the progress if it cannot understand them, and still shows the state.
+    /// A read leaves out the payload, the progress or the last step if it cannot understand them, and still shows the state.
     pub fn for_reading(self) -> Result<Intent> {
         self.decode().map(|(intent, _)| intent)
     }
@@ -61,7 +61,9 @@ impl IntentRow {
     fn decode(self) -> Result<(Intent, bool)> {
         let payload = self.payload.map(|text| Submission::parse(text.as_bytes())).transpose();
         let progress = self.progress.map(|text| serde_json::from_str(&text)).transpose();
-        let is_whole = self.format <= LATEST_FORMAT && payload.is_ok() && progress.is_ok();
+        let last_step_basis = parse_optional(self.last_step_basis);
+        let is_whole =
+            self.format <= LATEST_FORMAT && payload.is_ok() && progress.is_ok() && last_step_basis.is_ok();
         let intent = Intent {
             key: intent_key(self.tenant_id, self.reference),
             seq: self.seq,
@@ -80,13 +82,13 @@ impl IntentRow {
             target: self.target.map(reference),
             received_at: self.received_at,
             deadline: self.deadline,
-            traceparent: parse_optional(self.traceparent)?,
+            traceparent: parse_optional(self.traceparent).unwrap_or_default(),
             state: parse(&self.state)?,
             revision: self.revision.unsigned_abs(),
             claims: self.claims,
             permit: self.permit_at.map(|at| Permit { at, journal: self.permit_journal }),
             changed_at: self.changed_at,
-            last_step_basis: parse_optional(self.last_step_basis)?,
+            last_step_basis: last_step_basis.unwrap_or_default(),
             hold: parse(&self.hold)?,
             due_at: self.due_at,
             progress: progress.unwrap_or_default().unwrap_or_default(),

@@ -250,8 +250,8 @@ async fn happens(has_happened: impl AsyncFn() -> bool) -> bool {
 }
 
 fn libfaketime() -> Result<PathBuf> {
-    let folders =
+    let directories =
         std::fs::read_dir("/usr/lib")?.flatten().map(|entry| entry.path()).chain(["/usr/lib".into()]);
-    let mut candidates = folders.map(|folder| folder.join("faketime/libfaketimeMT.so.1"));
+    let mut candidates = directories.map(|directory| directory.join("faketime/libfaketimeMT.so.1"));
     candidates.find(|path| path.exists()).context("libfaketime is not installed")
 }

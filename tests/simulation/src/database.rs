@@ -152,7 +152,10 @@ impl Database {
             self.intents.insert(*key, row);
         }
         for (key, revision, step) in &decided.steps {
-            assert!(self.steps.insert((*key, *revision)), "revision {revision} of {key:?} was filed twice");
+            assert!(
+                self.steps.insert((*key, *revision)),
+                "revision {revision} of {key:?} was archived twice"
+            );
             if let Some(fill) = &step.fill {
                 let earlier = self.fills.insert((*key, fill.fill_id.clone()), fill.clone());
                 assert!(earlier.is_none(), "invariant 6: {fill:?} was kept twice");

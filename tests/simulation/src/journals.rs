@@ -34,7 +34,7 @@ impl World<'_> {
         for record in mem::take(&mut exchange.feed) {
             let key = self.db.key_at_venue(&record);
             self.witness.in_lost_journal.insert(key);
-            // The order is gone. Only the venue's staff can say so, since the new journal has never heard of it.
+            // The order is gone. Only the venue's staff can say so, since the new journal has no record of it.
             if let Some(last) = self.witness.latest(key).filter(|last| last.status.state().is_open()) {
                 let canceled = Record {
                     version: last.version + 1,

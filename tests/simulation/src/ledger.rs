@@ -22,10 +22,10 @@ impl World<'_> {
         }
         self.check_funds(&decided);
         self.commit(&decided);
-        let is_heard = !self.fires(Fault::CommitReplyLost);
+        let reply_arrives = !self.fires(Fault::CommitReplyLost);
         for (call, reply) in calls.into_iter().zip(replies) {
             self.check_reply(&call, &reply);
-            if reply == Reply::Paused || !is_heard {
+            if reply == Reply::Paused || !reply_arrives {
                 self.in_a_while(Message::Call(call.into()));
             }
         }

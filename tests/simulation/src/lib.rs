@@ -40,7 +40,7 @@ pub struct Scenario<'a> {
     pub faults: &'a [Fault],
     /// How many times the clients, the venues and the operators act before the faults stop.
     pub turns: u32,
-    /// Hears the story of the run, a line at a time.
+    /// Receives the story of the run, a line at a time.
     pub listener: Option<&'a dyn Fn(&str)>,
 }
 

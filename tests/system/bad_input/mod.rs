@@ -1,4 +1,4 @@
-//! Garbage at every door: on the topics, from the venue, and in requests. `scripts/fuzz-api` goes further
+//! Garbage at every way in: on the topics, from the venue, and in requests. `scripts/fuzz-api` goes further
 //! with requests that are merely wrong.
 
 mod garbler;

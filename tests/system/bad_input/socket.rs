@@ -10,7 +10,7 @@ const TIMEOUT: Duration = Duration::from_secs(90);
 
 /// A path that takes a body.
 #[derive(Clone, Debug)]
-pub struct Door {
+pub struct Endpoint {
     pub url: String,
     pub path: &'static str,
     pub secret: String,
@@ -18,7 +18,7 @@ pub struct Door {
     pub limit: usize,
 }
 
-impl Door {
+impl Endpoint {
     pub async fn connect(&self) -> TcpStream {
         TcpStream::connect(self.url.trim_start_matches("http://")).await.unwrap()
     }

@@ -24,9 +24,13 @@ async fn a_venue_with_an_empty_journal_is_halted_and_its_fences_settle_nothing()
 
     // The cancel gets through the halt, and makes the new journal fence an order that the old one filled.
     order.cancel().await.reaches(State::VenueConfirmedApplied).await;
-    let detail: IntentDetail = world.operator.get(&order.operator_path()).await.expect(200).read();
-    assert!(detail.summary.signals.iter().any(|it| it.what.contains("another journal")), "{detail:?}");
-    assert_eq!(detail.summary.state, State::Unknown);
+    let summary =
+        async || world.operator.get(&order.operator_path()).await.expect(200).read::<IntentDetail>().summary;
+    until("the fence has come", async || {
+        summary().await.signals.iter().any(|it| it.what.contains("another journal"))
+    })
+    .await;
+    assert_eq!(summary().await.state, State::Unknown);
     world.acme.has("USD", "1000000", "32000").await;
 
     // The order that the venue forgot keeps its hold until two operators close it.

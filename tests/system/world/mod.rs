@@ -32,7 +32,7 @@ use std::sync::Mutex;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_intent-ledger");
 
-/// The fields are dropped in this order: the processes first, their folder last.
+/// The fields are dropped in this order: the processes first, their directory last.
 pub struct World {
     pub acme: Tenant,
     pub globex: Tenant,
@@ -128,8 +128,8 @@ impl World {
         let funding =
             json!({"funding_id": new_id(), "account": tenant.account, "asset": asset, "amount": amount});
         self.operator.post(&format!("/v1/tenants/{}/fundings", tenant.name), &funding).await.expect(200);
-        let holding = (tenant.name.clone(), tenant.account.clone(), asset.into());
-        self.fundings.lock().unwrap().push((holding, decimal(amount)));
+        let balance_key = (tenant.name.clone(), tenant.account.clone(), asset.into());
+        self.fundings.lock().unwrap().push((balance_key, decimal(amount)));
     }
 
     /// Applies another tenant file. The services follow a moment later.

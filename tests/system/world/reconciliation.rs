@@ -5,8 +5,8 @@ use domain::{Decimal, IncidentKind, Record, Side};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Tenant, account and asset.
-type Holding = (String, String, String);
-pub(super) type Funding = (Holding, Decimal);
+type BalanceKey = (String, String, String);
+pub(super) type Funding = (BalanceKey, Decimal);
 
 #[derive(Debug, Default, PartialEq)]
 struct Money {
@@ -71,9 +71,9 @@ impl World {
     async fn compare_money(&self, orders: &[Record]) -> Result<(), String> {
         let sql = "SELECT name, instrument, fee_allowance::text FROM market JOIN tenant ON id = tenant_id";
         let markets: Vec<(String, String, String)> = sqlx::query_as(sql).fetch_all(&self.db).await.unwrap();
-        let mut due = BTreeMap::<Holding, Money>::new();
-        for (holding, amount) in self.fundings.lock().unwrap().iter() {
-            due.entry(holding.clone()).or_default().total += amount;
+        let mut due = BTreeMap::<BalanceKey, Money>::new();
+        for (balance_key, amount) in self.fundings.lock().unwrap().iter() {
+            due.entry(balance_key.clone()).or_default().total += amount;
         }
         for order in orders {
             let market =
@@ -92,7 +92,7 @@ impl World {
     }
 }
 
-fn book(due: &mut BTreeMap<Holding, Money>, order: &Record, fee_allowance: &Decimal) {
+fn book(due: &mut BTreeMap<BalanceKey, Money>, order: &Record, fee_allowance: &Decimal) {
     let mut post = |asset: &str, total: Decimal, held: Decimal| {
         let money = due.entry((order.tenant.clone(), order.account.clone(), asset.into())).or_default();
         money.total += &total;

@@ -71,7 +71,12 @@ impl MockKafka {
 
 async fn accept(listener: TcpListener, broker: SocketAddr) {
     let (produced, mut connections) = (watch::Sender::new(()), JoinSet::new());
-    while let Ok((client, _)) = listener.accept().await {
+    loop {
+        let Ok((client, _)) = listener.accept().await else {
+            // The process may be out of file descriptors for a moment.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
         while connections.try_join_next().is_some() {}
         connections.spawn(relay(client, broker, produced.clone()));
     }
@@ -83,7 +88,7 @@ async fn relay(mut client: TcpStream, broker: SocketAddr, produced: watch::Sende
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
     let (host, our_port) = (broker.ip().to_string(), client.local_addr()?.port());
-    let (mut news, mut last_fetch) = (produced.subscribe(), Vec::new());
+    let (mut produces, mut last_fetch) = (produced.subscribe(), Vec::new());
     loop {
         let mut request = read_frame(&mut client).await?;
         let api = request.get(4..6).unwrap_or_default();
@@ -92,10 +97,10 @@ async fn relay(mut client: TcpStream, broker: SocketAddr, produced: watch::Sende
             let (wait, body) = take_max_wait(&mut request).ok_or(io::ErrorKind::InvalidData)?;
             // A client that asks for the same offsets again got nothing last time, and will until something is produced.
             if body == last_fetch {
-                tokio::time::timeout(wait, news.changed()).await.ok();
+                tokio::time::timeout(wait, produces.changed()).await.ok();
             }
             last_fetch = body.to_vec();
-            news.mark_unchanged();
+            produces.mark_unchanged();
         }
         server.write_all(&request).await?;
         let mut reply = read_frame(&mut server).await?;
@@ -124,6 +129,6 @@ fn take_max_wait(request: &mut [u8]) -> Option<(Duration, &[u8])> {
 async fn read_frame(from: &mut TcpStream) -> io::Result<Vec<u8>> {
     let length = from.read_u32().await?;
     let mut frame = length.to_be_bytes().to_vec();
-    from.take(length.into()).read_to_end(&mut frame).await?;
-    Ok(frame)
+    let count = from.take(length.into()).read_to_end(&mut frame).await?;
+    if count == length as usize { Ok(frame) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }

@@ -1,6 +1,6 @@
 //! A private PostgreSQL server.
 //!
-//! Its folder holds `server.log` and `cluster/`, which has `data/`, `password` and `port`, and which
+//! Its directory holds `server.log` and `cluster/`, which has `data/`, `password` and `port`, and which
 //! appears whole or not at all. Every process of the server inherits a lock on `cluster/`. So the lock
 //! says whether one still lives, which a process id cannot: ids are reused, and zombies keep theirs.
 

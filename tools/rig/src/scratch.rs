@@ -1,4 +1,4 @@
-//! A temporary folder that is cleared away however its owner ends.
+//! A temporary directory that is cleared away however its owner ends.
 
 use anyhow::{Context, Result};
 use std::fs::DirBuilder;
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 /// An input that ends without a line means that the owner died. A `Postgres` outlives its parent, so
-/// each one in the folder is then stopped here.
+/// each one in the directory is then stopped here.
 const JANITOR: &str = r#"
     trap '' HUP
     if ! read -r _; then
@@ -42,7 +42,7 @@ impl ScratchDir {
 
 impl Drop for ScratchDir {
     fn drop(&mut self) {
-        // If either fails, the folder is left to the system.
+        // If either fails, the directory is left to the system.
         let _ = self.janitor.stdin.take().map(|mut input| input.write_all(b"\n"));
         let _ = self.janitor.wait();
     }

@@ -8,7 +8,7 @@ use protocol::operator::{Erased, Erasure};
 ///
 /// It cannot be undone. What is unsettled or open is kept, and counted; ask again once that has closed.
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/erasures",
+    post, path = "/v1/tenants/{tenant}/erasures", tag = "erasure",
     params(("tenant" = String, Path)),
     request_body = Erasure,
     responses((status = 200, description = "Done", body = Erased)),

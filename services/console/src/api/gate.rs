@@ -7,7 +7,7 @@ use axum::Json;
 use protocol::gate::{GateRun, Gates, MarketGate, RiskAcceptance};
 
 /// List markets with their gate results
-#[utoipa::path(get, path = "/v1/gates", responses((status = 200, description = "Done", body = Gates)))]
+#[utoipa::path(get, path = "/v1/gates", tag = "gate", responses((status = 200, description = "Done", body = Gates)))]
 pub async fn gates(service: OperatorService) -> Reply<Gates> {
     Ok(Json(service.gates().await?))
 }
@@ -16,7 +16,7 @@ pub async fn gates(service: OperatorService) -> Reply<Gates> {
 ///
 /// It replaces the market's last result, so a No-Go stops new orders.
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/markets/{instrument}/gate",
+    post, path = "/v1/tenants/{tenant}/markets/{instrument}/gate", tag = "gate",
     params(("tenant" = String, Path), ("instrument" = String, Path)),
     request_body = GateRun,
     responses((status = 200, description = "Done", body = MarketGate)),
@@ -33,7 +33,7 @@ pub async fn record_gate(
 ///
 /// The market takes orders once every failed control is accepted. Its verdict stays No-Go.
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/markets/{instrument}/accepted-risks",
+    post, path = "/v1/tenants/{tenant}/markets/{instrument}/accepted-risks", tag = "gate",
     params(("tenant" = String, Path), ("instrument" = String, Path)),
     request_body = RiskAcceptance,
     responses((status = 200, description = "Done", body = MarketGate)),

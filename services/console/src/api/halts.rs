@@ -7,13 +7,13 @@ use axum::Json;
 use protocol::operator::{Halts, Scope, Venues, Why};
 
 /// List venues with their links
-#[utoipa::path(get, path = "/v1/venues", responses((status = 200, description = "Done", body = Venues)))]
+#[utoipa::path(get, path = "/v1/venues", tag = "halts", responses((status = 200, description = "Done", body = Venues)))]
 pub async fn venues(service: OperatorService) -> Reply<Venues> {
     Ok(Json(service.venues()))
 }
 
 /// List the halts in force
-#[utoipa::path(get, path = "/v1/halts", responses((status = 200, description = "Done", body = Halts)))]
+#[utoipa::path(get, path = "/v1/halts", tag = "halts", responses((status = 200, description = "Done", body = Halts)))]
 pub async fn halts(service: OperatorService) -> Reply<Halts> {
     Ok(Json(service.halts().await?))
 }
@@ -22,7 +22,7 @@ pub async fn halts(service: OperatorService) -> Reply<Halts> {
 ///
 /// New orders and amends get `halted`, and unsent ones wait for the resume or their deadline. Cancels go on.
 #[utoipa::path(
-    post, path = "/v1/venues/{venue}/halt",
+    post, path = "/v1/venues/{venue}/halt", tag = "halts",
     params(("venue" = String, Path)),
     request_body = Why,
     responses((status = 200, description = "Done", body = Halts)),
@@ -37,7 +37,7 @@ pub async fn halt_venue(
 
 /// Resume a venue
 #[utoipa::path(
-    post, path = "/v1/venues/{venue}/resume",
+    post, path = "/v1/venues/{venue}/resume", tag = "halts",
     params(("venue" = String, Path)),
     request_body = Why,
     responses((status = 200, description = "Done", body = Halts)),
@@ -52,7 +52,7 @@ pub async fn resume_venue(
 
 /// Halt a tenant
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/halt",
+    post, path = "/v1/tenants/{tenant}/halt", tag = "halts",
     params(("tenant" = String, Path)),
     request_body = Why,
     responses((status = 200, description = "Done", body = Halts)),
@@ -67,7 +67,7 @@ pub async fn halt_tenant(
 
 /// Resume a tenant
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/resume",
+    post, path = "/v1/tenants/{tenant}/resume", tag = "halts",
     params(("tenant" = String, Path)),
     request_body = Why,
     responses((status = 200, description = "Done", body = Halts)),
@@ -82,7 +82,7 @@ pub async fn resume_tenant(
 
 /// Halt a market
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/markets/{instrument}/halt",
+    post, path = "/v1/tenants/{tenant}/markets/{instrument}/halt", tag = "halts",
     params(("tenant" = String, Path), ("instrument" = String, Path)),
     request_body = Why,
     responses((status = 200, description = "Done", body = Halts)),
@@ -97,7 +97,7 @@ pub async fn halt_market(
 
 /// Resume a market
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/markets/{instrument}/resume",
+    post, path = "/v1/tenants/{tenant}/markets/{instrument}/resume", tag = "halts",
     params(("tenant" = String, Path), ("instrument" = String, Path)),
     request_body = Why,
     responses((status = 200, description = "Done", body = Halts)),

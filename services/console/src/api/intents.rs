@@ -16,7 +16,7 @@ type IntentPath = Segments<(String, Ref)>;
 ///
 /// An intent is in it from the venue's `escalate_after` since it became UNKNOWN until evidence arrives.
 #[utoipa::path(
-    get, path = "/v1/escalations",
+    get, path = "/v1/escalations", tag = "intents",
     params(EscalationFilter),
     responses((status = 200, description = "Done", body = Escalations)),
 )]
@@ -29,7 +29,7 @@ pub async fn escalations(
 
 /// Find intents by ref or by a client's id
 #[utoipa::path(
-    post, path = "/v1/search",
+    post, path = "/v1/search", tag = "intents",
     request_body = Search,
     responses((status = 200, description = "Done", body = Matches)),
 )]
@@ -39,7 +39,7 @@ pub async fn search(service: OperatorService, Body(search): Body<Search>) -> Rep
 
 /// Read an intent with its history
 #[utoipa::path(
-    get, path = "/v1/tenants/{tenant}/intents/{ref}",
+    get, path = "/v1/tenants/{tenant}/intents/{ref}", tag = "intents",
     params(("tenant" = String, Path), ("ref" = Ref, Path)),
     responses((status = 200, description = "Done", body = IntentDetail)),
 )]
@@ -54,7 +54,7 @@ pub async fn intent(
 ///
 /// This never sends the intent.
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/intents/{ref}/requery",
+    post, path = "/v1/tenants/{tenant}/intents/{ref}/requery", tag = "intents",
     params(("tenant" = String, Path), ("ref" = Ref, Path)),
     request_body = Why,
     responses((status = 200, description = "Done", body = IntentSummary)),
@@ -69,7 +69,7 @@ pub async fn requery(
 
 /// Assign an intent to an operator
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/intents/{ref}/assign",
+    post, path = "/v1/tenants/{tenant}/intents/{ref}/assign", tag = "intents",
     params(("tenant" = String, Path), ("ref" = Ref, Path)),
     request_body = Assignment,
     responses((status = 200, description = "Done", body = IntentSummary)),
@@ -84,7 +84,7 @@ pub async fn assign(
 
 /// Comment on an intent
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/intents/{ref}/comments",
+    post, path = "/v1/tenants/{tenant}/intents/{ref}/comments", tag = "intents",
     params(("tenant" = String, Path), ("ref" = Ref, Path)),
     request_body = Comment,
     responses((status = 200, description = "Done", body = IntentSummary)),
@@ -101,7 +101,7 @@ pub async fn comment(
 ///
 /// Nothing changes until a second operator approves.
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/intents/{ref}/attestations",
+    post, path = "/v1/tenants/{tenant}/intents/{ref}/attestations", tag = "intents",
     params(("tenant" = String, Path), ("ref" = Ref, Path)),
     request_body = Attestation,
     responses((status = 200, description = "Done", body = Proposal)),

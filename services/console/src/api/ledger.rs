@@ -10,20 +10,20 @@ use runtime::http::bearer;
 use store::operator::Pass;
 
 /// Say whose token this is
-#[utoipa::path(get, path = "/v1/operator", responses((status = 200, description = "Done", body = Operator)))]
+#[utoipa::path(get, path = "/v1/operator", tag = "ledger", responses((status = 200, description = "Done", body = Operator)))]
 pub async fn operator(service: OperatorService) -> Reply<Operator> {
     Ok(Json(service.operator))
 }
 
 /// Count what is in doubt and what waits for a person
-#[utoipa::path(get, path = "/v1/status", responses((status = 200, description = "Done", body = Status)))]
+#[utoipa::path(get, path = "/v1/status", tag = "ledger", responses((status = 200, description = "Done", body = Status)))]
 pub async fn status(service: OperatorService) -> Reply<Status> {
     Ok(Json(service.status().await?))
 }
 
 /// Read the append-only record of actions
 #[utoipa::path(
-    get, path = "/v1/actions",
+    get, path = "/v1/actions", tag = "ledger",
     params(ActionFilter),
     responses((status = 200, description = "Done", body = Actions)),
 )]
@@ -33,7 +33,7 @@ pub async fn actions(service: OperatorService, Filter(filter): Filter<ActionFilt
 
 /// Make a one-time link that signs a browser in
 #[utoipa::path(
-    post, path = "/v1/sign-in-links",
+    post, path = "/v1/sign-in-links", tag = "ledger",
     responses((status = 200, description = "Done", body = SignInLink)),
 )]
 pub async fn sign_in_link(service: OperatorService, headers: HeaderMap) -> Reply<SignInLink> {

@@ -1,4 +1,4 @@
-//! The operator API: each handler is its documentation and one call to the service.
+//! The operator API: each handler is its documentation and one call to `OperatorService`.
 
 mod erasure;
 pub mod extract;

@@ -12,7 +12,7 @@ use protocol::operator::{Adjustment, Funded, Funding, Proposal};
 /// It creates the account. 200 also on replay; 409 for a known id with other content; 422 for a withdrawal
 /// of more than is available, and 503 for any while history is in doubt.
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/fundings",
+    post, path = "/v1/tenants/{tenant}/fundings", tag = "money",
     params(("tenant" = String, Path)),
     request_body = Funding,
     responses((status = 200, description = "Done", body = Funded)),
@@ -30,7 +30,7 @@ pub async fn fund(
 /// For one that was paid out, and then lost with the database's history. Give its original id. It is booked even
 /// into a negative balance. 200 also on replay; 409 unless a `history_lost` incident is open.
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/lost-withdrawals",
+    post, path = "/v1/tenants/{tenant}/lost-withdrawals", tag = "money",
     params(("tenant" = String, Path)),
     request_body = Funding,
     responses((status = 200, description = "Done", body = Funded)),
@@ -47,7 +47,7 @@ pub async fn enter_lost_withdrawal(
 ///
 /// Nothing changes until a second operator approves.
 #[utoipa::path(
-    post, path = "/v1/tenants/{tenant}/adjustments",
+    post, path = "/v1/tenants/{tenant}/adjustments", tag = "money",
     params(("tenant" = String, Path)),
     request_body = Adjustment,
     responses((status = 200, description = "Done", body = Proposal)),

@@ -10,7 +10,7 @@ use protocol::operator::{
 
 /// List incidents
 #[utoipa::path(
-    get, path = "/v1/incidents",
+    get, path = "/v1/incidents", tag = "reviews",
     params(IncidentFilter),
     responses((status = 200, description = "Done", body = Incidents)),
 )]
@@ -20,7 +20,7 @@ pub async fn incidents(service: OperatorService, Filter(filter): Filter<Incident
 
 /// Read an incident with all of its evidence
 #[utoipa::path(
-    get, path = "/v1/incidents/{id}",
+    get, path = "/v1/incidents/{id}", tag = "reviews",
     params(("id" = i64, Path)),
     responses((status = 200, description = "Done", body = IncidentReport)),
 )]
@@ -32,7 +32,7 @@ pub async fn incident(service: OperatorService, Segments(id): Segments<i64>) -> 
 ///
 /// This moves no money and lifts no halt. The same cause opens no other incident.
 #[utoipa::path(
-    post, path = "/v1/incidents/{id}/resolve",
+    post, path = "/v1/incidents/{id}/resolve", tag = "reviews",
     params(("id" = i64, Path)),
     request_body = Why,
     responses((status = 200, description = "Done", body = IncidentReport)),
@@ -47,7 +47,7 @@ pub async fn resolve(
 
 /// List attestations and adjustments
 #[utoipa::path(
-    get, path = "/v1/proposals",
+    get, path = "/v1/proposals", tag = "reviews",
     params(ProposalFilter),
     responses((status = 200, description = "Done", body = Proposals)),
 )]
@@ -57,7 +57,7 @@ pub async fn proposals(service: OperatorService, Filter(filter): Filter<Proposal
 
 /// Read a proposal
 #[utoipa::path(
-    get, path = "/v1/proposals/{id}",
+    get, path = "/v1/proposals/{id}", tag = "reviews",
     params(("id" = i64, Path)),
     responses((status = 200, description = "Done", body = Proposal)),
 )]
@@ -69,7 +69,7 @@ pub async fn proposal(service: OperatorService, Segments(id): Segments<i64>) -> 
 ///
 /// 403 for whoever proposed it; 409 unless it is pending.
 #[utoipa::path(
-    post, path = "/v1/proposals/{id}/approve",
+    post, path = "/v1/proposals/{id}/approve", tag = "reviews",
     params(("id" = i64, Path)),
     request_body = Why,
     responses((status = 200, description = "Done", body = Proposal)),
@@ -84,7 +84,7 @@ pub async fn approve(
 
 /// Decline a proposal, or withdraw your own
 #[utoipa::path(
-    post, path = "/v1/proposals/{id}/decline",
+    post, path = "/v1/proposals/{id}/decline", tag = "reviews",
     params(("id" = i64, Path)),
     request_body = Why,
     responses((status = 200, description = "Done", body = Proposal)),

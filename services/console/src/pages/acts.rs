@@ -1,4 +1,4 @@
-//! From a form to the service.
+//! From a form to `OperatorService`.
 
 use super::form::Fields;
 use crate::api::extract::read_json;

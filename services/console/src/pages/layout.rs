@@ -71,7 +71,7 @@ pub fn signed_out(title: &str, content: Markup) -> Html<String> {
     document(
         title,
         false,
-        html! { main.door { p.brand { (brand()) } section.card { h1 { (title) } (content) } } },
+        html! { main.standalone { p.brand { (brand()) } section.card { h1 { (title) } (content) } } },
     )
 }
 

@@ -205,7 +205,7 @@ async fn record(
     let can_linger =
         waiter.as_ref().is_some_and(Waiter::has_company) && !requests.iter().any(Request::reduces_risk);
     let hops = join_trace(tenant, headers, hop, &mut requests);
-    let (replies, outcome) =
+    let (replies, committed) =
         intake.queue.answer(tenant.id, requests, can_linger).await.ok_or_else(unavailable)?;
     drop(hops);
 
@@ -219,10 +219,10 @@ async fn record(
             Reply::Erased(state) => return Err(erased(state)),
             Reply::Paused => return Err(recovering()),
         };
-        Ok(Answered { intent: Awaited::of(&outcome.decided.intents[&key].intent), is_replay })
+        Ok(Answered { intent: Awaited::of(&committed.decided.intents[&key].intent), is_replay })
     };
     let mut answers: Vec<_> = keys.into_iter().map(judge).collect();
-    drop(outcome);
+    drop(committed);
     if let Some(waiter) = waiter {
         waiter
             .settle(tenant, answers.iter_mut().flatten().map(|answered| &mut answered.intent).collect())

@@ -12,6 +12,7 @@ pub use replies::{BatchResults, Expired, Unseen};
 use replies::{OfAnyBody, OfAnyCall};
 use serde_json::{Value, json};
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
+use utoipa::openapi::{RefOr, Required};
 use utoipa::{IntoResponses, OpenApi};
 
 #[derive(OpenApi)]
@@ -23,6 +24,7 @@ use utoipa::{IntoResponses, OpenApi};
             repeat the request under the same intent id."
     ),
     security(("api_key" = [])),
+    components(schemas(domain::OrderTerms)),
 )]
 struct Document;
 
@@ -36,7 +38,8 @@ pub fn openapi() -> Value {
         for operation in path.get.iter_mut().chain(&mut path.post) {
             operation.tags = Some(vec!["ledger".into()]);
             operation.responses.responses.extend(OfAnyCall::responses());
-            if operation.request_body.is_some() {
+            if let Some(RefOr::T(body)) = &mut operation.request_body {
+                body.required = Some(Required::True);
                 operation.responses.responses.extend(OfAnyBody::responses());
             }
         }

@@ -3,39 +3,36 @@
 #![expect(dead_code, reason = "only the derived descriptions are used")]
 
 use domain::State;
-use utoipa::IntoParams;
-use utoipa::openapi::{Object, ObjectBuilder, Ref, Type};
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{IntoParams, PartialSchema, ToSchema};
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Path)]
 pub struct IntentIdInPath {
     /// Percent-encoded.
-    #[param(schema_with = intent_id)]
-    intent_id: String,
+    intent_id: IntentId,
 }
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Path)]
 pub struct AccountInPath {
     /// Percent-encoded.
-    #[param(schema_with = account)]
-    account: String,
+    account: Account,
 }
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct AccountFilter {
     /// Only this account's intents.
-    #[param(schema_with = account)]
-    account: Option<String>,
+    account: Option<Account>,
 }
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Paging {
     /// A state, or `open` for every order that can still trade, unsettled ones included.
-    #[param(schema_with = state)]
-    state: Option<String>,
+    #[param(inline)]
+    state: Option<StateOrOpen>,
     /// The previous page's `next_cursor`.
     cursor: Option<String>,
     /// The most intents on the page, cut to 1000.
@@ -68,15 +65,19 @@ pub struct LastEventId {
     id: Option<String>,
 }
 
-fn intent_id() -> Ref {
-    Ref::from_schema_name("IntentId")
-}
+// These two stand for the schemas of the same names in `requests`.
+#[derive(ToSchema)]
+struct IntentId(String);
+#[derive(ToSchema)]
+struct Account(String);
 
-fn account() -> Ref {
-    Ref::from_schema_name("Account")
-}
+struct StateOrOpen;
 
-fn state() -> Object {
-    let names = State::ALL.iter().map(ToString::to_string).chain(["open".into()]);
-    ObjectBuilder::new().schema_type(Type::String).enum_values(Some(names)).build()
+impl ToSchema for StateOrOpen {}
+
+impl PartialSchema for StateOrOpen {
+    fn schema() -> RefOr<Schema> {
+        let names = State::ALL.iter().map(ToString::to_string).chain(["open".into()]);
+        ObjectBuilder::new().schema_type(Type::String).enum_values(Some(names)).into()
+    }
 }

@@ -1,7 +1,7 @@
 //! The schema of a submitted intent. [`domain::Submission`] reads one by hand, and these schemas state
 //! its limits. An order's fields come from [`OrderTerms`].
 
-use domain::{Kind, OrderTerms, OrderType, Side, TimeInForce};
+use domain::{Kind, OrderTerms, OrderType};
 use protocol::client::MAX_BATCH;
 use serde_json::{Value, json};
 use utoipa::PartialSchema;
@@ -46,9 +46,6 @@ pub fn schemas() -> Vec<(&'static str, Value)> {
         ("Amount", amount),
         ("Account", name("At most 128 bytes of UTF-8, and not `.` or `..`.", 128, "demo")),
         ("Instrument", name("A market, as BASE-QUOTE.", 64, "BTC-USD")),
-        ("Side", json!(Side::schema())),
-        ("OrderType", json!(OrderType::schema())),
-        ("TimeInForce", json!(TimeInForce::schema())),
     ];
     kinds.into_iter().chain(parts).collect()
 }

@@ -34,8 +34,9 @@ impl Streak {
         }
         let (since, failures) = self.0.get_or_insert((Instant::now(), 0));
         *failures = failures.saturating_add(1);
-        let limit = link.venue().and_then(|venue| venue.escalate_after.to_std().ok()).unwrap_or_default();
-        if *failures < FAILURES || since.elapsed() < limit {
+        let escalate_after =
+            link.venue().and_then(|venue| venue.escalate_after.to_std().ok()).unwrap_or_default();
+        if *failures < FAILURES || since.elapsed() < escalate_after {
             return Ok(());
         }
         let detail =

@@ -120,7 +120,7 @@ impl Instance {
         self.waiting.load(Relaxed)
     }
 
-    /// Whether the error ends this instance. The client gets over the others by itself.
+    /// Whether the error calls for a new Kafka client. A client recovers from the others by itself.
     pub fn note(&self, error: &KafkaError) -> bool {
         use RDKafkaErrorCode::{UnknownPartition, UnknownTopic, UnknownTopicOrPartition};
         let fault = match error {

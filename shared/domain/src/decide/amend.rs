@@ -64,7 +64,7 @@ impl Decider {
         if review.is_disputed() == was_disputed {
             self.change(order_key, |order| order.progress.accept(&review));
         } else {
-            // The state stays, but the client must hear that the dispute has begun or ended.
+            // The state stays, but the client must be told that the dispute has begun or ended.
             self.add_step(order_key, basis, None, |order| order.progress.accept(&review));
             self.pursue_cancel(order_key);
         }

@@ -39,7 +39,7 @@ impl Decider {
         let closes_it = (intent.state.is_open() || known.disputed) && !stated.is_open();
 
         // Versions compare only within one journal. A venue that loses its journal cancels its open orders,
-        // so a closing record is the only news that the next journal can have.
+        // so from the next journal only a closing record can change the order.
         if progress.journal != Some(evidence.journal) {
             let is_current =
                 self.venue_of(intent).is_some_and(|venue| venue.journal == Some(evidence.journal));

@@ -12,7 +12,7 @@ const REQUESTS_KEPT: usize = 8;
 
 /// The ledger issues cancels for this order.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Canceling {
     /// The clients' cancels that have failed. A `cancel_all` cannot be abandoned, so it leaves this empty.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -28,6 +28,7 @@ pub struct Canceling {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct CancelRequest {
     #[serde(rename = "ref")]
     pub reference: Ref,

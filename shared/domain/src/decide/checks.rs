@@ -22,7 +22,7 @@ impl Decider {
                     && earlier.progress.replaced_by.is_none()
             };
             require(self.intent(earlier).is_some_and(is_free), Refusal::NotReplaceable, || {
-                "`replaces` must name an intent with a negative verdict that nothing has replaced yet.".into()
+                "`replaces` must name an intent with an undisputed negative verdict that nothing has replaced yet.".into()
             })?;
         }
         match action {

@@ -41,7 +41,8 @@ impl Record {
 }
 
 impl Evidence {
-    /// For evidence that cannot be booked. The audit, or the queries about an UNKNOWN intent, will fetch it again.
+    /// For evidence that cannot be booked. The incident keeps the record. The audit, or the queries about an UNKNOWN
+    /// intent, will fetch the latest version again, with the order's totals.
     pub fn set_aside(&self, key: IntentKey, why: impl Display) -> Incident {
         let record = self.proof.record();
         let version = record.map_or(0, |record| record.version);
@@ -57,6 +58,15 @@ impl Decider {
         if self.needs_unreadable_row(key)
             || evidence.records(key).any(|(key, _)| self.needs_unreadable_row(key))
         {
+            if self
+                .db
+                .catalog
+                .venue(&evidence.venue)
+                .is_some_and(|venue| venue.is_unchecked_since_restart(&self.db))
+            {
+                // This record may be the only sign that the restart was a restore, and it cannot be checked.
+                self.lose_history();
+            }
             return self.open_incident(evidence.set_aside(key, "this release cannot read the intent's row"));
         }
         match evidence.proof {

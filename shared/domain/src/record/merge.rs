@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 /// What the ledger must remember of an order's records, besides their merged figures.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Records {
     #[serde(skip_serializing_if = "crate::is_default")]
     pub carried: Carried,
@@ -30,7 +30,7 @@ pub struct Records {
 /// For each field that the highest version leaves out, the version that its value comes from, or 0 if none.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Carried {
     pub venue_order_id: Option<u64>,
     pub quantity: Option<u64>,
@@ -43,7 +43,7 @@ pub struct Carried {
 
 /// The sums over every fill that is kept, busted ones included.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct FillTotals {
     pub quantity: Decimal,
     pub notional: Decimal,

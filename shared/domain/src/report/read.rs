@@ -13,7 +13,7 @@ pub struct ReportBatch {
     pub signals: Vec<(IntentKey, Signal)>,
     pub incidents: Vec<Incident>,
     pub feeds: Vec<FeedAdvance>,
-    /// A record shows that the database has lost a whole tenant.
+    /// A record that was set aside shows, or may hide, that the database has lost history.
     pub history_lost: bool,
 }
 
@@ -156,7 +156,11 @@ impl Reader<'_> {
         if origin.source != Source::Query && self.recent.contains(fingerprint) {
             return Ok(());
         }
-        let record = Record::parse_received(raw.get(), self.db.now)?;
+        let record = Record::parse_received(raw.get(), self.db.now).inspect_err(|_| {
+            // Like a gap in the feed, it may hide the only sign that a restart was a restore.
+            let venue = self.db.catalog.venue(origin.venue).filter(|_| origin.source == Source::Feed);
+            self.batch.history_lost |= venue.is_some_and(|venue| venue.is_unchecked_since_restart(self.db));
+        })?;
         let Some(tenant) = self.db.catalog.tenant_named(&record.tenant) else {
             self.batch.history_lost |= record.proves_lost_history(origin.venue, self.db);
             return Err("it names a tenant that the ledger does not have".into());

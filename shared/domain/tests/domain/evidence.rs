@@ -3,7 +3,7 @@
 use crate::ledger::{Ledger, START, order};
 use chrono::TimeDelta;
 use intent_ledger_domain::State::*;
-use intent_ledger_domain::report::{Call, Outcome, RecentRecords, Report, ReportBatch};
+use intent_ledger_domain::report::{Call, FeedPosition, Outcome, RecentRecords, Report, ReportBatch};
 use intent_ledger_domain::{IncidentKind, Signal, Source};
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
@@ -64,13 +64,21 @@ fn only_a_readable_record_of_this_intent_or_a_fence_from_its_journal_ends_the_do
 }
 
 #[test]
-fn a_lost_tenant_or_market_proves_lost_history_during_a_resync() {
+fn a_lost_tenant_or_market_or_a_garbled_record_counts_as_lost_history_during_a_resync() {
     for has_restarted in [false, true] {
         let mut ledger = in_doubt();
         ledger.boot += TimeDelta::seconds(has_restarted.into());
         let of_lost_tenant =
             read(&ledger, "first", Call::Query, Outcome::Found, Some(json!({"tenant": "globex"})));
         assert_eq!(of_lost_tenant.history_lost, has_restarted);
+
+        let (venue, journal_id, position) = ("north".into(), "first".into(), FeedPosition::default());
+        let records = vec![to_raw_value(&json!({"garbled": true})).unwrap()];
+        let page = Report::Feed { venue, journal_id, from: position, to: position, records };
+        assert_eq!(
+            ReportBatch::read([&page], &ledger.db(), &mut RecentRecords::default()).history_lost,
+            has_restarted
+        );
 
         let record = ledger.record_of(ledger.key("o"), json!({}));
         ledger.intents.clear();

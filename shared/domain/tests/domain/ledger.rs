@@ -120,7 +120,7 @@ impl Ledger {
         }
     }
 
-    /// A ledger in which the order `o` has been sent, and nothing has been heard of it.
+    /// A ledger in which the order `o` has been sent, and no answer has come.
     pub fn having_sent(order: Value) -> Self {
         let mut ledger = Self::new();
         ledger.send("o", order);

@@ -37,3 +37,11 @@ fn its_record_is_set_aside_and_not_adopted() {
         (State::Dispatching, "BTC 1, USD 100 (100 held)")
     );
 }
+
+#[test]
+fn a_record_that_cannot_be_checked_during_a_resync_counts_as_lost_history() {
+    let mut ledger = with_unreadable_order();
+    ledger.boot += chrono::TimeDelta::seconds(1);
+    ledger.report(1, json!({}));
+    assert!(!ledger.intact);
+}

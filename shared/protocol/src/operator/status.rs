@@ -11,7 +11,7 @@ pub struct Status {
     /// By the database's clock.
     #[schema(value_type = String, format = DateTime)]
     pub at: Timestamp,
-    /// Postgres restarted or either side lost history, and orders wait until a venue's feed is read out.
+    /// Postgres restarted or either side lost history, and orders wait until a venue's feed is read to its end.
     pub recovering: bool,
     /// A standby streams from PostgreSQL and none is synchronous, so a failover could lose commits.
     #[serde(default)]
@@ -48,7 +48,7 @@ pub struct VenueStatus {
     #[schema(value_type = Option<String>, format = DateTime)]
     pub link_up_since: Option<Timestamp>,
     pub halted: bool,
-    /// Old commands are void and the feed is read out. Nothing is sent until then.
+    /// Old commands are void and the feed is read to its end. Nothing is sent until then.
     pub in_sync: bool,
     pub can_query: bool,
     pub can_fence: bool,

@@ -1,6 +1,6 @@
 //! Accepting and serving connections.
 
-use super::timeouts::{self, Patience};
+use super::timeouts::{self, HeaderTimer};
 use crate::{Backoff, Shutdown};
 use axum::Router;
 use hyper::server::conn::http1;
@@ -64,9 +64,9 @@ pub async fn serve(listener: TcpListener, router: Router, shutdown: Shutdown) {
             accepted = listener.accept(), if !is_full => match accepted {
                 Ok((stream, _)) => {
                     backoff.succeeded();
-                    let patience = Patience::new(when_full.clone());
+                    let header_timer = HeaderTimer::new(when_full.clone());
                     // A token of its own, because each poll of a token takes its lock.
-                    connections.spawn(converse(stream, router.clone(), patience, shutdown.child_token()));
+                    connections.spawn(converse(stream, router.clone(), header_timer, shutdown.child_token()));
                 }
                 Err(error) => backoff.failed(&error).await,
             },
@@ -83,10 +83,10 @@ fn most_connections() -> usize {
 }
 
 /// Errors here are the client's own, such as hanging up, and only end its connection.
-async fn converse(mut stream: TcpStream, router: Router, patience: Patience, shutdown: Shutdown) {
+async fn converse(mut stream: TcpStream, router: Router, header_timer: HeaderTimer, shutdown: Shutdown) {
     let _ = stream.set_nodelay(true);
     let mut connection = http1::Builder::new()
-        .timer(patience)
+        .timer(header_timer)
         .header_read_timeout(timeouts::FOR_THE_NEXT)
         .max_header_size(MAX_HEADER_BYTES)
         .max_buf_size(MAX_HEADER_BYTES)

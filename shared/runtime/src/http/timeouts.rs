@@ -16,18 +16,18 @@ pub const FOR_THE_NEXT: Duration = Duration::from_secs(130);
 const WHEN_FULL: Duration = Duration::from_secs(3);
 
 /// Of one connection.
-pub struct Patience {
+pub struct HeaderTimer {
     is_new: AtomicBool,
     server_is_full: Arc<Notify>,
 }
 
-impl Patience {
+impl HeaderTimer {
     pub fn new(server_is_full: Arc<Notify>) -> Self {
         Self { is_new: AtomicBool::new(true), server_is_full }
     }
 }
 
-impl Timer for Patience {
+impl Timer for HeaderTimer {
     fn sleep(&self, duration: Duration) -> Pin<Box<dyn Sleep>> {
         self.sleep_until(Instant::now() + duration)
     }

@@ -62,7 +62,6 @@ fn add_intents(statement: &mut Statement, decided: &Decided) {
         "deadline": it.deadline,
         "claims": array_literal(it.claims.iter().map(|at| at.to_rfc3339())),
         "intent_id": it.id.as_ref().map(IntentId::expose),
-        "format": it.payload.as_ref().map_or(1, Payload::format),
         "payload": it.payload.as_ref().map(Payload::canonical),
         "kind": text(&it.kind),
         "account_key": it.route.account_key.map(|key| uuid(key.0)),
@@ -81,6 +80,7 @@ fn add_intents(statement: &mut Statement, decided: &Decided) {
         "hold": text(&it.hold),
         "traceparent": it.traceparent.as_ref().map(text),
         "progress": progress(it),
+        "format": it.format(),
     });
     add_part!(statement, "sql/update_intents.sql", it in intents_where(decided, |entry| entry.is_changed && !entry.is_new), {
         "ref": uuid(it.key.reference.0),
@@ -96,6 +96,7 @@ fn add_intents(statement: &mut Statement, decided: &Decided) {
         "hold": text(&it.hold),
         "traceparent": it.traceparent.as_ref().map(text),
         "progress": progress(it),
+        "format": it.format(),
     });
 }
 
@@ -106,7 +107,6 @@ async fn rebind_intents(db: &mut PgConnection, decided: &Decided) -> Result<()> 
         "ref": uuid(it.key.reference.0),
         "tenant_id": it.key.tenant.0,
         "intent_id": it.id.as_ref().map(IntentId::expose),
-        "format": it.payload.as_ref().map_or(1, Payload::format),
         "payload": it.payload.as_ref().map(Payload::canonical),
         "kind": text(&it.kind),
         "account_key": it.route.account_key.map(|key| uuid(key.0)),

@@ -202,7 +202,7 @@ async fn book_adjustment(
     Ok(())
 }
 
-/// Records the approval or refusal that `action` tells of, if the proposal is still pending.
+/// Records `action`, an approval or a refusal, if the proposal is still pending.
 async fn close(
     db: &mut PgConnection,
     visibility: &Visibility,

@@ -96,7 +96,7 @@ impl World<'_> {
         booked
     }
 
-    /// Each balance is its funding plus what the venue's records say, as far as the ledger has heard.
+    /// Each balance is its funding plus what the venue's records say, as far as the ledger has recorded them.
     pub(super) fn check_money(&self) {
         let mut expected = BTreeMap::new();
         for (BalanceKey { tenant, account, asset }, funding) in &self.witness.fundings {

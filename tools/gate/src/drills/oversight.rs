@@ -20,7 +20,7 @@ impl Drill<'_> {
             request["side"] = json!(side);
             client.post(&request).await?.read::<Value>(&[status])?;
         }
-        let logs = || String::from_iter(scratch.crew().map(|replica| replica.log()));
+        let logs = || String::from_iter(scratch.replicas().map(|replica| replica.log()));
         let sample = eventually(async || {
             let line =
                 logs().lines().find(|line| line.contains(&order.reference.to_string())).map(str::to_owned);
@@ -29,7 +29,7 @@ impl Drill<'_> {
         self.quote("A log names an order by its ref alone.", &sample.await?);
 
         let mut metrics = String::new();
-        for replica in scratch.crew() {
+        for replica in scratch.replicas() {
             metrics += &replica.metrics().await?;
         }
         let messages = broker.messages().into_iter().map(|(_, envelope)| json!(envelope).to_string());

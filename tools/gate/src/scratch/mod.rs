@@ -25,7 +25,7 @@ pub const VENUE: &str = "under-test";
 /// The services whose replicas compete in a drill. The others run once.
 const PAIRED: [Service; 3] = [Service::Intake, Service::Dispatcher, Service::VenueAdapter];
 
-/// The fields are dropped in this order: the processes first, their folder last.
+/// The fields are dropped in this order: the processes first, their directory last.
 pub struct Scratch {
     pub ledger: Ledger,
     /// The tenant, at the first intake and at the second.
@@ -100,7 +100,7 @@ impl Scratch {
         Ok(())
     }
 
-    pub fn crew(&self) -> impl Iterator<Item = &Replica> {
+    pub fn replicas(&self) -> impl Iterator<Item = &Replica> {
         let replicas =
             |service| self.ledger.replicas_of(service).take(1 + usize::from(PAIRED.contains(&service)));
         Service::ALL.into_iter().flat_map(replicas)
@@ -109,8 +109,8 @@ impl Scratch {
     /// Ends every fault, and starts whatever is not running.
     pub async fn restore(&self) -> Result<()> {
         self.proxy.heal();
-        self.crew().try_for_each(|replica| replica.spawn())?;
-        futures_util::future::try_join_all(self.crew().map(Replica::ready)).await.map(drop)
+        self.replicas().try_for_each(|replica| replica.spawn())?;
+        futures_util::future::try_join_all(self.replicas().map(Replica::ready)).await.map(drop)
     }
 
     /// `kill -9` of every replica.

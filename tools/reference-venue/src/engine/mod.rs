@@ -124,8 +124,8 @@ impl Engine {
         self.tenant(member, tenant)?.intents.get(&reference)
     }
 
-    fn move_position(&mut self, member: Member, tenant: &str, holding: (String, String), by: &Decimal) {
-        *self.tenant_mut(member, tenant).positions.entry(holding).or_default() += by;
+    fn move_position(&mut self, member: Member, tenant: &str, position_key: (String, String), by: &Decimal) {
+        *self.tenant_mut(member, tenant).positions.entry(position_key).or_default() += by;
     }
 
     fn report(&mut self, member: Member, record: &Record) {

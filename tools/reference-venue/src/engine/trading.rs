@@ -136,8 +136,8 @@ impl Engine {
     pub(super) fn publish_fill(&mut self, id: OrderId, quantity: &Decimal, now: Timestamp) {
         let Order { owner, terms, .. } = &self.orders[id];
         let bought = if terms.side == Side::Buy { quantity.clone() } else { -quantity };
-        let holding = (terms.account.clone(), terms.instrument.clone());
-        self.move_position(owner.member, &owner.tenant.clone(), holding, &bought);
+        let position_key = (terms.account.clone(), terms.instrument.clone());
+        self.move_position(owner.member, &owner.tenant.clone(), position_key, &bought);
         self.publish(id, now);
     }
 

@@ -223,13 +223,13 @@ struct FeedPosition {
 ))]
 async fn reports(caller: Caller, uri: Uri) -> Reply {
     let FeedPosition { after, wait_ms } = http::query(&uri)?;
-    let has_news = |state: &mut State| {
+    let has_new_records = |state: &mut State| {
         let is_quiet = state.faults.withhold_feed || state.engine().feed_end(caller.member) == after;
         (!is_quiet || state.faults.link_down).then_some(())
     };
     if wait_ms > 0 {
         let wait = Duration::from_millis(wait_ms.min(MAX_WAIT_MS));
-        let _ = tokio::time::timeout(wait, caller.app.venue.watch(has_news)).await;
+        let _ = tokio::time::timeout(wait, caller.app.venue.watch(has_new_records)).await;
     }
     Ok(match caller.call(|state| Ok(state.reports(caller.member, after))).await? {
         (_, Ok(page)) => json(StatusCode::OK, &page),

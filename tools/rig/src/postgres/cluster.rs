@@ -1,7 +1,7 @@
-//! A cluster's folder, and the running of PostgreSQL's programs on it.
+//! A cluster's directory, and the running of PostgreSQL's programs on it.
 //!
-//! They refuse to run as root, and the user that root picks may be unable to enter the folders above
-//! the cluster. So each program gets the cluster's folder already open, and goes in from there.
+//! They refuse to run as root, and the user that root picks may be unable to enter the directories above
+//! the cluster. So each program gets the cluster's directory already open, and goes in from there.
 
 use crate::port::is_free;
 use anyhow::{Context, Result, ensure};
@@ -13,23 +13,23 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const FOLDER: &str = "cluster";
+const DIRECTORY: &str = "cluster";
 const DRAFT: &str = "draft-";
 
 pub struct Cluster {
-    folder: PathBuf,
+    directory: PathBuf,
     /// The user and group that root hands over to.
     owner: Option<(u32, u32)>,
 }
 
 impl Cluster {
     pub fn existing(dir: &Path) -> Result<Option<Self>> {
-        let folder = std::path::absolute(dir)?.join(FOLDER);
-        let Ok(metadata) = folder.metadata() else { return Ok(None) };
-        Ok(Some(Self { folder, owner: geteuid().is_root().then_some((metadata.uid(), metadata.gid())) }))
+        let directory = std::path::absolute(dir)?.join(DIRECTORY);
+        let Ok(metadata) = directory.metadata() else { return Ok(None) };
+        Ok(Some(Self { directory, owner: geteuid().is_root().then_some((metadata.uid(), metadata.gid())) }))
     }
 
-    /// A folder with a password, which counts for nothing until it is published.
+    /// A directory with a password, which counts for nothing until it is published.
     pub fn draft(dir: &Path, password: &str) -> Result<Self> {
         ensure!(Self::existing(dir)?.is_none(), "{} already holds a PostgreSQL cluster", dir.display());
         for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
@@ -38,13 +38,13 @@ impl Cluster {
             }
         }
         // A new name, since the program that filled the last draft may have outlived its parent.
-        let folder = std::path::absolute(dir)?.join(format!("{DRAFT}{:08x}", rand::random::<u32>()));
-        let created = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-        created.with_context(|| format!("cannot create a folder in {}", dir.display()))?;
-        let draft = Self { folder, owner: geteuid().is_root().then(unprivileged_user).transpose()? };
+        let directory = std::path::absolute(dir)?.join(format!("{DRAFT}{:08x}", rand::random::<u32>()));
+        let created = DirBuilder::new().recursive(true).mode(0o700).create(&directory);
+        created.with_context(|| format!("cannot create a directory in {}", dir.display()))?;
+        let draft = Self { directory, owner: geteuid().is_root().then(unprivileged_user).transpose()? };
         if let Some((user, group)) = draft.owner {
-            chown(&draft.folder, Some(user), Some(group))
-                .with_context(|| format!("cannot give {} to PostgreSQL's user", draft.folder.display()))?;
+            chown(&draft.directory, Some(user), Some(group))
+                .with_context(|| format!("cannot give {} to PostgreSQL's user", draft.directory.display()))?;
         }
         draft.write("password", password)?;
         Ok(draft)
@@ -53,14 +53,14 @@ impl Cluster {
     /// The port is chosen last, since nothing holds it until the server starts.
     pub fn publish(self) -> Result<Self> {
         self.write("port", &lasting_port()?.to_string())?;
-        let folder = self.folder.with_file_name(FOLDER);
-        fs::rename(&self.folder, &folder)?;
-        File::open(folder.join(".."))?.sync_all()?;
-        Ok(Self { folder, ..self })
+        let directory = self.directory.with_file_name(DIRECTORY);
+        fs::rename(&self.directory, &directory)?;
+        File::open(directory.join(".."))?.sync_all()?;
+        Ok(Self { directory, ..self })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.folder.join(name)
+        self.directory.join(name)
     }
 
     pub fn as_its_user_sees(&self, name: &str) -> PathBuf {
@@ -83,24 +83,24 @@ impl Cluster {
     }
 
     pub fn open(&self) -> Result<File> {
-        File::open(&self.folder).with_context(|| format!("cannot open {}", self.folder.display()))
+        File::open(&self.directory).with_context(|| format!("cannot open {}", self.directory.display()))
     }
 
     /// `None` while a server runs.
     pub fn lock(&self) -> Result<Option<File>> {
-        let folder = self.open()?;
-        match folder.try_lock() {
-            Ok(()) => Ok(Some(folder)),
+        let directory = self.open()?;
+        match directory.try_lock() {
+            Ok(()) => Ok(Some(directory)),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error.into()),
         }
     }
 
-    /// The program and its children keep `folder` open, as descriptor 9.
-    pub fn command(&self, program: &str, folder: File) -> Result<Command> {
+    /// The program and its children keep `directory` open, as descriptor 9.
+    pub fn command(&self, program: &str, directory: File) -> Result<Command> {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", r#"exec "$0" "$@" 9<&0 </dev/null"#]).arg(self.programs()?.join(program));
-        command.stdin(folder).current_dir("/").env_clear().env("PGDATA", self.as_its_user_sees("data"));
+        command.stdin(directory).current_dir("/").env_clear().env("PGDATA", self.as_its_user_sees("data"));
         command.envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH"));
         if let Some((user, group)) = self.owner {
             command.uid(user).gid(group);
@@ -108,19 +108,19 @@ impl Cluster {
         Ok(command)
     }
 
-    /// Debian keeps them off PATH, in a folder for each major version. A cluster runs only on its own.
+    /// Debian keeps them off PATH, in a directory for each major version. A cluster runs only on its own.
     fn programs(&self) -> Result<PathBuf> {
         let debian = |version: &str| Path::new("/usr/lib/postgresql").join(version).join("bin");
         let its_own = self.read("data/PG_VERSION").ok().map(|version| debian(&version));
         let path = std::env::var_os("PATH").unwrap_or_default();
         let newest_first = (14..40).rev().map(|version| debian(&version.to_string()));
-        let mut folders = its_own.into_iter().chain(std::env::split_paths(&path)).chain(newest_first);
+        let mut directories = its_own.into_iter().chain(std::env::split_paths(&path)).chain(newest_first);
         // PATH may have links to only some of the programs.
         let beside_initdb =
-            |folder: PathBuf| Some(folder.join("initdb").canonicalize().ok()?.parent()?.into());
-        folders.find_map(beside_initdb).context(
+            |directory: PathBuf| Some(directory.join("initdb").canonicalize().ok()?.parent()?.into());
+        directories.find_map(beside_initdb).context(
             "cannot find PostgreSQL's programs: install PostgreSQL 14 or later (on Debian and Ubuntu, \
-             `apt install postgresql`), or put the folder of `initdb` on PATH",
+             `apt install postgresql`), or put the directory of `initdb` on PATH",
         )
     }
 }

@@ -99,7 +99,7 @@ fn needs(visit: &Visit, escalations: u64, venues: &[VenueStatus], halts: &[Halt]
     let mut needs = Vec::new();
     if status.recovering {
         needs.push(
-            html! { "The database restarted or lost history. Orders wait until each venue's feed has been read out." },
+            html! { "The database restarted or lost history. Orders wait until each venue's feed has been read to its end." },
         );
     }
     if status.standby_is_asynchronous {
