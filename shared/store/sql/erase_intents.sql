@@ -6,7 +6,8 @@ WITH erased AS (
     payload = CASE WHEN NOT $4 THEN without_names(i.payload) END
   FROM unnest($1::int[], $2::uuid[], $3::int[]) k (tenant_id, ref, revision)
   WHERE (i.ref, i.tenant_id + 0) = (k.ref, k.tenant_id)
-    AND i.phase NOT IN ('active', 'unknown') AND i.hold = 0 AND i.revision = coalesce(k.revision, i.revision)
+    -- As one condition on both sides, so that the planner does not start from the intents that pass the first part.
+    AND CASE WHEN i.phase NOT IN ('active', 'unknown') AND i.hold = 0 THEN i.revision = coalesce(k.revision, i.revision) END
   RETURNING i.tenant_id, i.ref
 ), history AS (
   DELETE FROM step s USING erased WHERE $4 AND (s.ref, s.tenant_id) = (erased.ref, erased.tenant_id)

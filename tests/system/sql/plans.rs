@@ -54,22 +54,28 @@ async fn check_plans(world: &World, size: &str) {
     }
 }
 
+/// Adds closed orders, each with a fill, in 5,000 accounts at most.
+async fn grow(world: &World, orders: u32) {
+    let closed = format!(
+        "SELECT md5((n % 5000)::text)::uuid AS account_key, 'VENUE_CONFIRMED_FILLED' AS state, 'filled' AS phase
+         FROM generate_series(1, {orders}) n"
+    );
+    copy_order(world, &closed).await;
+    let others = "
+        INSERT INTO balance SELECT DISTINCT account_key, tenant_id, 'ETH', 1, 0 FROM intent ON CONFLICT DO NOTHING;
+        INSERT INTO step (ref, tenant_id, revision, at, state, claim_epoch, basis, fill_id)
+        SELECT ref, tenant_id, 3, now(), state, 1, 'venue_feed', 'T1' FROM intent ON CONFLICT DO NOTHING;
+        ANALYZE";
+    run(world, others).await;
+}
+
 #[tokio::test]
 async fn batches_probe_their_indexes_in_tables_of_any_size() {
     let world = idle_world().await;
     check_plans(&world, "new").await;
-    run(&world, "ANALYZE").await;
+    // Autovacuum first analyzes a table at this size. Told of only a row or two, the planner would scan them instead.
+    grow(&world, 50).await;
     check_plans(&world, "small").await;
-
-    let closed = "
-        SELECT md5((n % 5000)::text)::uuid AS account_key, 'VENUE_CONFIRMED_FILLED' AS state, 'filled' AS phase
-        FROM generate_series(1, 50000) n";
-    copy_order(&world, closed).await;
-    let others = "
-        INSERT INTO balance SELECT DISTINCT account_key, tenant_id, 'ETH', 1, 0 FROM intent;
-        INSERT INTO step (ref, tenant_id, revision, at, state, claim_epoch, basis, fill_id)
-        SELECT ref, tenant_id, 3, now(), state, 1, 'venue_feed', 'T1' FROM intent;
-        ANALYZE";
-    run(&world, others).await;
+    grow(&world, 50_000).await;
     check_plans(&world, "large").await;
 }
