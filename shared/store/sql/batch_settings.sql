@@ -7,6 +7,7 @@ SET enable_bitmapscan = off;
 SET enable_hashjoin = off;
 SET enable_mergejoin = off;
 SET enable_memoize = off;
+SET enable_material = off;
 -- One more device serves the same end. While a table is small, the planner may take any index that begins with the
 -- tenant, and then read all of the tenant's rows for each item. So a statement that finds an intent by its ref or its
 -- account writes `tenant_id + 0`, which no index can serve.

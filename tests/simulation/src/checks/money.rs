@@ -2,7 +2,7 @@
 
 use super::reason;
 use crate::world::World;
-use domain::{Action, BalanceKey, Decided, Decimal, Intent, Kind, Movement, Side};
+use domain::{Action, BalanceKey, Decided, Decimal, Intent, Kind, Movement, Side, State};
 use std::collections::BTreeMap;
 
 /// The base asset and the quote asset.
@@ -26,15 +26,15 @@ impl World<'_> {
             (None, Some(Action::Place(asked))) => (Some(&asked.quantity), asked.price.as_ref()),
             (None, _) => (None, None),
         };
-        for other in self
-            .db
-            .intents
-            .values()
-            .filter(|it| it.state.is_unsettled() && it.target_key() == Some(order.key))
-        {
-            if let Some(Action::Amend { quantity: to, price: at, .. }) =
-                other.payload.as_ref().map(|it| &it.action)
-            {
+        for other in self.db.intents.values().filter(|it| it.target_key() == Some(order.key)) {
+            let action = other.payload.as_ref().map(|it| &it.action);
+            let Some(Action::Amend { quantity: to, price: at, expected_version, .. }) = action else {
+                continue;
+            };
+            // Operators may attest an amend whose effect on the order was lost with a journal.
+            let is_ahead_of_record = other.state == State::VenueConfirmedApplied
+                && record.is_none_or(|record| record.version <= *expected_version);
+            if other.state.is_unsettled() || is_ahead_of_record {
                 (quantity, price) = (quantity.max(to.as_ref()), price.max(at.as_ref()));
             }
         }

@@ -66,7 +66,12 @@ impl World<'_> {
             let fees = order.progress.acknowledgment.as_ref().and_then(|merged| merged.fees.clone());
             let mut stated = self.witness.records.get(&order.key).into_iter().flatten().rev();
             let due = stated.find_map(|record| record.fees.clone()).unwrap_or_default();
-            assert_eq!(fees.unwrap_or_default(), due, "invariant 6: the fees of {name}");
+            // If the last record leaves the fees out, the one that had them may have been lost with its journal.
+            if !(self.witness.in_lost_journal.contains(&order.key)
+                && record.is_some_and(|it| it.fees.is_none()))
+            {
+                assert_eq!(fees.unwrap_or_default(), due, "invariant 6: the fees of {name}");
+            }
             // Only operators can settle what a lost amend has left in dispute.
             assert!(
                 !order.is_disputed() || self.witness.has_lost_history,
