@@ -76,6 +76,8 @@ impl Intent {
             return Decimal::zero();
         }
         let (quantity, price) = (self.at_risk(self.view().quantity()), self.at_risk(self.view().price()));
+        // A disputed order may have fills that are not booked, from before an amend lowered its price.
+        let price = price.max(self.view().worst_price([]).filter(|_| self.is_disputed()));
         let amends = &self.progress.amends;
         let largest = amends.iter().filter_map(|amend| amend.quantity.as_ref()).chain(quantity).max();
         let highest = amends

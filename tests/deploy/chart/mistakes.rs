@@ -66,6 +66,13 @@ async fn what_is_missing_or_cannot_work_together_is_refused() {
         (json!({"kafka": {"sasl": {"mechanism": "plain"}}}), "needs kafka.tls.enabled"),
         (json!({"venues": {"main": {}}}), "venues.main.url is required"),
         (json!({"venues": {"main": two_tokens}}), "token_env"),
+        (
+            json!({
+                "venues": {"main": {"url": "http://a.example.com"}},
+                "tenants": {"acme": {"markets": {"BTC-USD": {"venue": "main", "tick": "1", "lot": "1", "fee_allowance": "0"}}}},
+            }),
+            "allow_plain_http",
+        ),
         (json!({"intake": {"ingress": {"enabled": true}}}), "hosts"),
         (json!({"intake": {"port": 9090}}), "must differ"),
         (json!({"intake": {"preStopSeconds": 45}}), "more than preStopSeconds"),

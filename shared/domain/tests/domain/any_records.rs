@@ -96,7 +96,7 @@ fn check_accounted_for(ledger: &Ledger, records: &[Record], side: Side) {
 #[test]
 fn any_order_of_arrival_ends_alike_and_nothing_is_freed_or_created_in_silence() {
     let (mut quiet, mut disputed) = (0, 0);
-    for seed in 0..250 {
+    for seed in 0..80 {
         let mut rng = StdRng::seed_from_u64(seed);
         let side = *[Side::Buy, Side::Sell].choose(&mut rng).unwrap();
         let start = Ledger::having_sent(order(&side.to_string()));

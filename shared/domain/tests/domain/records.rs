@@ -174,6 +174,16 @@ fn an_attestation_does_not_credit_what_a_dispute_withheld() {
 }
 
 #[test]
+fn an_amend_to_a_lower_price_frees_nothing_while_fills_may_be_unbooked() {
+    let mut ledger = Ledger::having_sent(order("buy"));
+    ledger.report(1, with(traded("0.5", "100"), json!({"account": "other"})));
+    let amend =
+        ledger.send("a", json!({"kind": "amend", "target": "o", "expected_version": 1, "price": "50"}));
+    ledger.receive(&ledger.record_of(amend, json!({})), Source::Answer);
+    assert_eq!(ledger.money(), ALL_HELD);
+}
+
+#[test]
 fn a_disputed_rejection_cannot_be_replaced() {
     let mut ledger = Ledger::having_sent(order("buy"));
     ledger.report(1, json!({"status": "rejected", "account": "other"}));
