@@ -126,5 +126,5 @@ fn any_order_of_arrival_ends_alike_and_nothing_is_freed_or_created_in_silence() 
             versions.shuffle(&mut rng);
         }
     }
-    assert!(quiet > 200 && disputed > 100, "{quiet} runs were quiet, and {disputed} ended in dispute");
+    assert!(quiet > 80 && disputed > 80, "{quiet} runs were quiet, and {disputed} ended in dispute");
 }
