@@ -13,7 +13,7 @@ pub fn of(intent: &Intent) -> client::Intent {
         revision: intent.revision,
         state: intent.state,
         status_text: intent.state.status_text(intent.kind).into(),
-        payload: intent.payload.as_ref().and_then(|payload| RawValue::from_string(payload.canonical()).ok()),
+        payload: intent.payload_text.as_ref().and_then(|text| RawValue::from_string(text.to_string()).ok()),
         payload_hash: intent.hash,
         intake_receipt: Receipt { received_at: intent.received_at },
         venue_acknowledgment: intent.progress.acknowledgment.clone(),

@@ -7,6 +7,7 @@ use crate::{
     Timestamp, TraceParent,
 };
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 use utoipa::ToSchema;
 
 #[derive(Clone, Debug)]
@@ -17,6 +18,8 @@ pub struct Intent {
     pub id: Option<IntentId>,
     pub kind: Kind,
     pub payload: Option<Payload>,
+    /// The payload's [canonical](Payload::canonical) text, which is what is hashed, stored and shown.
+    pub payload_text: Option<Arc<str>>,
     pub hash: Option<PayloadHash>,
     /// The id, the payload and the account's name are gone for good.
     pub erased: bool,

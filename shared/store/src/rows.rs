@@ -52,14 +52,14 @@ impl IntentRow {
         }
     }
 
-    /// A read leaves out the payload, the progress or the last step if it cannot understand them, and still shows the state.
+    /// A read leaves out the progress or the last step if it cannot understand them, and still shows the state.
     pub fn for_reading(self) -> Result<Intent> {
         self.decode().map(|(intent, _)| intent)
     }
 
     /// The intent, and whether it has all that the row says.
     fn decode(self) -> Result<(Intent, bool)> {
-        let payload = self.payload.map(|text| Submission::parse(text.as_bytes())).transpose();
+        let payload = self.payload.as_ref().map(|text| Submission::parse(text.as_bytes())).transpose();
         let progress = self.progress.map(|text| serde_json::from_str(&text)).transpose();
         let last_step_basis = parse_optional(self.last_step_basis);
         let is_whole =
@@ -70,6 +70,7 @@ impl IntentRow {
             id: parse_optional(self.intent_id)?,
             kind: parse(&self.kind)?,
             payload: payload.unwrap_or_default().map(|stored| stored.payload),
+            payload_text: self.payload.map(Into::into),
             hash: self.payload_hash.map(bytes).transpose()?.map(PayloadHash),
             erased: self.erased,
             route: Route {

@@ -59,7 +59,7 @@ impl OperatorService {
             actions: self.actions(&actions).await?.actions,
             record_draft,
             intent_id: intent.id.as_ref().map(|id| id.expose().into()),
-            payload: intent.payload.as_ref().and_then(|payload| payload.canonical().parse().ok()),
+            payload: intent.payload_text.as_ref().and_then(|text| text.parse().ok()),
             status_text: intent.state.status_text(intent.kind).into(),
             trace_id: intent.sampled_traceparent().map(TraceParent::trace_id),
             account: intent.route.account,

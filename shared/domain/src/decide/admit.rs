@@ -8,6 +8,7 @@ use crate::{
     PayloadHash, Reason, Refusal, Route, State, Tenant, TraceParent, held_asset,
 };
 use chrono::TimeDelta;
+use std::sync::Arc;
 
 /// How long an order or amend with no `not_after` may stay unsent.
 const USUAL_LIFETIME: TimeDelta = TimeDelta::seconds(30);
@@ -20,11 +21,18 @@ pub struct Request {
     /// Of the salt that the hashes were made with.
     salt_fingerprint: u64,
     /// `None` abandons the id.
-    submitted: Option<(Payload, PayloadHash)>,
+    submitted: Option<Submitted>,
     pub(super) account_key: Option<AccountKey>,
     target: Option<IntentKey>,
     pub(super) replaces: Option<IntentKey>,
     pub traceparent: Option<TraceParent>,
+}
+
+#[derive(Clone, Debug)]
+struct Submitted {
+    payload: Payload,
+    text: Arc<str>,
+    hash: PayloadHash,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,12 +56,12 @@ impl Request {
             Action::Place(OrderTerms { account, .. }) | Action::CancelAll { account, .. } => Some(account),
             Action::Cancel { .. } | Action::Amend { .. } => None,
         };
-        let hash = PayloadHash::of(&payload.canonical());
+        let text = payload.canonical();
         Self {
             account_key: account.map(|name| tenant.salt.account(name)),
             target: payload.target().map(|id| tenant.key_of(id)),
             replaces: payload.replaces.as_ref().map(|id| tenant.key_of(id)),
-            submitted: Some((payload, hash)),
+            submitted: Some(Submitted { payload, hash: PayloadHash::of(&text), text: text.into() }),
             ..Self::abandon(tenant, id)
         }
     }
@@ -78,7 +86,7 @@ impl Request {
     }
 
     pub fn action(&self) -> Option<&Action> {
-        self.submitted.as_ref().map(|(payload, _)| &payload.action)
+        self.submitted.as_ref().map(|submitted| &submitted.payload.action)
     }
 
     /// It can only lower the account's risk, so it is the last thing to be shed.
@@ -125,16 +133,16 @@ impl Decider {
         }
         match (self.intent(request.key), &request.submitted) {
             (Some(known), _) if known.erased => Reply::Erased(known.state),
-            (Some(_), Some((payload, hash))) => self.replay(request, payload, *hash),
-            (None, Some((payload, hash))) => self.admit(request, payload, *hash),
+            (Some(_), Some(submitted)) => self.replay(request, submitted),
+            (None, Some(submitted)) => self.admit(request, submitted),
             (_, None) => self.abandon(request),
         }
     }
 
     /// A known id is answered before any business check (invariant 1).
-    fn replay(&mut self, request: &Request, payload: &Payload, hash: PayloadHash) -> Reply {
+    fn replay(&mut self, request: &Request, Submitted { payload, text, hash }: &Submitted) -> Reply {
         let known = self.loaded(request.key);
-        if known.hash.is_some_and(|bound| bound != hash) {
+        if known.hash.is_some_and(|bound| bound != *hash) {
             return Reply::Conflict(
                 known.payload.as_ref().map(|it| it.differences(payload)).unwrap_or_default(),
             );
@@ -144,6 +152,7 @@ impl Decider {
             self.rebind(request.key, |adopted| {
                 adopted.id = Some(request.id.clone());
                 adopted.payload = Some(payload.clone());
+                adopted.payload_text = Some(text.clone());
             });
         }
         Reply::Known
@@ -177,13 +186,14 @@ impl Decider {
         allowed
     }
 
-    fn admit(&mut self, request: &Request, payload: &Payload, hash: PayloadHash) -> Reply {
+    fn admit(&mut self, request: &Request, Submitted { payload, text, hash }: &Submitted) -> Reply {
         let key = request.key;
         let perishable = matches!(payload.kind(), Kind::Place | Kind::Amend);
         let mut intent = Intent {
             id: Some(request.id.clone()),
             payload: Some(payload.clone()),
-            hash: Some(hash),
+            payload_text: Some(text.clone()),
+            hash: Some(*hash),
             route: self.route(request, &payload.action),
             target: request.target.map(|target| target.reference),
             deadline: perishable.then(|| payload.not_after.unwrap_or(self.db.now + USUAL_LIFETIME)),

@@ -136,8 +136,10 @@ impl Decider {
         let by_ref = || order_key.reference.to_string().parse().expect("hex digits are a valid id");
         let target = order.id.clone().unwrap_or_else(by_ref);
         let payload = Payload::from(Action::Cancel { target, expected_version: canceling.expected_version });
+        let text = payload.canonical();
         let cancel = Intent {
-            hash: Some(PayloadHash::of(&payload.canonical())),
+            hash: Some(PayloadHash::of(&text)),
+            payload_text: Some(text.into()),
             payload: Some(payload),
             route: order.route.clone(),
             target: Some(order_key.reference),

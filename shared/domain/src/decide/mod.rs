@@ -164,6 +164,7 @@ impl Decider {
             id: None,
             kind,
             payload: None,
+            payload_text: None,
             hash: None,
             erased: false,
             route: Route::default(),

@@ -4,7 +4,7 @@ use super::statement::Statement;
 use super::{Committed, Decision, messages};
 use crate::Result;
 use crate::rows::{array_literal, column, text, uuid};
-use domain::{Decided, Entry, Incident, Intent, IntentId, Payload, Postings, Progress, Timestamp};
+use domain::{Decided, Entry, Incident, Intent, IntentId, Postings, Progress, Timestamp};
 use sqlx::{PgConnection, query_file_scalar, raw_sql};
 
 impl Decision<'_> {
@@ -62,7 +62,7 @@ fn add_intents(statement: &mut Statement, decided: &Decided) {
         "deadline": it.deadline,
         "claims": array_literal(it.claims.iter().map(|at| at.to_rfc3339())),
         "intent_id": it.id.as_ref().map(IntentId::expose),
-        "payload": it.payload.as_ref().map(Payload::canonical),
+        "payload": it.payload_text.as_deref(),
         "kind": text(&it.kind),
         "account_key": it.route.account_key.map(|key| uuid(key.0)),
         "account": it.route.account.as_deref(),
@@ -107,7 +107,7 @@ async fn rebind_intents(db: &mut PgConnection, decided: &Decided) -> Result<()> 
         "ref": uuid(it.key.reference.0),
         "tenant_id": it.key.tenant.0,
         "intent_id": it.id.as_ref().map(IntentId::expose),
-        "payload": it.payload.as_ref().map(Payload::canonical),
+        "payload": it.payload_text.as_deref(),
         "kind": text(&it.kind),
         "account_key": it.route.account_key.map(|key| uuid(key.0)),
         "account": it.route.account.as_deref(),
