@@ -37,7 +37,7 @@ pub struct Paging {
     cursor: Option<String>,
     /// The most intents on the page, cut to 1000.
     #[param(minimum = 1, default = 100)]
-    limit: Option<i64>,
+    limit: Option<usize>,
 }
 
 #[derive(IntoParams)]
