@@ -73,8 +73,8 @@ async fn grow(world: &World, orders: u32) {
 async fn batches_probe_their_indexes_in_tables_of_any_size() {
     let world = idle_world().await;
     check_plans(&world, "new").await;
-    // Autovacuum first analyzes a table at this size. Told of only a row or two, the planner would scan them instead.
-    grow(&world, 50).await;
+    // Below about a hundred rows, reading the whole table costs as little as the probes, and the planner may do either.
+    grow(&world, 500).await;
     check_plans(&world, "small").await;
     grow(&world, 50_000).await;
     check_plans(&world, "large").await;
