@@ -81,6 +81,8 @@ async fn a_commit_whose_wait_for_the_standby_is_canceled_gives_no_receipt_and_no
 
     replication.heal();
     permitted.reaches(State::NotAcceptedFenced).await;
-    world.acme.submit(body).await.expect_replay();
+    // The primary kept this intent too. It is live, or fenced if its permit's commit was canceled as well.
+    let repeat = world.acme.submit(body).await;
+    assert!(repeat.headers.contains_key("idempotent-replayed"), "{repeat:?}");
     world.finish().await;
 }
