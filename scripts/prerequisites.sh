@@ -10,6 +10,8 @@ have_java_17() {
 
 have_postgres() { have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; }
 
+have_pgbouncer() { have pgbouncer || [[ -x /usr/sbin/pgbouncer ]]; }
+
 # lacks DESCRIPTION 'PACKAGE...': of several packages, the first that the release offers is installed.
 lacks() {
   missing+=("$1")
@@ -39,6 +41,7 @@ find_missing() {
         have chromium || have chromium-browser || lacks Chromium 'chromium chromium-browser'
         have chromedriver || lacks ChromeDriver 'chromium-driver chromium-chromedriver'
         ;;
+      pgbouncer) have_pgbouncer || lacks PgBouncer pgbouncer ;;
       faketime) compgen -G '/usr/lib/*/faketime/libfaketimeMT.so.1' >/dev/null || [[ -d /usr/lib/faketime ]] ||
         lacks libfaketime libfaketime ;;
       prometheus)
@@ -83,19 +86,21 @@ install_missing() {
     packages+=("$(first_offered "${choices[@]}")")
   done
 
-  # Only the programs are wanted, but these two packages would also set up a service.
-  local no_cluster=/etc/postgresql-common/createcluster.d/intent-ledger.conf had_prometheus=false
-  have prometheus && had_prometheus=true
+  # Only the programs are wanted, but these packages would also set up a service.
+  local no_cluster=/etc/postgresql-common/createcluster.d/intent-ledger.conf new_services=() service
+  have prometheus || new_services+=(prometheus)
+  have_pgbouncer || new_services+=(pgbouncer)
   if [[ " ${packages[*]} " == *' postgresql '* ]]; then
     as_root mkdir -p "${no_cluster%/*}"
     as_root tee "$no_cluster" <<<'create_main_cluster = false' >/dev/null
   fi
   apt_get install "${packages[@]}" || status=$?
   as_root rm -f "$no_cluster"
-  if ! $had_prometheus && have prometheus; then
-    as_root service prometheus stop || true
-    as_root update-rc.d prometheus disable || true
-  fi
+  for service in "${new_services[@]}"; do
+    [[ -e /etc/init.d/$service ]] || continue
+    as_root service "$service" stop || true
+    as_root update-rc.d "$service" disable || true
+  done
   return $status
 }
 

@@ -18,7 +18,7 @@ pub struct Database {
 }
 
 impl Database {
-    /// Checked, and with the catalog loaded.
+    /// Checked.
     pub async fn connect(self) -> Result<Store> {
         let store = self.store()?;
         store.check().await.context("cannot use the database")?;

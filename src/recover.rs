@@ -56,6 +56,7 @@ fn still_awaited(db_state: &DbState) -> Option<String> {
         return Some("a reconciler".into());
     }
     let catalog = &db_state.catalog;
-    let unsynced = catalog.venues().find(|venue| catalog.is_in_use(venue) && !venue.is_in_sync(db_state));
+    let unsynced =
+        catalog.active_venues().find(|venue| catalog.is_in_use(venue) && !venue.is_in_sync(db_state));
     unsynced.map(|venue| format!("the feed of the venue `{}`", venue.name))
 }

@@ -9,7 +9,7 @@ use runtime::http::{self, bind};
 use runtime::telemetry::{self, LogFormat};
 use std::net::SocketAddr;
 use std::num::NonZeroU8;
-use store::Store;
+use store::{Connections, Store};
 use tokio::net::TcpListener;
 
 #[derive(clap::Args)]
@@ -80,9 +80,20 @@ struct Base {
     /// Where /healthz, /readyz and /metrics are served [default: nowhere]
     #[arg(long, env = "INTENT_LEDGER_OPS_LISTEN", value_name = "ADDR")]
     ops_listen: Option<SocketAddr>,
+    /// The most connections to PostgreSQL for reads [default: 1 to 3, by service]
+    #[arg(long, env = "INTENT_LEDGER_READ_CONNECTIONS", value_name = "N")]
+    read_connections: Option<NonZeroU8>,
     /// Its /metrics has the gauges that are read from Postgres.
     #[arg(skip)]
     has_state_gauges: bool,
+}
+
+/// What a stage cannot work without, and so is not ready without. One venue, tenant or topic is never among it.
+#[derive(Clone, Copy, PartialEq)]
+enum Needs {
+    /// Intake gives receipts without Kafka.
+    Commits,
+    CommitsAndKafka,
 }
 
 impl Serve {
@@ -118,12 +129,22 @@ impl Service {
                 let intake = async |store, bus, shutdown| {
                     intake::run(store, bus, listener.into_listener()?, shutdown).await
                 };
-                stage.run(intake, shutdown).await
+                stage.run(intake, intake::CONNECTIONS, Needs::Commits, shutdown).await
             }
-            Self::Relay(stage) => stage.run(relay::run, shutdown).await,
-            Self::Dispatcher(stage) => stage.run(dispatcher::run, shutdown).await,
-            Self::VenueAdapter(stage) => stage.run(venue_adapter::run, shutdown).await,
-            Self::Reconciler(stage) => stage.run(reconciler::run, shutdown).await,
+            Self::Relay(stage) => {
+                stage.run(relay::run, relay::CONNECTIONS, Needs::CommitsAndKafka, shutdown).await
+            }
+            Self::Dispatcher(stage) => {
+                stage.run(dispatcher::run, dispatcher::CONNECTIONS, Needs::CommitsAndKafka, shutdown).await
+            }
+            Self::VenueAdapter(stage) => {
+                stage
+                    .run(venue_adapter::run, venue_adapter::CONNECTIONS, Needs::CommitsAndKafka, shutdown)
+                    .await
+            }
+            Self::Reconciler(stage) => {
+                stage.run(reconciler::run, reconciler::CONNECTIONS, Needs::CommitsAndKafka, shutdown).await
+            }
             Self::Console { listen, base, settings } => {
                 let base = Base { has_state_gauges: true, ..base };
                 let listener = StartupListener::start(listen_on(listen)?)?;
@@ -131,6 +152,8 @@ impl Service {
                     async |store, shutdown| {
                         console::run(store, settings, listener.into_listener()?, shutdown).await
                     },
+                    console::CONNECTIONS,
+                    |store: Store| async move { store.refresh_venues().await.is_ok() },
                     shutdown,
                 )
                 .await
@@ -146,6 +169,8 @@ impl Stage {
     async fn run(
         self,
         service: impl AsyncFnOnce(Store, Bus, Shutdown) -> Result<()>,
+        connections: Connections,
+        needs: Needs,
         shutdown: Shutdown,
     ) -> Result<()> {
         let bus = Bus::new(self.bus)?;
@@ -162,8 +187,18 @@ impl Stage {
             return Err(wrong.into());
         }
         let first_try = first_try.ok().transpose()?;
-        let service =
-            self.base.run(async |store, stop| service(store, bus.clone(), stop).await, shutdown.clone());
+        let probed = bus.clone();
+        let can_work = move |store: Store| {
+            let bus = probed.clone();
+            async move {
+                let has_kafka = async { needs == Needs::Commits || bus.is_reachable().await };
+                let (can_commit, can_read, has_kafka) =
+                    tokio::join!(store.can_commit(), store.refresh_venues(), has_kafka);
+                can_commit && can_read.is_ok() && has_kafka
+            }
+        };
+        let service = async |store, stop| service(store, bus.clone(), stop).await;
+        let service = self.base.run(service, connections, can_work, shutdown.clone());
         let mut service = std::pin::pin!(service);
         if first_try.is_none() {
             // The service runs without Kafka, whose first word can still end it.
@@ -180,21 +215,24 @@ impl Stage {
 }
 
 impl Base {
-    async fn run(
+    async fn run<F: Future<Output = bool> + Send>(
         self,
         service: impl AsyncFnOnce(Store, Shutdown) -> Result<()>,
+        connections: Connections,
+        can_work: impl Fn(Store) -> F + Clone + Send + Sync + 'static,
         shutdown: Shutdown,
     ) -> Result<()> {
-        let store = Store::new(&self.database)?;
+        let for_reads = self.read_connections.map_or(connections.for_reads, |count| count.get().into());
+        let store = Store::with_connections(&self.database, Connections { for_reads, ..connections })?;
         let (started, has_started) = tokio::sync::watch::channel(false);
         if let Some(address) = self.ops_listen {
             let metrics =
                 if self.has_state_gauges { console::metrics(store.clone()) } else { http::metrics() };
             let (store, shutdown) = (store.clone(), shutdown.clone());
-            // Kafka has no say: receipts are given without it.
             let is_ready = move || {
-                let (store, is_running) = (store.clone(), *has_started.borrow() && !shutdown.is_cancelled());
-                async move { is_running && store.refresh_catalog().await.is_ok() }
+                let (check, is_running) =
+                    (can_work(store.clone()), *has_started.borrow() && !shutdown.is_cancelled());
+                async move { is_running && check.await }
             };
             let routes = http::with_fallbacks(http::health(is_ready).merge(metrics));
             // It stays up while the service finishes its work.

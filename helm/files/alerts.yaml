@@ -44,6 +44,23 @@ groups:
         annotations:
           summary: The outbox is not reaching Kafka
           runbook: docs/alerts.md#ledgeroutboxold
+      - alert: LedgerDatabaseFailing
+        expr: sum(rate(ledger_database_failures_total[1m])) > 0
+        for: 2m
+        labels:
+          severity: page
+          owner: platform
+        annotations:
+          summary: PostgreSQL keeps refusing or dropping the ledger's transactions
+          runbook: docs/alerts.md#ledgerdatabasefailing
+      - alert: LedgerVenueRefusing
+        expr: sum by (venue) (increase(ledger_venue_refusals_total[5m])) > 0
+        labels:
+          severity: ticket
+          owner: order-state
+        annotations:
+          summary: The rate limit of {{ $labels.venue }} has refused commands
+          runbook: docs/alerts.md#ledgervenuerefusing
       - alert: LedgerRecovering
         expr: max(ledger_recovering) > 0
         for: 2m
@@ -113,7 +130,7 @@ groups:
           severity: page
           owner: platform
         annotations:
-          summary: Orders of {{ $labels.tenant }} are refused because the ledger is behind
+          summary: Orders of {{ $labels.tenant }} are refused because the ledger or a venue is behind
           runbook: docs/alerts.md#ledgersheddingorders
       - alert: LedgerStateUnmeasured
         expr: absent(ledger_outbox_oldest_age_seconds)

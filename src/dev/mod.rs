@@ -82,21 +82,30 @@ impl Dev {
         // The last run's word on the link says nothing about this one.
         patiently(|| store.note_link(sandbox::VENUE, None)).await?;
 
-        let (ledger, own) = (&mut running.ledger, || own_store(&database));
+        let (ledger, own) = (&mut running.ledger, |connections| own_store(&database, connections));
         if let Some(kafka) = running.kafka.clone() {
-            ledger.start("mock broker", keep_topics(kafka, own().await?, ledger.shutdown()));
+            ledger.start("mock broker", keep_topics(kafka, store.clone(), ledger.shutdown()));
         }
-        ledger.start("relay", relay::run(own().await?, bus.clone(), ledger.shutdown()));
-        ledger.start("dispatcher", dispatcher::run(own().await?, bus.clone(), ledger.shutdown()));
-        ledger.start("venue adapter", venue_adapter::run(own().await?, bus.clone(), ledger.shutdown()));
-        ledger.start("reconciler", reconciler::run(own().await?, bus.clone(), ledger.shutdown()));
+        ledger.start("relay", relay::run(own(relay::CONNECTIONS).await?, bus.clone(), ledger.shutdown()));
+        ledger.start(
+            "dispatcher",
+            dispatcher::run(own(dispatcher::CONNECTIONS).await?, bus.clone(), ledger.shutdown()),
+        );
+        ledger.start(
+            "venue adapter",
+            venue_adapter::run(own(venue_adapter::CONNECTIONS).await?, bus.clone(), ledger.shutdown()),
+        );
+        ledger.start(
+            "reconciler",
+            reconciler::run(own(reconciler::CONNECTIONS).await?, bus.clone(), ledger.shutdown()),
+        );
         let obstacle = tokio::select! {
             obstacle = readiness::wait(&store, &bus) => obstacle,
             failure = running.failure() => return Err(failure),
         };
 
         // These come last, so that /readyz and dev.json tell the same story.
-        let (ledger, own) = (&mut running.ledger, own().await?);
+        let (ledger, own) = (&mut running.ledger, own(intake::CONNECTIONS).await?);
         ledger.start("intake", intake::run(own, bus, api.into_listener()?, ledger.shutdown()));
         let settings = console::Settings { open_metrics: true, ..self.console.clone() };
         ledger.start("console", console::run(store, settings, console.into_listener()?, ledger.shutdown()));
@@ -133,7 +142,7 @@ impl Dev {
 async fn keep_topics(kafka: Arc<MockKafka>, store: Store, shutdown: runtime::Shutdown) -> Result<()> {
     let keep = async {
         loop {
-            let catalog = runtime::retry("read the catalog", || store.refresh_catalog()).await.catalog;
+            let catalog = runtime::retry("read the catalog", || store.refresh_venues()).await.catalog;
             kafka.create_topics(Topic::all(catalog.venues().map(|venue| venue.name.as_str()))).await?;
             tokio::time::sleep(std::time::Duration::from_millis(500)).await;
         }
@@ -154,8 +163,8 @@ async fn migrate(store: &Store) -> Result<()> {
 }
 
 /// A pool for each service, as under `serve`, so that none can starve another.
-async fn own_store(database: &store::Settings) -> Result<Store> {
-    let store = Store::new(database)?;
+async fn own_store(database: &store::Settings, connections: store::Connections) -> Result<Store> {
+    let store = Store::with_connections(database, connections)?;
     patiently(|| store.check()).await?;
     Ok(store)
 }

@@ -1,14 +1,14 @@
 //! A JSON Schema for the value of each topic's records.
 
-use domain::{Change, IntentKey};
-use protocol::topics::{Announcement, Probe, Report};
+use domain::Change;
+use protocol::topics::{Announcement, Claimed, Probe, Report};
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 
 pub fn all() -> [(&'static str, Value); 5] {
     [
         ("intents.topic.json", topic::<Announcement>("intents", "intents that want a claim")),
-        ("commands.topic.json", topic::<IntentKey>("commands.<venue>", "claimed intents to send")),
+        ("commands.topic.json", topic::<Claimed>("commands.<venue>", "claimed intents to send")),
         ("probes.topic.json", topic::<Probe>("probes.<venue>", "intents to query or fence")),
         ("reports.topic.json", topic::<Report>("reports", "what a venue said")),
         ("events.topic.json", topic::<Change>("events", "changes to intents")),

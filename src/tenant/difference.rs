@@ -8,8 +8,10 @@ use toml::Value;
 /// A table's keys, and the values of those that are set.
 type Fields = Vec<(&'static str, Option<Value>)>;
 
-pub fn as_file(setup: &Setup) -> String {
-    let tables = tables(setup).into_iter().map(|(header, fields)| whole("", &header, &fields));
+/// Retired venues are left out, since applying the file would bring them back.
+pub fn as_file(mut setup: Setup) -> String {
+    setup.venues.retain(|_, venue| !venue.retired);
+    let tables = tables(&setup).into_iter().map(|(header, fields)| whole("", &header, &fields));
     tables.collect::<Vec<_>>().join("\n")
 }
 
@@ -68,6 +70,8 @@ fn venue(venue: &VenueSetup) -> Fields {
         ("answer_timeout", set(spell(venue.answer_timeout))),
         ("escalate_after", set(spell(venue.escalate_after))),
         ("audit_interval", set(spell(venue.audit_interval))),
+        ("commands_per_second", venue.commands_per_second.and_then(set)),
+        ("retired", venue.retired.then_some(true).and_then(set)),
     ]
 }
 

@@ -78,6 +78,7 @@ fn venue(table: &Table) -> Result<VenueSetup> {
         "answer_timeout",
         "escalate_after",
         "audit_interval",
+        "commands_per_second",
     ])?;
     let timer =
         |key, usual| anyhow::Ok(table.optional(key, duration::timer)?.unwrap_or(TimeDelta::seconds(usual)));
@@ -90,6 +91,8 @@ fn venue(table: &Table) -> Result<VenueSetup> {
         answer_timeout: timer("answer_timeout", 5)?,
         escalate_after: timer("escalate_after", 30)?,
         audit_interval: timer("audit_interval", 30)?,
+        commands_per_second: table.optional("commands_per_second", values::limit)?,
+        retired: false,
     };
     if venue.token_env.is_some() && venue.token_file.is_some() {
         return Err(table.mistake("token_file", "cannot be given together with `token_env`"));

@@ -31,15 +31,20 @@ impl Key {
     pub async fn run(self, store: &Store) -> Result<()> {
         match self {
             Self::Create { tenant, label, read_only } => {
-                let key = ApiKey { tenant: id_of(store, &tenant)?, can_trade: !read_only };
+                let key = ApiKey { tenant: id_of(store, &tenant).await?, can_trade: !read_only };
                 let secret = new_secret("ilk");
                 let id = store.add_api_key(&secret, key, &label.unwrap_or_default()).await?;
                 eprintln!("Key {} of {tenant}. It cannot be shown again.", id.context("the key exists")?);
                 println!("{secret}");
             }
-            Self::List { tenant } => print!("{}", table(&store.api_keys(id_of(store, &tenant)?).await?)),
+            Self::List { tenant } => {
+                print!("{}", table(&store.api_keys(id_of(store, &tenant).await?).await?))
+            }
             Self::Revoke { tenant, id } => {
-                ensure!(store.revoke_api_key(id_of(store, &tenant)?, id).await?, "{tenant} has no key {id}");
+                ensure!(
+                    store.revoke_api_key(id_of(store, &tenant).await?, id).await?,
+                    "{tenant} has no key {id}"
+                );
                 println!("Key {id} of {tenant} is revoked.");
             }
         }
@@ -47,8 +52,9 @@ impl Key {
     }
 }
 
-fn id_of(store: &Store, name: &str) -> Result<TenantId> {
-    let id = store.catalog().tenant_named(&name.to_ascii_lowercase()).map(|tenant| tenant.id);
+async fn id_of(store: &Store, name: &str) -> Result<TenantId> {
+    let catalog = store.refresh_venues().await?.catalog;
+    let id = catalog.tenant_named(&name.to_ascii_lowercase()).map(|tenant| tenant.id);
     id.with_context(|| format!("there is no tenant `{name}`; `intent-ledger tenant list` shows them"))
 }
 

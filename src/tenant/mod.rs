@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use store::Store;
 use store::tenants::{ApplyError, ApplyOptions, MarketKey};
 
-const MAX_FILE_BYTES: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct Tenant {
@@ -53,7 +53,7 @@ impl Tenant {
                     .await
             }
             Action::List => {
-                print!("{}", difference::as_file(&self.database.connect().await?.setup().await?));
+                print!("{}", difference::as_file(self.database.connect().await?.setup().await?));
                 Ok(())
             }
             Action::Key(key) => key.run(&self.database.connect().await?).await,
@@ -67,7 +67,7 @@ fn read(path: &Path) -> Result<String> {
         .take(MAX_FILE_BYTES);
     let mut text = String::new();
     file.read_to_string(&mut text).with_context(|| format!("cannot read {}", path.display()))?;
-    anyhow::ensure!(file.limit() > 0, "{} must be smaller than 16 MiB", path.display());
+    anyhow::ensure!(file.limit() > 0, "{} must be smaller than 64 MiB", path.display());
     Ok(text)
 }
 

@@ -1,7 +1,8 @@
-//! `venue`: the venues' conformance, links and halts.
+//! `venue`: the venues' conformance, links, halts and retirement.
 
 mod check;
 pub mod halt;
+mod retire;
 
 use crate::operator::remote::{Console, Remote, or_blank, time};
 use crate::order::print::table;
@@ -18,6 +19,8 @@ pub enum Venue {
     Halt(Remote<halt::Args>),
     /// Lift a venue's halt
     Resume(Remote<halt::Args>),
+    /// Take a venue out of use, and disable its markets. Applying it again brings it back
+    Retire(retire::Retire),
 }
 
 #[derive(clap::Args)]
@@ -30,6 +33,7 @@ impl Venue {
             Self::Status(remote) => remote.run(status).await,
             Self::Halt(remote) => remote.run(halt::halt).await,
             Self::Resume(remote) => remote.run(halt::resume).await,
+            Self::Retire(retire) => retire.run().await,
         }
     }
 }
@@ -38,7 +42,9 @@ async fn status(_: Status, Console { api, out, .. }: &Console) -> Result<()> {
     let (venues, halts) = (api.venues().await?.venues, api.halts().await?.halts);
     let yes = |is_so| if is_so { "yes" } else { "no" }.to_owned();
     let row = |it: &VenueStatus| {
-        let link = it.link_up_since.map_or("down".into(), |since| format!("up since {}", time(since)));
+        let link = it.link_up_since.map_or(if it.retired { "retired" } else { "down" }.into(), |since| {
+            format!("up since {}", time(since))
+        });
         let journal = or_blank(it.journal_id.as_ref());
         [it.venue.clone(), link, yes(it.in_sync), yes(it.can_query), yes(it.can_fence), journal]
     };

@@ -129,6 +129,34 @@ tests:
             exp_annotations:
               summary: A client of acme reuses ids for other content
               runbook: docs/alerts.md#ledgerpayloadconflicts
+  - name: LedgerDatabaseFailing
+    interval: 15s
+    input_series:
+      - series: ledger_database_failures_total
+        values: 0x39 1+1x39
+    alert_rule_test:
+      - { alertname: LedgerDatabaseFailing, eval_time: 9m }
+      - alertname: LedgerDatabaseFailing
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { severity: page, owner: platform }
+            exp_annotations:
+              summary: PostgreSQL keeps refusing or dropping the ledger's transactions
+              runbook: docs/alerts.md#ledgerdatabasefailing
+  - name: LedgerVenueRefusing
+    interval: 1m
+    input_series:
+      - series: ledger_venue_refusals_total{venue="sandbox"}
+        values: 0x9 1+1x9
+    alert_rule_test:
+      - { alertname: LedgerVenueRefusing, eval_time: 9m }
+      - alertname: LedgerVenueRefusing
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { venue: sandbox, severity: ticket, owner: order-state }
+            exp_annotations:
+              summary: The rate limit of sandbox has refused commands
+              runbook: docs/alerts.md#ledgervenuerefusing
   - name: LedgerAuditFailing
     interval: 1m
     input_series:
@@ -155,7 +183,7 @@ tests:
         exp_alerts:
           - exp_labels: { tenant: acme, severity: page, owner: platform }
             exp_annotations:
-              summary: Orders of acme are refused because the ledger is behind
+              summary: Orders of acme are refused because the ledger or a venue is behind
               runbook: docs/alerts.md#ledgersheddingorders
   - name: LedgerStateUnmeasured
     interval: 1m

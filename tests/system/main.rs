@@ -18,6 +18,7 @@ mod escalation;
 mod gate;
 mod harness;
 mod identity;
+mod isolation;
 mod lost_history;
 mod misreports;
 mod money;

@@ -1,9 +1,11 @@
 //! One trace for each order, across processes, as an OTLP collector receives it.
 
-use crate::world::{Reply, World, buy, eventually};
+use crate::connections::servers::{Certificates, https_before};
+use crate::world::{Reply, World, buy, eventually, until};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::State as Shared;
+use axum::http::HeaderMap;
 use axum::routing::post;
 use domain::{Ref, State};
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
@@ -177,4 +179,26 @@ async fn an_unsampled_order_that_is_fenced_gets_one_connected_trace() {
     let log = world.ledger.replica(rig::Service::Reconciler, 0).log();
     assert!(log.contains(&format!(r#""trace_id":"{trace}""#)), "{log}");
     world.finish().await;
+}
+
+#[tokio::test]
+async fn spans_are_compressed_and_go_to_a_collector_under_a_private_authority() {
+    let (dir, encodings) = (tempfile::tempdir().unwrap(), Arc::new(Mutex::new(Vec::new())));
+    let (certificates, received) = (Certificates::make_in(dir.path()), encodings.clone());
+    let receive = move |headers: HeaderMap| {
+        received.lock().unwrap().push(headers["content-encoding"].clone());
+        std::future::ready(())
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = https_before(listener.local_addr().unwrap(), &certificates).await;
+    tokio::spawn(axum::serve(listener, Router::new().route("/v1/traces", post(receive))).into_future());
+    let mut env = Collector { url, spans: Arc::default() }.env("always_on");
+    env.push(("OTEL_EXPORTER_OTLP_COMPRESSION", "gzip".into()));
+    env.push(("OTEL_EXPORTER_OTLP_CERTIFICATE", certificates.path("ca.pem")));
+    let world = World::with(|setup| setup.env = env).await;
+
+    world.acme.rest(buy("1", "60000")).await;
+
+    until("spans arrive", async || !encodings.lock().unwrap().is_empty()).await;
+    assert_eq!(encodings.lock().unwrap()[0], "gzip");
 }

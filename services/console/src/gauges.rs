@@ -47,7 +47,7 @@ async fn read(store: &Store) -> ActionResult<Gauges> {
     let halted = ["venue", "tenant", "market"].map(|scope| {
         (label("scope", scope), halts.iter().filter(|halt| scope_name(&halt.scope) == scope).count())
     });
-    let links = service.venues().venues.into_iter();
+    let links = service.venues().venues.into_iter().filter(|it| !it.retired);
     let links = links.map(|it| (label("venue", &it.venue), u8::from(it.link_up_since.is_some())));
 
     Ok(Gauges::default()

@@ -11,9 +11,11 @@ pub use gauges::routes as metrics;
 
 use axum::Router;
 use runtime::{Backoff, Shutdown, http};
-use store::Store;
 use store::operator::SAMPLE_EVERY;
+use store::{Connections, Store};
 use tokio::net::TcpListener;
+
+pub const CONNECTIONS: Connections = Connections { for_batches: 1, for_reads: 2 };
 
 #[derive(Clone, clap::Args)]
 #[group(id = "console")]
@@ -41,7 +43,7 @@ pub async fn run(
     let checked = store.clone();
     let is_ready = move || {
         let store = checked.clone();
-        async move { store.refresh_catalog().await.is_ok() }
+        async move { store.refresh_venues().await.is_ok() }
     };
     let router = api::routes().with_state(store.clone()).merge(http::health(is_ready));
     let router = router.merge(pages::routes(store.clone(), settings.trace_url));

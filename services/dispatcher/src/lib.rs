@@ -3,21 +3,21 @@
 use bus::Bus;
 use protocol::topics::{Announcement, Topic};
 use runtime::{Backoff, Shutdown, trace};
-use store::Store;
+use store::{Connections, Store};
 
+pub const CONNECTIONS: Connections = Connections { for_batches: 1, for_reads: 1 };
 const BATCH: usize = 1_000;
 
 pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<()> {
     let mut consumer = bus.consumer::<Announcement>(Topic::Intents, "dispatcher", store.clone());
     runtime::telemetry::mark_running("dispatcher");
-    let mut connection = store.connection();
     let mut backoff = Backoff::new("claim intents");
     let (won, lost) =
         (metrics::counter!("ledger_claims_total"), metrics::counter!("ledger_claims_lost_total"));
     'consuming: while let Some(mut batch) = shutdown.run_until_cancelled(consumer.next_batch(BATCH)).await {
         let _hops = trace::consume(&Topic::Intents, &mut batch);
         let claimed = loop {
-            match connection.claim(&batch).await {
+            match store.claim(&batch).await {
                 Ok(claimed) => break claimed,
                 Err(_) if shutdown.is_cancelled() => break 'consuming,
                 Err(error) => backoff.failed(&error).await,

@@ -93,7 +93,6 @@ impl Queue {
 }
 
 pub async fn run(intake: Arc<Intake>) {
-    let mut connection = intake.store.connection();
     let mut backoff = Backoff::new("record intents");
     let commit_seconds = metrics::histogram!("ledger_stage_seconds", "stage" => "intake");
     let mut gather_until = Instant::now();
@@ -105,14 +104,16 @@ pub async fn run(intake: Arc<Intake>) {
             continue;
         }
         let sizes: Vec<_> = jobs.iter().map(|job| job.requests.len()).collect();
-        let requests: Vec<_> = jobs.iter_mut().flat_map(|job| job.requests.drain(..)).collect();
+        let mut requests: Vec<_> = jobs.iter_mut().flat_map(|job| job.requests.drain(..)).collect();
+        intake.backlogs.mark_those_that_would_expire(&intake.store.catalog(), &mut requests);
         let started = Instant::now();
-        match connection.answer(&requests).await {
+        match intake.store.answer(&requests).await {
             Ok((replies, committed)) => {
                 backoff.succeeded();
                 commit_seconds.record(started.elapsed());
                 gather_until = Instant::now() + LONGEST_GATHERING.min(GATHERING * started.elapsed());
                 intake.load_shedder.note_admitted(&committed.decided);
+                intake.backlogs.note_admitted(&committed);
                 let (mut replies, committed) = (replies.into_iter(), Arc::new(committed));
                 for (job, size) in jobs.into_iter().zip(sizes) {
                     job.answered.send((replies.by_ref().take(size).collect(), committed.clone())).ok();

@@ -3,6 +3,7 @@
 
 mod admission;
 mod api;
+mod backlogs;
 mod counters;
 mod load_shedder;
 mod openapi;
@@ -16,35 +17,42 @@ use bus::Bus;
 use domain::Change;
 use protocol::topics::Topic;
 use runtime::{Backoff, Shutdown, http};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-use store::Store;
+use store::{Connections, Store};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
+pub const CONNECTIONS: Connections = Connections { for_batches: 1, for_reads: 3 };
 /// How soon a revoked key stops working.
 const CATALOG_POLL: Duration = Duration::from_millis(500);
 
 struct Intake {
     store: Store,
     load_shedder: load_shedder::LoadShedder,
+    backlogs: backlogs::Backlogs,
     queue: admission::Queue,
     waiters: waiters::Waiters,
     streams: streams::Hub,
     has_database: AtomicBool,
+    can_commit: AtomicBool,
     looked_for_keys_at: tokio::sync::Mutex<Instant>,
     shutdown: Shutdown,
 }
 
 pub async fn run(store: Store, bus: Bus, listener: TcpListener, shutdown: Shutdown) -> anyhow::Result<()> {
+    store.cache_api_keys();
     let intake = Arc::new(Intake {
         store,
         load_shedder: load_shedder::LoadShedder::default(),
+        backlogs: backlogs::Backlogs::default(),
         queue: admission::Queue::default(),
         waiters: waiters::Waiters::default(),
         streams: streams::Hub::new(),
         has_database: AtomicBool::new(true),
+        can_commit: AtomicBool::new(true),
         looked_for_keys_at: Instant::now().into(),
         shutdown: shutdown.clone(),
     });
@@ -54,10 +62,12 @@ pub async fn run(store: Store, bus: Bus, listener: TcpListener, shutdown: Shutdo
     tasks.spawn(streams::follow_events(intake.clone()));
     tasks.spawn(consume_events(intake.clone(), bus));
     tasks.spawn(follow_catalog(intake.clone()));
+    tasks.spawn(backlogs::follow(intake.clone()));
+    tasks.spawn(check_readiness(intake.clone()));
 
     runtime::telemetry::mark_running("intake");
     let probed = intake.clone();
-    let health = http::health(move || std::future::ready(probed.has_database.load(Ordering::Relaxed)));
+    let health = http::health(move || std::future::ready(probed.can_commit.load(Ordering::Relaxed)));
     tokio::select! {
         () = http::serve(listener, http::with_fallbacks(api::routes(intake).merge(health)), shutdown) => Ok(()),
         Some(ended) = tasks.join_next() => Ok(ended?),
@@ -76,18 +86,29 @@ async fn consume_events(intake: Arc<Intake>, bus: Bus) {
 }
 
 async fn follow_catalog(intake: Arc<Intake>) {
-    let mut backoff = Backoff::new("read the catalog");
+    let (mut backoff, mut counted) = (Backoff::new("read the catalog"), HashSet::new());
     loop {
         let refreshed = intake.store.refresh_catalog().await;
         intake.has_database.store(refreshed.is_ok(), Ordering::Relaxed);
         match refreshed {
             Ok(now) => {
                 backoff.succeeded();
-                now.catalog.tenants().for_each(counters::start_at_zero);
+                now.catalog
+                    .tenants()
+                    .filter(|it| counted.insert(it.name.clone()))
+                    .for_each(counters::start_at_zero);
                 tokio::time::sleep(CATALOG_POLL).await;
             }
             Err(error) => backoff.failed(&error).await,
         }
+    }
+}
+
+/// The probe on the client API's port needs no key, so it only reads what this has found.
+async fn check_readiness(intake: Arc<Intake>) {
+    loop {
+        intake.can_commit.store(intake.store.can_commit().await, Ordering::Relaxed);
+        tokio::time::sleep(CATALOG_POLL).await;
     }
 }
 

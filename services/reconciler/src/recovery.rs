@@ -37,9 +37,8 @@ async fn recover_if_lost(store: &Store) -> store::Result<()> {
     }
     let in_transit = store.intents_in_transit().await?;
     tracing::warn!(intents = in_transit.len(), "history may be lost; every unsettled intent becomes UNKNOWN");
-    let mut connection = store.connection();
     for batch in in_transit.chunks(1_000) {
-        telemetry::trace_doubts(&connection.presume_sent(batch).await?);
+        telemetry::trace_doubts(&store.presume_sent(batch).await?);
     }
     store.begin_replay().await
 }

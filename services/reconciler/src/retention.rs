@@ -2,17 +2,16 @@
 
 use domain::Keep;
 use std::time::Duration;
-use store::{Clock, DbConnection, Store};
+use store::{Clock, Store};
 use tokio::time::{Instant, sleep};
 
 const CHECK: Duration = Duration::from_secs(2);
 
 pub async fn run(store: &Store) {
-    let mut connection = store.connection();
     let mut backoff = runtime::Backoff::new("expire old details");
     loop {
         let started = Instant::now();
-        match expire_some(store, &mut connection).await {
+        match expire_some(store).await {
             // Resting as long as it worked leaves room for orders.
             Ok(true) => sleep(started.elapsed()).await,
             Ok(false) => {
@@ -25,15 +24,16 @@ pub async fn run(store: &Store) {
 }
 
 /// One batch for each clock. True if there may be more.
-async fn expire_some(store: &Store, connection: &mut DbConnection) -> store::Result<bool> {
+async fn expire_some(store: &Store) -> store::Result<bool> {
     let mut has_more = false;
-    for tenant in store.catalog().tenants() {
+    let catalog = store.refresh_catalog().await?.catalog;
+    for tenant in catalog.tenants() {
         let kept = tenant.retention;
         for (clock, keep) in
             [(Clock::PersonalData, kept.personal_data), (Clock::AuditDetail, kept.audit_detail)]
         {
             if let Some(Keep::For(age)) = keep {
-                has_more |= connection.expire(tenant.id, clock, age).await?;
+                has_more |= store.expire(tenant.id, clock, age).await?;
             }
         }
     }

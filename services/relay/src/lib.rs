@@ -1,128 +1,88 @@
 //! Moves the outbox to Kafka. Replicas take turns, so that entries keep their order (invariant 9).
 
+mod cursor;
 mod published;
+mod topics;
 
-use bus::{Bus, Producer};
-use protocol::topics::{Envelope, Topic};
+use bus::Bus;
+use cursor::Cursor;
+use protocol::topics::Topic;
 use published::Published;
-use runtime::{Backoff, Shutdown, trace};
-use serde_json::value::RawValue;
-use std::collections::BTreeMap;
+use runtime::{Backoff, Chore, Shutdown};
 use std::time::Duration;
-use store::{DbConnection, Lease, OutboxEntry, Store};
+use store::{Connections, Lease, Store};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
+use topics::{Producers, Topics};
 
+/// It has one more, on which it listens.
+pub const CONNECTIONS: Connections = Connections { for_batches: 2, for_reads: 1 };
 const ENTRIES_AT_ONCE: usize = 64;
 /// A hint can be lost, so the outbox is read at least this often.
 const POLL: Duration = Duration::from_millis(250);
 const TOPIC_CHECK: Duration = Duration::from_secs(2);
 
 pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<()> {
-    let mut relay = Relay {
-        connection: store.connection(),
-        lease: store.lease("relay"),
-        producer: bus.producer(store.clone()),
-    };
     runtime::telemetry::mark_running("relay");
-    let (hints, mut published) = (Notify::new(), Published::default());
-    let mut backoff = Backoff::new("relay the outbox");
-    while !shutdown.is_cancelled() {
-        let turn = async {
-            if !relay.lease.hold().await? {
-                sleep(POLL).await;
-                return Ok(());
-            }
-            let ended = tokio::select! {
-                ended = relay.take_turn(&published, &hints, &mut backoff) => ended?,
-                failure = published.keep_retiring(&store) => return Ok(failure?),
+    let (leases, producers) = (store.leases(), Producers::new(&bus, &store));
+    let take_turns = async {
+        let mut backoff = Backoff::new("relay the outbox");
+        while let Some(lease) = shutdown.run_until_cancelled(leases.acquire("relay")).await {
+            // Postgres may be another one by the next turn, where the same ids mean other entries.
+            let (hints, published) = (Notify::new(), Published::default());
+            let outcome = tokio::select! {
+                () = shutdown.cancelled() => Ok(()),
+                () = lease.lost() => Ok(()),
+                failure = relay(&store, &producers, &published, &hints, &lease) => failure,
+                failure = published.keep_retiring(&store) => failure,
                 never = listen(&store, &hints) => never,
                 never = keep_topics(&store, &bus) => never,
             };
-            published.retire(&mut relay.connection).await?;
-            match ended {
-                TurnEnded::LeaseLost => Ok(()),
-                TurnEnded::KafkaFailed(error) => Err(error),
+            match outcome {
+                // Failing here only makes the next relay repeat some entries.
+                Ok(()) => _ = timeout(Duration::from_secs(2), published.retire(&store)).await,
+                Err(error) => backoff.failed(&error).await,
             }
-        };
-        if let Some(Err(error)) = shutdown.run_until_cancelled(turn).await {
-            // Postgres may now be another one, where the same ids mean other entries.
-            published = Published::default();
-            backoff.failed(&error).await;
         }
-    }
-    // Failing here only makes the next relay wait out the lease and repeat some entries.
-    let hand_over = async {
-        published.retire(&mut relay.connection).await?;
-        relay.lease.release().await
     };
-    timeout(Duration::from_secs(2), hand_over).await.ok();
+    leases.keep_during(take_turns).await;
     Ok(())
 }
 
-/// In both cases PostgreSQL still answers, so what was published can be retired.
-enum TurnEnded {
-    LeaseLost,
-    KafkaFailed(anyhow::Error),
-}
-
-struct Relay {
-    connection: DbConnection,
-    lease: Lease,
-    producer: Producer,
-}
-
-impl Relay {
-    /// Relays until the lease is lost, or until Kafka or PostgreSQL fails.
-    async fn take_turn(
-        &mut self,
-        published: &Published,
-        hints: &Notify,
-        backoff: &mut Backoff,
-    ) -> store::Result<TurnEnded> {
-        while self.lease.hold().await? {
-            let entries = self.connection.read_outbox(&published.ids(), ENTRIES_AT_ONCE).await?;
-            let is_drained = entries.len() < ENTRIES_AT_ONCE;
-            if let Err(error) = self.publish(entries, published).await {
-                return Ok(TurnEnded::KafkaFailed(error));
-            }
-            backoff.succeeded();
-            if is_drained {
-                timeout(POLL, hints.notified()).await.ok();
+/// Relays until the lease is lost or PostgreSQL fails.
+async fn relay(
+    store: &Store,
+    producers: &Producers,
+    published: &Published,
+    hints: &Notify,
+    lease: &Lease<'_>,
+) -> store::Result<()> {
+    let (mut cursor, mut topics) = (Cursor::default(), Topics::new(producers, published));
+    let mut check = Chore::resting_at_least(Duration::from_secs(1));
+    while lease.is_held() {
+        // The cursor gives up on a gap in the end, and a restore can bring back ids that it has passed.
+        if check.is_due() {
+            let known =
+                Vec::from_iter(published.ids().into_iter().chain(topics.in_delivery()).chain(cursor.gaps()));
+            if check.run(store.count_outbox(cursor.last(), &known)).await? > topics.waiting() {
+                topics.forget_waiting();
+                cursor = Cursor::default();
             }
         }
-        Ok(TurnEnded::LeaseLost)
+        let (retiring, fetched) = (published.ids(), topics.next_waiting(ENTRIES_AT_ONCE));
+        let ids = Vec::from_iter(cursor.gaps().chain(fetched.iter().copied()));
+        let mut entries = store.read_outbox(&ids, cursor.last(), ENTRIES_AT_ONCE).await?;
+        let is_drained = cursor.advance(entries.iter().map(|entry| entry.id)) < ENTRIES_AT_ONCE;
+        entries.retain(|entry| !retiring.contains(&entry.id));
+        topics.publish(entries, &fetched).await;
+        if is_drained && topics.next_waiting(1).is_empty() {
+            tokio::select! {
+                _ = timeout(POLL, hints.notified()) => {}
+                () = topics.delivery_ends() => {}
+            }
+        }
     }
-
-    /// One topic's failure does not hold back the others' entries in this batch.
-    async fn publish(&mut self, entries: Vec<OutboxEntry>, published: &Published) -> anyhow::Result<()> {
-        let mut topics: BTreeMap<_, (Vec<_>, Vec<Envelope<&RawValue>>)> = BTreeMap::new();
-        for entry in &entries {
-            let topic = Topic::named(&entry.topic)
-                .ok_or_else(|| anyhow::anyhow!("no topic is called {}", entry.topic))?;
-            let (ids, envelopes) = topics.entry(topic).or_default();
-            ids.push((entry.id, entry.body.len()));
-            envelopes.append(&mut serde_json::from_str(&entry.body)?);
-        }
-
-        let mut result = Ok(());
-        let mut deliveries = Vec::new();
-        for (topic, (ids, mut envelopes)) in topics {
-            if timeout(TOPIC_CHECK, self.producer.ready(&topic)).await.is_ok() {
-                let hops = trace::publish(&topic, &mut envelopes);
-                deliveries.push((ids, hops, self.producer.send(&topic, &envelopes)));
-            } else {
-                result = Err(anyhow::anyhow!("Kafka has no topic {topic} yet"));
-            }
-        }
-        for (ids, _hops, delivery) in deliveries {
-            match delivery.await {
-                Ok(()) => published.add(ids),
-                Err(error) => result = Err(error.into()),
-            }
-        }
-        result
-    }
+    Ok(())
 }
 
 async fn listen<T>(store: &Store, hints: &Notify) -> T {
@@ -143,8 +103,8 @@ async fn listen<T>(store: &Store, hints: &Notify) -> T {
 async fn keep_topics<T>(store: &Store, bus: &Bus) -> T {
     loop {
         runtime::retry("create missing topics", || async {
-            let catalog = store.refresh_catalog().await?.catalog;
-            let topics = Topic::all(catalog.venues().map(|venue| venue.name.as_str()));
+            let catalog = store.refresh_venues().await?.catalog;
+            let topics = Topic::all(catalog.active_venues().map(|venue| venue.name.as_str()));
             anyhow::Ok(bus.ensure_topics(&topics).await?)
         })
         .await;

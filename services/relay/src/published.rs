@@ -1,16 +1,17 @@
 //! Entries that Kafka has and the outbox still holds. They are deleted beside the publishing, so that no
 //! order waits for that.
 
+use runtime::Chore;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use store::{DbConnection, Store};
+use store::Store;
 use tokio::sync::Notify;
 use tokio::time::sleep;
 
 /// Entries are deleted together, and client streams wait this long for their events.
 const RETIRE_AFTER: Duration = Duration::from_millis(15);
 const VACUUM_AFTER_BYTES: usize = 8 << 20;
-/// A dead row slows every read, however short it is.
+/// A dead row costs an index entry and part of a page, however short it is.
 const LEAST_BYTES: usize = 2 << 10;
 
 #[derive(Default)]
@@ -31,10 +32,10 @@ impl Published {
     }
 
     /// Returns the size of what it deleted. Only one call may run at a time.
-    pub async fn retire(&self, connection: &mut DbConnection) -> store::Result<usize> {
+    pub async fn retire(&self, store: &Store) -> store::Result<usize> {
         let ids = self.ids();
         if !ids.is_empty() {
-            connection.retire_outbox(&ids).await?;
+            store.retire_outbox(&ids).await?;
         }
         Ok(self.entries().drain(..ids.len()).map(|(_, bytes)| bytes.max(LEAST_BYTES)).sum())
     }
@@ -43,11 +44,11 @@ impl Published {
     pub async fn keep_retiring(&self, store: &Store) -> store::Result<()> {
         let needs_vacuum = Notify::new();
         let retire = async {
-            let (mut connection, mut dead_bytes) = (store.connection(), 0);
+            let mut dead_bytes = 0;
             loop {
                 self.has_grown.notified().await;
                 sleep(RETIRE_AFTER).await;
-                dead_bytes += self.retire(&mut connection).await?;
+                dead_bytes += self.retire(store).await?;
                 if dead_bytes >= VACUUM_AFTER_BYTES {
                     dead_bytes = 0;
                     needs_vacuum.notify_one();
@@ -55,10 +56,13 @@ impl Published {
             }
         };
         let vacuum = async {
-            let mut connection = store.connection();
+            // While a snapshot is held, each vacuum removes nothing and takes longer than the last.
+            let mut chore = Chore::resting_at_least(Duration::ZERO);
             loop {
                 needs_vacuum.notified().await;
-                connection.vacuum_outbox().await?;
+                if chore.is_due() {
+                    chore.run(store.vacuum_outbox()).await?;
+                }
             }
         };
         tokio::select! {

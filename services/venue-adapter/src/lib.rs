@@ -1,5 +1,5 @@
-//! The only service that talks to venues. For each one it sends commands under a permit, passes on
-//! queries and fences, and, in one replica at a time, follows its feed, resyncs it and audits it.
+//! The only service that talks to venues. Each venue has one leader among the replicas, which sends commands under a
+//! permit, passes on queries and fences, follows the venue's feed, resyncs it and audits it.
 
 mod leader;
 mod link;
@@ -10,43 +10,56 @@ mod wire;
 
 use bus::Bus;
 use domain::DbState;
-use domain::Venue;
-use link::Link;
+use link::{Link, Shared};
 use protocol::topics::Call;
 use runtime::Shutdown;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
-use store::Store;
-use tokio::sync::watch;
+use store::{Connections, Store};
+use tokio::sync::{Mutex, watch};
 use tokio::task::JoinSet;
 use wire::{Address, Http, Wire};
 
+pub const CONNECTIONS: Connections = Connections { for_batches: 2, for_reads: 2 };
 const CATALOG_POLL: Duration = Duration::from_millis(500);
 
 pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<()> {
-    let refresh =
-        || shutdown.run_until_cancelled(runtime::retry("read the catalog", || store.refresh_catalog()));
-    let Some(first) = refresh().await else { return Ok(()) };
-    let db_state = watch::Sender::<DbState>::new(first);
+    let Some(first) = refresh(&store, &shutdown).await else { return Ok(()) };
     runtime::telemetry::mark_running("venue-adapter");
-    let producer = bus.producer(store.clone());
+    let shared = Arc::new(Shared {
+        producer: bus.producer(store.clone()),
+        leases: store.leases(),
+        db_state: watch::Sender::new(first),
+        audit_rest: Mutex::default(),
+        store,
+        bus,
+    });
+    shared.leases.keep_during(follow_catalog(&shared, &shutdown)).await
+}
+
+/// `None` at the shutdown.
+async fn refresh(store: &Store, shutdown: &Shutdown) -> Option<DbState> {
+    shutdown.run_until_cancelled(runtime::retry("read the catalog", || store.refresh_venues())).await
+}
+
+/// Keeps a link to each venue that is in use.
+async fn follow_catalog(shared: &Arc<Shared>, shutdown: &Shutdown) -> anyhow::Result<()> {
     let mut running: HashMap<String, (Address, Shutdown)> = HashMap::new();
     let mut tasks = JoinSet::new();
-
-    while let Some(latest) = refresh().await {
-        db_state.send_replace(latest.clone());
-        for venue @ Venue { name, .. } in latest.catalog.venues() {
-            let address = Address::of(venue);
-            if running.get(name).is_some_and(|(served, _)| *served == address) {
-                continue;
-            }
-            let stop = shutdown.child_token();
-            let wire = Http::new(address.clone())?;
-            let link = Link::new(name, wire, store.clone(), producer.clone(), db_state.clone());
-            tasks.spawn(serve(Arc::new(link), bus.clone(), stop.clone()));
-            if let Some((_, outdated)) = running.insert(name.clone(), (address, stop)) {
-                outdated.cancel();
+    while let Some(latest) = refresh(&shared.store, shutdown).await {
+        shared.db_state.send_replace(latest.clone());
+        let wanted: HashMap<_, _> =
+            latest.catalog.active_venues().map(|venue| (&venue.name, Address::of(venue))).collect();
+        for (_, (_, outdated)) in running.extract_if(|name, (address, _)| wanted.get(name) != Some(address)) {
+            outdated.cancel();
+        }
+        for (name, address) in wanted {
+            if !running.contains_key(name) {
+                let (link, stop) =
+                    (Link::new(name, Http::new(address.clone())?, shared), shutdown.child_token());
+                tasks.spawn(serve(Arc::new(link), stop.clone()));
+                running.insert(name.clone(), (address, stop));
             }
         }
         while let Some(ended) = tasks.try_join_next() {
@@ -58,14 +71,12 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
     Ok(())
 }
 
-async fn serve(link: Arc<Link<impl Wire>>, bus: Bus, stop: Shutdown) {
+async fn serve(link: Arc<Link<impl Wire>>, stop: Shutdown) {
     // An alert on an increase would miss the first count of a counter that appears with it.
     let counters = [Call::Command, Call::Query, Call::Fence].map(|call| link.calls(call));
-    counters.into_iter().chain([link.audits("failed")]).for_each(|counter| counter.increment(0));
-    tokio::join!(
-        stop.run_until_cancelled(link.keep_checking()),
-        sender::run(&link, &bus, &stop),
-        prober::run(&link, &bus, &stop),
-        leader::run(&link, &stop),
-    );
+    counters
+        .into_iter()
+        .chain([link.audits("failed"), link.refusals()])
+        .for_each(|counter| counter.increment(0));
+    tokio::join!(stop.run_until_cancelled(link.keep_checking()), leader::run(&link, &stop),);
 }

@@ -1,14 +1,16 @@
 //! This replica's link to one venue, and whether orders may use it.
 
 use crate::wire::{InDoubt, Wire};
-use bus::Producer;
+use bus::{Bus, Producer};
 use domain::DbState;
 use domain::Venue;
 use protocol::venue::Info;
 use runtime::Backoff;
+use std::ops::Deref;
+use std::sync::Arc;
 use std::time::Duration;
-use store::Store;
-use tokio::sync::{Notify, watch};
+use store::{Leases, Store};
+use tokio::sync::{Mutex, Notify, watch};
 
 const LINK_CHECK: Duration = Duration::from_secs(1);
 /// For a venue that states no `max_batch`.
@@ -23,26 +25,48 @@ pub enum Status {
     Down,
 }
 
+impl Status {
+    pub fn is_up(&self) -> bool {
+        matches!(self, Self::Up(_))
+    }
+
+    pub fn is_down(&self) -> bool {
+        matches!(self, Self::Down)
+    }
+}
+
+/// What the links of one process have in common.
+pub struct Shared {
+    pub store: Store,
+    pub bus: Bus,
+    pub producer: Producer,
+    pub leases: Leases,
+    /// Its venues are up to date. Its tenants may not be.
+    pub db_state: watch::Sender<DbState>,
+    /// Audits rest one at a time, so that all of them together take no more than one would.
+    pub audit_rest: Mutex<()>,
+}
+
 pub struct Link<W> {
     pub name: String,
     pub wire: W,
-    pub store: Store,
-    pub producer: Producer,
-    pub db_state: watch::Sender<DbState>,
     pub status: watch::Sender<Status>,
     check_now: Notify,
+    shared: Arc<Shared>,
+}
+
+impl<W> Deref for Link<W> {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.shared
+    }
 }
 
 impl<W: Wire> Link<W> {
-    pub fn new(
-        name: &str,
-        wire: W,
-        store: Store,
-        producer: Producer,
-        db_state: watch::Sender<DbState>,
-    ) -> Self {
+    pub fn new(name: &str, wire: W, shared: &Arc<Shared>) -> Self {
         let status = watch::Sender::new(Status::Unchecked);
-        Self { name: name.into(), wire, store, producer, db_state, status, check_now: Notify::new() }
+        Self { name: name.into(), wire, status, check_now: Notify::new(), shared: shared.clone() }
     }
 
     pub async fn keep_checking(&self) {
@@ -51,7 +75,10 @@ impl<W: Wire> Link<W> {
             let info =
                 self.wire.info().await.and_then(|info| check_opaque_id(&info.journal_id).map(|()| info));
             let status = info.as_ref().map_or(Status::Down, |info| Status::Up(info.clone()));
-            self.status.send_if_modified(|known| std::mem::replace(known, status.clone()) != status);
+            // A venue that asks for fewer calls is there.
+            if info.is_ok() || !self.wire.pause().is_for_rate() {
+                self.status.send_if_modified(|known| std::mem::replace(known, status.clone()) != status);
+            }
             match info {
                 Ok(_) => {
                     backoff.succeeded();
@@ -71,6 +98,10 @@ impl<W: Wire> Link<W> {
         self.check_now.notify_one();
     }
 
+    pub async fn status_is(&self, wanted: impl Fn(&Status) -> bool) {
+        self.status.subscribe().wait_for(wanted).await.ok();
+    }
+
     pub fn info(&self) -> Option<Info> {
         if let Status::Up(info) = &*self.status.borrow() { Some(info.clone()) } else { None }
     }
@@ -81,7 +112,7 @@ impl<W: Wire> Link<W> {
     }
 
     pub async fn refresh(&self) -> store::Result<DbState> {
-        let latest = self.store.refresh_catalog().await?;
+        let latest = self.store.refresh_venues().await?;
         self.db_state.send_replace(latest.clone());
         Ok(latest)
     }

@@ -3,7 +3,6 @@
 
 use crate::link::{LARGEST_BATCH, Link, Status};
 use crate::wire::Wire;
-use bus::Bus;
 use domain::IntentKey;
 use futures_util::{StreamExt, stream};
 use protocol::topics::{Call, Envelope, Probe, Topic};
@@ -17,9 +16,9 @@ use tokio::task::JoinSet;
 const BATCHES_AT_ONCE: usize = 8;
 const CALLS_PER_BATCH: usize = 4;
 
-pub async fn run(link: &Arc<Link<impl Wire>>, bus: &Bus, stop: &Shutdown) {
+pub async fn run(link: &Arc<Link<impl Wire>>, stop: &Shutdown) {
     let mut consumer =
-        bus.consumer::<Probe>(Topic::Probes(link.name.clone()), "venue-adapter", link.store.clone());
+        link.bus.leader::<Probe>(Topic::Probes(link.name.clone()), "venue-adapter", link.store.clone());
     let mut calls = JoinSet::new();
     let consume = async {
         loop {
@@ -29,13 +28,8 @@ pub async fn run(link: &Arc<Link<impl Wire>>, bus: &Bus, stop: &Shutdown) {
                 batch.into_iter().filter(|probe| seen.insert((probe.message.intent, probe.message.fence)));
             let (fences, queries): (Vec<_>, Vec<_>) = distinct.partition(|probe| probe.message.fence);
             for (call, probes) in [(Call::Fence, fences), (Call::Query, queries)] {
-                let keyed = |Envelope { lane, claim_epoch, trace, message }: Envelope<Probe>| Envelope {
-                    lane,
-                    claim_epoch,
-                    trace,
-                    message: message.intent,
-                };
-                let (link, intents) = (link.clone(), probes.into_iter().map(keyed).collect());
+                let intents = probes.into_iter().map(|probe| probe.map(|it| it.intent)).collect();
+                let link = link.clone();
                 calls.spawn(async move { link.ask(call, intents).await });
             }
             consumer.done();
@@ -52,10 +46,9 @@ pub async fn run(link: &Arc<Link<impl Wire>>, bus: &Bus, stop: &Shutdown) {
 impl<W: Wire> Link<W> {
     /// Queries or fences these intents, and reports the answers. While the link is down it does nothing.
     pub async fn ask(&self, call: Call, mut intents: Vec<Envelope<IntentKey>>) {
-        let mut status = self.status.subscribe();
         let limit = tokio::select! {
             limit = self.when_up() => limit,
-            () = async { status.wait_for(|status| *status == Status::Down).await.map(drop).unwrap_or(()) } => return,
+            () = self.status_is(Status::is_down) => return,
         };
         let calls = std::iter::from_fn(|| {
             let some: Vec<_> = intents.drain(..limit.min(intents.len())).collect();

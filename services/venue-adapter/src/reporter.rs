@@ -16,6 +16,10 @@ impl<W: Wire> Link<W> {
         metrics::counter!("ledger_venue_calls_total", "venue" => self.name.clone(), "call" => call.to_string())
     }
 
+    pub fn refusals(&self) -> metrics::Counter {
+        metrics::counter!("ledger_venue_refusals_total", "venue" => self.name.clone())
+    }
+
     pub fn audits(&self, result: &'static str) -> metrics::Counter {
         metrics::counter!("ledger_audits_total", "venue" => self.name.clone(), "result" => result)
     }

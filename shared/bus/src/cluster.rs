@@ -1,6 +1,6 @@
 //! What all clients of one cluster share: their settings, and questions about its topics.
 
-use crate::client::{Detached, Logging, Replaceable};
+use crate::client::{Detached, Logging, Replaceable, blocking};
 use crate::{Error, Settings, settings};
 use protocol::topics::Topic;
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
@@ -9,6 +9,7 @@ use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::{ClientConfig, ClientContext, Offset, TopicPartitionList};
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub const QUESTION_TIMEOUT: Duration = Duration::from_secs(2);
@@ -26,20 +27,20 @@ const EVERY_CLIENT: [(&str, &str); 6] = [
 ];
 
 /// Postgres has the history, so a topic need only outlast a backlog.
-const EVERY_TOPIC: [(&str, &str); 5] = [
-    ("retention.ms", "86400000"),
-    // Only a closed segment expires.
-    ("segment.ms", "3600000"),
-    ("retention.bytes", "1073741824"),
-    ("segment.bytes", "134217728"),
-    ("max.message.bytes", "1048588"),
-];
+const EVERY_TOPIC: [(&str, &str); 3] =
+    [("retention.ms", "86400000"), ("retention.bytes", "1073741824"), ("max.message.bytes", "1048588")];
+/// Only a closed segment expires. A managed broker may refuse these, and then keeps messages somewhat longer.
+const SHORT_SEGMENTS: [(&str, &str); 2] = [("segment.ms", "3600000"), ("segment.bytes", "134217728")];
+/// Where there are enough brokers. Apache Kafka's own default is 1, under which a broker's restart stops trading.
+const USUAL_REPLICAS: u8 = 3;
 
 /// An offset for each partition.
 pub type Offsets = BTreeMap<i32, i64>;
 
 pub struct Cluster {
     pub settings: Settings,
+    /// This process's name in the consumer groups that it joins.
+    pub instance_id: String,
     config: ClientConfig,
     /// Has connections of its own, so it still gets answers when a consumer is stuck.
     inspector: Replaceable<BaseConsumer<Logging>>,
@@ -53,7 +54,8 @@ impl Cluster {
         let trial = config.create_with_context::<_, BaseConsumer<_>>(Logging);
         trial.map_err(settings::blame)?;
         config.set("bootstrap.servers", &settings.kafka);
-        Ok(Self { settings, config, inspector: Replaceable::new() })
+        let instance_id = format!("{:032x}", rand::random::<u128>());
+        Ok(Self { settings, instance_id, config, inspector: Replaceable::new() })
     }
 
     pub fn name_of(&self, topic: &Topic) -> String {
@@ -68,12 +70,20 @@ impl Cluster {
         config
     }
 
-    /// Blocks.
+    /// How many brokers there are. Blocks.
+    pub fn brokers(&self) -> Result<usize, Error> {
+        let topic = self.name_of(&Topic::Intents);
+        self.inspect(|inspector| {
+            Ok(inspector.fetch_metadata(Some(&topic), QUESTION_TIMEOUT)?.brokers().len())
+        })
+    }
+
+    /// A topic that this client may not see counts as missing, so that creating it names the refusal. Blocks.
     pub fn missing_among(&self, topics: Vec<String>) -> Result<Vec<String>, Error> {
         let mut missing = Vec::new();
         for topic in topics {
             match self.inspect(|inspector| partition_count(inspector.client(), &topic)) {
-                Err(Error::MissingTopic(topic)) => missing.push(topic),
+                Err(Error::MissingTopic(topic) | Error::ForbiddenTopic(topic)) => missing.push(topic),
                 other => _ = other?,
             }
         }
@@ -104,24 +114,48 @@ impl Cluster {
         answer
     }
 
-    pub async fn create(&self, topics: &[String]) -> Result<(), Error> {
-        let partitions = self.settings.partitions.into();
-        let replicas = self.settings.replication_factor.map_or(-1, i32::from);
+    /// Creates all that it can, and returns the first refusal.
+    pub async fn create(self: &Arc<Self>, topics: &[String]) -> Result<(), Error> {
+        let cluster = self.clone();
+        let brokers = blocking(move || cluster.brokers()).await?;
+        let usual = (brokers >= USUAL_REPLICAS.into()).then_some(USUAL_REPLICAS);
+        let replicas = self.settings.replication_factor.or(usual).map_or(-1, i32::from);
+
+        let mut refused =
+            self.create_with(topics, replicas, [&EVERY_TOPIC[..], &SHORT_SEGMENTS].concat()).await?;
+        let is_for_settings = |(_, code): &mut (String, _)| {
+            matches!(code, RDKafkaErrorCode::PolicyViolation | RDKafkaErrorCode::InvalidConfig)
+        };
+        let again = Vec::from_iter(refused.extract_if(.., is_for_settings).map(|(topic, _)| topic));
+        if !again.is_empty() {
+            refused.extend(self.create_with(&again, replicas, EVERY_TOPIC.into()).await?);
+        }
+        refused.into_iter().next().map_or(Ok(()), |(topic, code)| Err(Error::CreateTopic(topic, code)))
+    }
+
+    /// Returns the topics that were refused.
+    async fn create_with(
+        &self,
+        topics: &[String],
+        replicas: i32,
+        config: Vec<(&str, &str)>,
+    ) -> Result<Vec<(String, RDKafkaErrorCode)>, Error> {
         let describe = |name| NewTopic {
-            config: EVERY_TOPIC.into(),
-            ..NewTopic::new(name, partitions, TopicReplication::Fixed(replicas))
+            config: config.clone(),
+            ..NewTopic::new(name, self.settings.partitions.into(), TopicReplication::Fixed(replicas))
         };
         let topics: Vec<_> = topics.iter().map(String::as_str).map(describe).collect();
         let admin = Detached::<AdminClient<_>>::new(self.config(&[]).create_with_context(Logging)?);
         let options = AdminOptions::new().request_timeout(Some(CREATE_TIMEOUT));
+        let mut refused = Vec::new();
         for outcome in admin.create_topics(&topics, &options).await? {
             match outcome {
                 Ok(topic) => tracing::info!(topic, "created a topic"),
                 Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
-                Err((topic, code)) => return Err(Error::CreateTopic(topic, code)),
+                Err(refusal) => refused.push(refusal),
             }
         }
-        Ok(())
+        Ok(refused)
     }
 
     pub async fn delete(&self, topics: &[String]) -> Result<(), Error> {
@@ -140,6 +174,9 @@ pub fn partition_count(client: &Client<impl ClientContext>, topic: &str) -> Resu
     match found.map(|found| (found.error().map(RDKafkaErrorCode::from), found.partitions().len())) {
         None | Some((Some(RDKafkaErrorCode::UnknownTopicOrPartition), _) | (None, 0)) => {
             Err(Error::MissingTopic(topic.into()))
+        }
+        Some((Some(RDKafkaErrorCode::TopicAuthorizationFailed), _)) => {
+            Err(Error::ForbiddenTopic(topic.into()))
         }
         Some((Some(code), _)) => Err(KafkaError::MetadataFetch(code).into()),
         Some((None, count)) => Ok(count as i32),

@@ -12,7 +12,7 @@ mod record;
 mod settings;
 mod trial;
 
-pub use consumer::Consumer;
+pub use consumer::{Consumer, Hold};
 pub use mac::with_mac;
 pub use producer::Producer;
 pub use settings::{SaslMechanism, Secret, Settings};
@@ -37,6 +37,8 @@ pub enum Error {
     Unreachable(String),
     #[error("Kafka has no topic `{0}` yet")]
     MissingTopic(String),
+    #[error("Kafka's ACLs do not let the ledger use the topic `{0}`")]
+    ForbiddenTopic(String),
     #[error("Kafka refused to create the topic `{0}`: {1}")]
     CreateTopic(String, RDKafkaErrorCode),
     #[error("the Kafka producer was still connecting")]
@@ -71,7 +73,13 @@ impl Bus {
         trial.await.unwrap_or_else(|_| Err(Error::Unreachable("it stayed silent".into())))
     }
 
-    /// Creates those that are missing.
+    /// Whether a broker answers.
+    pub async fn is_reachable(&self) -> bool {
+        let cluster = self.cluster.clone();
+        client::blocking(move || cluster.brokers()).await.is_ok()
+    }
+
+    /// Creates those that are missing. A topic that Kafka refuses does not stop the others.
     pub async fn ensure_topics(&self, topics: &[Topic]) -> Result<(), Error> {
         let names = topics.iter().map(|topic| self.cluster.name_of(topic)).collect();
         let cluster = self.cluster.clone();
@@ -94,10 +102,20 @@ impl Bus {
         group: &str,
         keys: impl TopicKeys,
     ) -> Consumer<T> {
-        // A group for each topic, so that one topic's rebalance does not hold up another's.
-        let group = format!("{}{group}.{topic}", self.cluster.settings.topic_prefix);
+        let group = self.group_name(group, &topic);
         let role = if self.uses_groups { consumer::Role::Member(group) } else { consumer::Role::Sole };
         Consumer::start(self.cluster.clone(), topic, role, Box::new(keys))
+    }
+
+    /// For the holder of a lease. It reads the whole topic, and resumes where the last holder left off.
+    pub fn leader<T>(&self, topic: Topic, group: &str, keys: impl TopicKeys) -> Consumer<T> {
+        let role = consumer::Role::Leader(self.group_name(group, &topic));
+        Consumer::start(self.cluster.clone(), topic, role, Box::new(keys))
+    }
+
+    /// A group for each topic, so that one topic's rebalance does not hold up another's.
+    fn group_name(&self, group: &str, topic: &Topic) -> String {
+        format!("{}{group}.{topic}", self.cluster.settings.topic_prefix)
     }
 
     /// Sees every record that is sent once it has connected.

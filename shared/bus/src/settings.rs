@@ -25,7 +25,7 @@ pub struct Settings {
     /// Partitions of each topic that is created. With one, batches are largest and further replicas stand by
     #[arg(long, env = "INTENT_LEDGER_PARTITIONS", default_value_t = DEFAULT_PARTITIONS, value_name = "N")]
     pub partitions: u16,
-    /// Replicas of each topic that is created [default: the broker's]
+    /// Replicas of each topic that is created [default: 3, or the broker's default if there are fewer brokers]
     #[arg(long, env = "INTENT_LEDGER_REPLICATION_FACTOR", value_name = "N")]
     pub replication_factor: Option<u8>,
     /// Connect to Kafka by TLS; any --kafka-*-file implies it

@@ -23,9 +23,10 @@ impl DbState {
     }
 }
 
-#[derive(Debug, Default)]
+/// A copy shares the tenants with the original, so changing one tenant does not copy every market.
+#[derive(Clone, Debug, Default)]
 pub struct Catalog {
-    tenants: BTreeMap<TenantId, Tenant>,
+    tenants: BTreeMap<TenantId, Arc<Tenant>>,
     tenant_ids: HashMap<String, TenantId>,
     venues: BTreeMap<String, Venue>,
 }
@@ -39,7 +40,7 @@ pub struct Tenant {
     pub sandbox: bool,
     /// Off for a tenant whose own risk system holds the funds. Holds are kept either way.
     pub enforce_funds: bool,
-    /// With this many UNKNOWN intents, new orders are refused and queued ones get no permit.
+    /// With this many UNKNOWN intents at a venue, new orders for it are refused and queued ones get no permit.
     pub max_unknown: u32,
     pub orders_per_second: u32,
     pub cancels_per_second: u32,
@@ -84,15 +85,23 @@ pub struct Market {
 
 impl Catalog {
     pub fn new(tenants: Vec<Tenant>, venues: Vec<Venue>) -> Self {
-        Self {
-            tenant_ids: tenants.iter().map(|tenant| (tenant.name.clone(), tenant.id)).collect(),
-            tenants: tenants.into_iter().map(|tenant| (tenant.id, tenant)).collect(),
-            venues: venues.into_iter().map(|venue| (venue.name.clone(), venue)).collect(),
-        }
+        let mut catalog = Self::default();
+        tenants.into_iter().for_each(|tenant| catalog.put_tenant(tenant));
+        catalog.set_venues(venues);
+        catalog
+    }
+
+    pub fn put_tenant(&mut self, tenant: Tenant) {
+        self.tenant_ids.insert(tenant.name.clone(), tenant.id);
+        self.tenants.insert(tenant.id, Arc::new(tenant));
+    }
+
+    pub fn set_venues(&mut self, venues: Vec<Venue>) {
+        self.venues = venues.into_iter().map(|venue| (venue.name.clone(), venue)).collect();
     }
 
     pub fn tenant(&self, id: TenantId) -> Option<&Tenant> {
-        self.tenants.get(&id)
+        self.tenants.get(&id).map(Arc::as_ref)
     }
 
     pub fn tenant_named(&self, name: &str) -> Option<&Tenant> {
@@ -100,7 +109,7 @@ impl Catalog {
     }
 
     pub fn tenants(&self) -> impl Iterator<Item = &Tenant> {
-        self.tenants.values()
+        self.tenants.values().map(Arc::as_ref)
     }
 
     pub fn venue(&self, name: &str) -> Option<&Venue> {
@@ -109,6 +118,11 @@ impl Catalog {
 
     pub fn venues(&self) -> impl Iterator<Item = &Venue> {
         self.venues.values()
+    }
+
+    /// Those that are not retired.
+    pub fn active_venues(&self) -> impl Iterator<Item = &Venue> {
+        self.venues().filter(|venue| !venue.retired)
     }
 
     /// Whether anything can have been sent to this venue: it has answered, or a tenant has a market there.

@@ -1,6 +1,6 @@
 //! What is sent to a venue. It is built from the row that got the permit, never from a Kafka message.
 
-use crate::{Action, Decimal, Kind, OrderTerms, PayloadHash, Ref, Timestamp};
+use crate::{Action, Decimal, Intent, Kind, OrderTerms, PayloadHash, Ref, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -79,6 +79,30 @@ impl Instruction {
             Self::Place(_) => Kind::Place,
             Self::Cancel { .. } => Kind::Cancel,
             Self::Amend { .. } => Kind::Amend,
+        }
+    }
+}
+
+/// What the adapter must know of a command to find its place among those that wait (invariant 9). Each ref is that of
+/// the order concerned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    #[default]
+    Place,
+    Amend(Ref),
+    Cancel(Ref),
+    /// A cancel with an `expected_version`, which counts on the order's earlier amends.
+    ConditionalCancel(Ref),
+}
+
+impl Intent {
+    pub fn purpose(&self) -> Purpose {
+        match (self.payload.as_ref().map(|payload| &payload.action), self.target) {
+            (Some(Action::Amend { .. }), Some(order)) => Purpose::Amend(order),
+            (Some(Action::Cancel { expected_version: None, .. }), Some(order)) => Purpose::Cancel(order),
+            (Some(Action::Cancel { .. }), Some(order)) => Purpose::ConditionalCancel(order),
+            _ => Purpose::Place,
         }
     }
 }

@@ -3,9 +3,13 @@
 use crate::{Decimal, IncidentKind};
 
 /// While one of these is open, a balance may be too high. The ledger may have lost withdrawals, the venue may have
-/// lost trades and undone them, or this may be a stale copy of the ledger.
-const LOSSES: [IncidentKind; 3] =
-    [IncidentKind::HistoryLost, IncidentKind::JournalChanged, IncidentKind::GenerationVoid];
+/// lost trades and undone them, this may be a stale copy of the ledger, or a venue's last trades may be unread.
+const LOSSES: [IncidentKind; 4] = [
+    IncidentKind::HistoryLost,
+    IncidentKind::JournalChanged,
+    IncidentKind::GenerationVoid,
+    IncidentKind::RetiredOutOfSync,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FundingKind {

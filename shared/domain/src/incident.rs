@@ -31,6 +31,7 @@ pub enum IncidentKind {
     JournalChanged,
     HistoryLost,
     GenerationVoid,
+    RetiredOutOfSync,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

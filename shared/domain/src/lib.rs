@@ -33,10 +33,10 @@ mod venue;
 pub use agreed::{Agreed, Term};
 pub use catalog::{Catalog, DbState, Keep, Market, Owners, Retention, Tenant};
 pub use change::{Change, Step};
-pub use command::{Command, Instruction};
+pub use command::{Command, Instruction, Purpose};
 pub use decide::{
-    AttestationRefusal, CancelRequest, Canceling, Coverage, Covered, Decided, Decider, Entry, OutboxTask,
-    Reply, Request, Row, Signal, Tables, Task,
+    AttestationRefusal, CancelRequest, Canceling, Coverage, Covered, Decided, Decider, Entry, Obstacles,
+    OutboxTask, Reply, Request, Row, Signal, Tables, Task,
 };
 pub use decimal::{Decimal, DecimalError};
 pub use discrepancy::{Correction, Discrepancy};

@@ -35,7 +35,8 @@ impl Intent {
         is_won
     }
 
-    /// True at most once for an intent. `is_capped` says that the tenant has reached its cap on UNKNOWN intents.
+    /// True at most once for an intent. `is_capped` says that the tenant has reached its cap on UNKNOWN intents
+    /// at this venue.
     pub fn take_permit(&mut self, epoch: u32, db: &DbState, is_capped: bool) -> bool {
         let Some(venue) = db.catalog.venue_of(&self.route) else { return false };
         let is_first =

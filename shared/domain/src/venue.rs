@@ -23,7 +23,11 @@ pub struct Venue {
     pub answer_timeout: TimeDelta,
     pub escalate_after: TimeDelta,
     pub audit_interval: TimeDelta,
+    /// The most commands that the ledger sends in any second.
+    pub commands_per_second: Option<u32>,
     pub halted: bool,
+    /// Out of use: it has no active intents, and nothing waits for it.
+    pub retired: bool,
 
     pub can_query: bool,
     pub can_fence: bool,
@@ -47,17 +51,17 @@ impl Venue {
     /// The venue has no record of a send that PostgreSQL has forgotten. This is what a verdict of "never sent"
     /// and a withdrawal need.
     pub fn is_in_sync(&self, db: &DbState) -> bool {
-        db.intact && self.synced_boot == Some(db.boot)
+        db.intact && (self.retired || self.synced_boot == Some(db.boot))
     }
 
     /// A permit also needs the journal that it is for and, where the venue can void, a generation.
     pub fn can_send(&self, db: &DbState) -> bool {
-        self.is_in_sync(db) && self.journal.is_some() && !self.needs_generation()
+        !self.retired && self.is_in_sync(db) && self.journal.is_some() && !self.needs_generation()
     }
 
     /// While history is not intact a resync would not count, so it waits for [`Self::begin_replay`].
     pub fn needs_resync(&self, db: &DbState) -> bool {
-        db.intact && (!self.is_in_sync(db) || self.needs_generation())
+        db.intact && !self.retired && (!self.is_in_sync(db) || self.needs_generation())
     }
 
     fn needs_generation(&self) -> bool {
@@ -108,6 +112,25 @@ impl Venue {
     pub fn begin_replay(&mut self) {
         self.replaying = true;
         self.begin_sync_round();
+    }
+
+    /// Takes the venue out of use. The caller has found no active intent at it, but that count can be trusted only
+    /// if the venue is in sync. Otherwise the returned incident keeps its tenants' withdrawals waiting.
+    #[must_use]
+    pub fn retire(&mut self, db: &DbState) -> Option<Incident> {
+        let detail = "The venue was retired while it was not in sync, so it may have orders or trades that the \
+                      ledger lacks. Compare the balances with the venue's statement.";
+        let incident = (!self.is_in_sync(db))
+            .then(|| Incident::at_venue(IncidentKind::RetiredOutOfSync, &self.name, self.sync_round, detail));
+        (self.retired, self.link_up_since) = (true, None);
+        // The database may lose history while nobody reads this venue's feed, so a return starts with a replay.
+        self.begin_replay();
+        incident
+    }
+
+    /// Whether admissions wait for its feed to be replayed.
+    pub(crate) fn holds_up_admissions(&self) -> bool {
+        self.replaying && !self.retired
     }
 
     /// False if a later round has begun since the generation was asked for. That round will get its own.

@@ -22,6 +22,10 @@ pub struct Faults {
     pub hold_kind: Option<Kind>,
     /// Apply commands at once, and answer this much later with the records as they were.
     pub delay_ms: u64,
+    /// Each call to `/v1/commands` waits this long before it is applied.
+    pub call_ms: u64,
+    /// And this much longer for each of its commands.
+    pub command_ms: u64,
     /// How a call goes unanswered.
     pub silence: Silence,
 
@@ -52,6 +56,10 @@ pub struct Faults {
     pub ignore_expected_version: bool,
     /// How far the venue's clock is ahead; negative if behind.
     pub clock_skew_ms: i32,
+    /// Refuse a call that would make more than N commands within a second, with 429 and `Retry-After: 1`.
+    pub commands_per_second: Option<u32>,
+    /// The `max_batch` that `/v1/info` states, in place of 1,000. With 0, it states none.
+    pub max_batch: Option<u32>,
 }
 
 impl Faults {
@@ -65,6 +73,8 @@ impl Faults {
             ignore_fences: self.ignore_fences,
             ignore_expected_version: self.ignore_expected_version,
             clock_skew_ms: self.clock_skew_ms,
+            commands_per_second: self.commands_per_second,
+            max_batch: self.max_batch,
             ..Self::default()
         }
     }
@@ -137,6 +147,12 @@ pub struct Counts {
     pub orders: u32,
     pub queries: u32,
     pub fences: u32,
+    /// Commands whose call got a 429.
+    #[serde(default)]
+    pub refused: u32,
+    /// Commands, queries and requests for a fence that came before a `Retry-After` had passed.
+    #[serde(default)]
+    pub early: u32,
 }
 
 /// `GET /control/orders`: the latest record of every order, oldest order first.

@@ -4,14 +4,14 @@
 //! | Topic | Message | From | To |
 //! |---|---|---|---|
 //! | `intents` | [`Announcement`] | outbox | dispatcher |
-//! | `commands.<venue>` | [`IntentKey`] | outbox | venue adapter |
+//! | `commands.<venue>` | [`Claimed`] | outbox | venue adapter |
 //! | `probes.<venue>` | [`Probe`] | outbox | venue adapter |
-//! | `reports` | [`Report`] | venue adapter | reconciler |
+//! | `reports` | [`Report`] | venue adapter; timeouts from the outbox | reconciler |
 //! | `events` | [`domain::Change`] | outbox | intake, and anyone else |
 
 pub use domain::report::{Call, FeedPosition, Report};
 
-use domain::{IntentKey, Ref};
+use domain::{IntentKey, Purpose, Ref};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::pin::Pin;
@@ -84,6 +84,14 @@ pub struct Envelope<T> {
     pub message: T,
 }
 
+impl<T> Envelope<T> {
+    /// Another message about the same intent.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Envelope<U> {
+        let Self { lane, claim_epoch, trace, message } = self;
+        Envelope { lane, claim_epoch, trace, message: change(message) }
+    }
+}
+
 /// The `traceparent`, `tenant` and `ref` headers: all that a stage needs to add its span.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trace {
@@ -100,6 +108,17 @@ pub struct Announcement {
     pub venue: String,
     /// The lane on which its command travels.
     pub lane: u32,
+    #[serde(default)]
+    pub purpose: Purpose,
+}
+
+/// An intent may be sent, if it still has the epoch in the header.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Claimed {
+    #[serde(flatten)]
+    pub intent: IntentKey,
+    #[serde(default)]
+    pub purpose: Purpose,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -36,10 +36,6 @@ CREATE TRIGGER permit_is_for_ever AFTER UPDATE OF permit_at, permit_journal ON i
     AND (OLD.permit_at, OLD.permit_journal) IS DISTINCT FROM (NEW.permit_at, NEW.permit_journal))
   EXECUTE FUNCTION refuse('an intent keeps its send permit for ever');
 
-CREATE VIEW capped_tenant AS
-SELECT id FROM tenant
-WHERE EXISTS (SELECT FROM intent WHERE tenant_id = tenant.id AND phase = 'unknown' OFFSET tenant.max_unknown - 1);
-
 -- Finds unsettled cancels among any number of open orders. An order has no entry in it.
 CREATE INDEX intent_unsettled_cancel ON intent (tenant_id, received_at)
   WHERE kind IN ('cancel', 'cancel_all') AND phase IN ('active', 'unknown');

@@ -3,7 +3,8 @@
 WITH covered AS NOT MATERIALIZED (
   SELECT ref, cancel_requested FROM intent
   WHERE tenant_id + 0 = $1 AND account_key = $2 AND phase IN ('active', 'unknown') AND kind = 'place'
-    AND ($3::text IS NULL OR instrument = $3) AND seq < $4
+    AND ($3::text IS NULL OR instrument = $3)
+    AND (seq < $4 OR (payload_hash IS NOT NULL AND claims = '{}' AND venue_version IS NOT NULL))
 )
 SELECT EXISTS (SELECT FROM covered) AS "any!",
   ARRAY (SELECT ref FROM covered WHERE NOT cancel_requested LIMIT $5) AS "unmarked!"

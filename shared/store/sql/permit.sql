@@ -2,7 +2,7 @@
 -- $1 to $4 list the commands, $5 is the latest format that this replica can read, and $6 is the venue.
 WITH ready AS MATERIALIZED (
   SELECT journal, generation FROM venue
-  WHERE name = $6 AND journal IS NOT NULL AND (generation IS NOT NULL OR NOT can_void)
+  WHERE name = $6 AND NOT retired AND journal IS NOT NULL AND (generation IS NOT NULL OR NOT can_void)
     AND synced_boot = pg_postmaster_start_time() AND (SELECT is_intact FROM ledger_state)
 ), halts AS MATERIALIZED (
   SELECT * FROM halt
@@ -21,7 +21,7 @@ WHERE (i.ref, i.tenant_id + 0) = (c.ref, c.tenant_id)
   -- It is still wanted. No deadline, cap or halt stops a cancel (invariant 10).
   AND (i.kind = 'cancel' OR (
     i.deadline >= clock_timestamp() AND NOT i.cancel_requested
-    AND i.tenant_id <> ALL (ARRAY (SELECT id FROM capped_tenant WHERE id = ANY ($1)))
+    AND i.tenant_id <> ALL (ARRAY (SELECT tenant_id FROM capped_venue WHERE tenant_id = ANY ($1) AND venue = $6))
     -- The first EXISTS runs once, and usually spares every row the second.
     AND NOT (EXISTS (SELECT FROM halts) AND EXISTS (SELECT FROM halts h WHERE h.venue = i.venue
       OR (h.tenant_id = i.tenant_id AND coalesce(h.instrument, i.instrument) = i.instrument)))))

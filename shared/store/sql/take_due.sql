@@ -1,8 +1,8 @@
--- Deletes timers that ran out by $1, about 2,000 intents' worth, and returns the intents that are still
+-- Deletes timers that ran out between $2 and $1, about 2,000 intents' worth, and returns the intents that are still
 -- due. Most have settled since, and cost one probe and no lock.
 WITH free AS (
   SELECT due_at, id, cardinality(refs) AS size FROM watch
-  WHERE due_at <= $1 ORDER BY due_at, id LIMIT 500 FOR UPDATE SKIP LOCKED
+  WHERE due_at BETWEEN $2 AND $1 ORDER BY due_at, id LIMIT 500 FOR UPDATE SKIP LOCKED
 ), taken AS (
   DELETE FROM watch w
   USING (SELECT due_at, id, sum(size) OVER (ORDER BY due_at, id) - size AS before FROM free) f

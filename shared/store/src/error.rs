@@ -19,6 +19,8 @@ pub enum Error {
     CommitUnconfirmed,
     #[error("the database lacks this release's schema; run `intent-ledger migrate`")]
     NotMigrated,
+    #[error("the database is read-only")]
+    ReadOnly,
     #[error("PostgreSQL did not answer in time")]
     TimedOut,
     /// It keeps no detail from the server, since that can quote a row (invariant 11).
@@ -38,6 +40,18 @@ impl Error {
         const DEADLOCK: &str = "40P01";
         const UNIQUE_VIOLATION: &str = "23505";
         matches!(self, Self::Refused { code, .. } if code == DEADLOCK || code == UNIQUE_VIOLATION)
+            || self.is_lock_timeout()
+    }
+
+    pub(crate) fn is_lock_timeout(&self) -> bool {
+        const LOCK_NOT_AVAILABLE: &str = "55P03";
+        matches!(self, Self::Refused { code, .. } if code == LOCK_NOT_AVAILABLE)
+    }
+
+    /// As when the disk is full.
+    pub(crate) fn is_out_of_resources(&self) -> bool {
+        const INSUFFICIENT_RESOURCES: &str = "53";
+        matches!(self, Self::Refused { code, .. } if code.starts_with(INSUFFICIENT_RESOURCES))
     }
 
     /// Waiting will not help.

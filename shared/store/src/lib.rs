@@ -1,7 +1,7 @@
 //! All SQL and migrations. Statements are checked at compile time against the data in `.sqlx`, which
 //! `scripts/prepare-sql` renews. The long ones are in `sql/`.
 //!
-//! A [`Store`] serves reads and rare writes from a pool. A stage's loop keeps a [`DbConnection`] of its own.
+//! A [`Store`] has two small pools of connections: one for batches, and one for reads and rare writes.
 //! Every decision goes through `decide`: lock, decide in `domain`, write.
 
 #[macro_use]
@@ -15,6 +15,7 @@ mod decide;
 mod error;
 mod identity;
 mod lease;
+mod locked_accounts;
 pub mod operator;
 mod outbox;
 mod permit;
@@ -23,27 +24,28 @@ mod recovery;
 mod retention;
 mod rows;
 mod schema;
+mod send_queue;
 pub mod tenants;
 mod topic_key;
 mod venue;
 
 pub use audit::{BookedOrder, Phase};
 pub use catalog::ApiKey;
-pub use connection::DbConnection;
 pub use decide::Committed;
 pub use error::{Error, Result};
 pub use identity::IdentityRefusals;
-pub use lease::Lease;
+pub use lease::{Lease, Leases};
 pub use outbox::{Listener, OutboxEntry};
 pub use permit::SendPermit;
 pub use read::{EventCursor, EventPage, EventRow, ListFilter};
 pub use retention::Clock;
+pub use send_queue::SendQueue;
 
 use commit::{commit, confirmed};
 use protocol::topics::TopicKey;
 use sqlx::PgPool;
 use sqlx::postgres::PgPoolOptions;
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 use std::time::Duration;
 
 #[derive(Clone, clap::Args)]
@@ -54,25 +56,51 @@ pub struct Settings {
     pub database_url: String,
 }
 
+/// The most connections that a process opens. Neither number grows with venues, tenants or load.
+#[derive(Clone, Copy)]
+pub struct Connections {
+    pub for_batches: u32,
+    pub for_reads: u32,
+}
+
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
-    cache: Arc<RwLock<Arc<catalog::Cached>>>,
+    batches: connection::BatchPool,
+    cache: Arc<Mutex<Arc<catalog::Cached>>>,
+    locked_accounts: Arc<locked_accounts::LockedAccounts>,
     topic_key: Arc<RwLock<Option<TopicKey>>>,
 }
 
 impl Store {
-    /// Does not connect yet.
+    /// For a command. It does not connect yet.
     pub fn new(settings: &Settings) -> Result<Self> {
-        let options = address::parse(&settings.database_url)?;
+        Self::with_connections(settings, Connections { for_batches: 1, for_reads: 2 })
+    }
+
+    /// For a service. It does not connect yet.
+    pub fn with_connections(settings: &Settings, connections: Connections) -> Result<Self> {
+        // PgBouncer refuses `extra_float_digits`, and since PostgreSQL 12 the default loses no precision.
+        let options = address::parse(&settings.database_url)?
+            .application_name("intent-ledger")
+            .extra_float_digits(None);
         let pool = PgPoolOptions::new()
-            .max_connections(8)
+            .max_connections(connections.for_reads)
             .acquire_timeout(Duration::from_secs(5))
             .idle_timeout(Duration::from_secs(60))
             .after_connect(|db, _| Box::pin(connection::prepare_pooled(db)))
-            .connect_lazy_with(sqlx::ConnectOptions::disable_statement_logging(
-                options.application_name("intent-ledger"),
-            ));
-        Ok(Self { pool, cache: Arc::default(), topic_key: Arc::default() })
+            .connect_lazy_with(sqlx::ConnectOptions::disable_statement_logging(options));
+        Ok(Self {
+            pool,
+            batches: connection::BatchPool::new(connections.for_batches),
+            cache: Arc::default(),
+            locked_accounts: Arc::default(),
+            topic_key: Arc::default(),
+        })
     }
+}
+
+/// No lock here is held across anything that can panic.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,8 +1,8 @@
 //! The relay's side of the outbox.
 
-use crate::{DbConnection, Result, Store};
+use crate::{Result, Store};
 use sqlx::postgres::{PgListener, PgPoolOptions};
-use sqlx::{query_file, query_file_as, raw_sql};
+use sqlx::{query_file, query_file_as, query_scalar, raw_sql};
 use std::time::Duration;
 
 pub struct OutboxEntry {
@@ -12,25 +12,34 @@ pub struct OutboxEntry {
     pub body: String,
 }
 
-impl DbConnection {
-    /// The oldest entries but those in `published`. There is no cursor: a smaller id may commit later.
-    pub async fn read_outbox(&mut self, published: &[i64], limit: usize) -> Result<Vec<OutboxEntry>> {
-        retry_on_conflict!(self, |db| async {
-            Ok(query_file_as!(OutboxEntry, "sql/read_outbox.sql", published, limit as i64)
-                .fetch_all(db)
-                .await?)
-        })
+impl Store {
+    /// The entries with these ids and up to `limit` after `after`, oldest first. An id below `after` may still commit.
+    pub async fn read_outbox(&self, ids: &[i64], after: i64, limit: usize) -> Result<Vec<OutboxEntry>> {
+        let read = || query_file_as!(OutboxEntry, "sql/read_outbox.sql", ids, after, limit as i64);
+        retry_on_conflict!(self, |db| async { Ok(read().fetch_all(db).await?) })
+    }
+
+    /// How many entries there are up to `last`, apart from those in `except`. It passes over every dead row.
+    pub async fn count_outbox(&self, last: i64, except: &[i64]) -> Result<usize> {
+        let count = || {
+            query_scalar!(
+                r#"SELECT count(*) AS "count!" FROM outbox WHERE id <= $1 AND id <> ALL ($2)"#,
+                last,
+                except
+            )
+        };
+        retry_on_conflict!(self, |db| async { Ok(count().fetch_one(db).await? as usize) })
     }
 
     /// Deletes entries that Kafka has, and gives those that are events their place in the client streams.
-    pub async fn retire_outbox(&mut self, published: &[i64]) -> Result<()> {
+    pub async fn retire_outbox(&self, published: &[i64]) -> Result<()> {
         retry_on_conflict!(self, |db| async {
             Ok(query_file!("sql/retire_outbox.sql", published).execute(db).await.map(drop)?)
         })
     }
 
-    /// Every read starts at the oldest row, so dead rows cannot wait for autovacuum.
-    pub async fn vacuum_outbox(&mut self) -> Result<()> {
+    /// Under load, the outbox would grow by gigabytes between two runs of autovacuum.
+    pub async fn vacuum_outbox(&self) -> Result<()> {
         const SQL: &str = "VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) outbox";
         retry_on_conflict!(self, |db| async { Ok(raw_sql(SQL).execute(db).await.map(drop)?) })
     }

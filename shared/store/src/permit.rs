@@ -1,9 +1,9 @@
 //! The two bare conditional updates: the claim, and the send permit (invariant 3).
 
 use crate::rows::{bytes, column, key_columns, reference};
-use crate::{DbConnection, Error, Result};
+use crate::{Error, Result, Store};
 use domain::{Command, Instruction, IntentKey, LATEST_FORMAT, PayloadHash, Submission, Timestamp};
-use protocol::topics::{Announcement, Envelope};
+use protocol::topics::{Announcement, Claimed, Envelope};
 use sqlx::{PgConnection, query_file_as, query_file_scalar, raw_sql};
 use uuid::Uuid;
 
@@ -64,16 +64,16 @@ struct PermitRow {
     generation: Option<String>,
 }
 
-impl DbConnection {
+impl Store {
     /// Returns how many claims were won.
-    pub async fn claim(&mut self, announcements: &[Envelope<Announcement>]) -> Result<usize> {
+    pub async fn claim(&self, announcements: &[Envelope<Announcement>]) -> Result<usize> {
         retry_on_conflict!(self, |db| claim(db, announcements))
     }
 
     /// The permits that were won, in the order of `commands`. After an error some may have been taken:
     /// those are never sent and never issued again, and their intents become UNKNOWN.
     pub async fn take_permits(
-        &mut self,
+        &self,
         venue: &str,
         commands: &[Envelope<IntentKey>],
     ) -> Result<Vec<SendPermit>> {
@@ -99,9 +99,11 @@ async fn claim(db: &mut PgConnection, announcements: &[Envelope<Announcement>]) 
     let venues =
         column(&envelopes, |it| Some(it.message.venue.as_str()).filter(|venue| !venue.contains('\0')));
     let commands = column(&envelopes, |announced| {
-        let Envelope { claim_epoch, trace, message: Announcement { intent, lane, .. }, .. } = announced;
+        let Envelope { claim_epoch, trace, message: Announcement { intent, lane, purpose, .. }, .. } =
+            announced;
         let claim_epoch = claim_epoch.map(|epoch| epoch.saturating_add(1));
-        let command = Envelope { lane: *lane, claim_epoch, trace: trace.clone(), message: intent };
+        let message = Claimed { intent: *intent, purpose: *purpose };
+        let command = Envelope { lane: *lane, claim_epoch, trace: trace.clone(), message };
         serde_json::to_string(&command).expect("a command serializes")
     });
     let claim =

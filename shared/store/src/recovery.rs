@@ -1,9 +1,10 @@
 //! Lost history (invariant 12). While history is not intact, admissions, permits and pre-dispatch
 //! verdicts stand still. Recovery marks what is unsettled, then hands over to each venue's resync.
 
+use crate::catalog::Needed;
 use crate::decide::{Decision, open_incidents};
 use crate::rows::{column, intent_key, key_columns};
-use crate::{Committed, DbConnection, Result, Store, venue};
+use crate::{Committed, Result, Store, venue};
 use domain::{Incident, IncidentKind, IntentKey, Signal};
 use sqlx::{PgConnection, query, query_file, query_file_scalar};
 
@@ -51,8 +52,8 @@ impl Store {
         else {
             return Ok(());
         };
-        let catalog = self.db_state(&mut tx).await?.catalog;
-        for venue in catalog.venues().filter(|venue| catalog.is_in_use(venue)) {
+        let catalog = self.db_state(&mut tx, Needed::All).await?.catalog;
+        for venue in catalog.active_venues().filter(|venue| catalog.is_in_use(venue)) {
             let mut venue = venue.clone();
             venue.begin_replay();
             venue::save(&mut tx, &venue).await?;
@@ -72,17 +73,15 @@ impl Store {
         open_incidents(&mut tx, &[incident]).await?;
         crate::commit(tx).await
     }
-}
 
-impl DbConnection {
     /// Makes these intents UNKNOWN, unless another replica has finished the recovery meanwhile.
-    pub async fn presume_sent(&mut self, intents: &[IntentKey]) -> Result<Committed> {
-        retry_on_conflict!(self, |db| presume_sent(&self.store, db, intents))
+    pub async fn presume_sent(&self, intents: &[IntentKey]) -> Result<Committed> {
+        retry_on_conflict!(self, |db| presume_sent(self, db, intents))
     }
 }
 
 async fn presume_sent(store: &Store, db: &mut PgConnection, intents: &[IntentKey]) -> Result<Committed> {
-    let mut decision = Decision::begin(store, db, []).await?;
+    let mut decision = Decision::begin(store, db).await?;
     if !decision.decider.db().intact {
         let (tenants, refs) = key_columns(intents.iter().copied());
         query_file!("sql/presume_sent.sql", &tenants, &refs).execute(decision.connection()).await?;

@@ -3,7 +3,7 @@
 
 use crate::read::changes_in;
 use crate::rows::{column, key_columns};
-use crate::{DbConnection, Result};
+use crate::{Result, Store};
 use chrono::TimeDelta;
 use domain::{IntentKey, TenantId};
 use sqlx::{Connection, PgConnection, query, query_file, query_file_scalar};
@@ -34,9 +34,9 @@ pub(crate) async fn erase(
     Ok(erase.fetch_one(db).await?.unsigned_abs())
 }
 
-impl DbConnection {
+impl Store {
     /// Expires a batch of what is older than `keep`. False if no event was.
-    pub async fn expire(&mut self, tenant: TenantId, clock: Clock, keep: TimeDelta) -> Result<bool> {
+    pub async fn expire(&self, tenant: TenantId, clock: Clock, keep: TimeDelta) -> Result<bool> {
         retry_on_conflict!(self, |db| expire(db, tenant, clock, keep.as_seconds_f64()))
     }
 }

@@ -13,7 +13,7 @@ impl Store {
         applied.map_err(|error| Error::Migration(error.to_string()))
     }
 
-    /// Checks that the database is there, durable and migrated, and loads the catalog.
+    /// Checks that the database is there, durable and migrated.
     pub async fn check(&self) -> Result<()> {
         const UNDEFINED_TABLE: &str = "42P01";
         let mut db = self.connect().await?;
@@ -22,7 +22,7 @@ impl Store {
         let latest =
             query_scalar::<_, Option<i64>>("SELECT max(version) FROM _sqlx_migrations WHERE success");
         match latest.fetch_one(&mut db).await.map_err(Error::from) {
-            Ok(version) if version >= wanted => self.refresh_catalog().await.map(drop),
+            Ok(version) if version >= wanted => Ok(()),
             Ok(_) => Err(Error::NotMigrated),
             Err(Error::Refused { code, .. }) if code == UNDEFINED_TABLE => Err(Error::NotMigrated),
             Err(error) => Err(error),

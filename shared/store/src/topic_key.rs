@@ -19,6 +19,6 @@ impl TopicKeys for Store {
     }
 
     fn refresh(&self) -> KeyRefresh<'_> {
-        Box::pin(async { self.refresh_catalog().await.map(drop).map_err(|error| error.to_string()) })
+        Box::pin(async { self.refresh_venues().await.map(drop).map_err(|error| error.to_string()) })
     }
 }

@@ -1,5 +1,6 @@
 //! What the adapter learns about a venue: its link, its journal, its generation and its feed.
 
+use crate::catalog::Needed;
 use crate::decide::open_incidents;
 use crate::recovery::declare_lost;
 use crate::{Result, Store};
@@ -15,7 +16,7 @@ impl Store {
             None => query!("UPDATE venue SET link_up_since = NULL WHERE name = $1 AND link_up_since IS NOT NULL", venue),
             Some(info) => query!(
                 "UPDATE venue SET link_up_since = coalesce(link_up_since, now()), can_query = $2, can_fence = $3, can_void = $4
-                 WHERE name = $1 AND (link_up_since IS NULL OR (can_query, can_fence, can_void) <> ($2, $3, $4))",
+                 WHERE name = $1 AND NOT retired AND (link_up_since IS NULL OR (can_query, can_fence, can_void) <> ($2, $3, $4))",
                 venue,
                 info.can_query,
                 info.can_fence,
@@ -26,10 +27,23 @@ impl Store {
         Ok(())
     }
 
+    /// This replica cannot reach the venue. The link counts as down unless another replica leads under `lease`.
+    pub async fn note_no_link(&self, venue: &str, lease: &str) -> Result<()> {
+        query!(
+            "UPDATE venue SET link_up_since = NULL WHERE name = $1 AND link_up_since IS NOT NULL
+               AND NOT EXISTS (SELECT FROM lease WHERE name = $2 AND expires_at >= now())",
+            venue,
+            lease
+        )
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
     /// See [`Venue::meet_journal`].
     pub async fn meet_journal(&self, venue: &str, journal_id: &str) -> Result<()> {
         self.change_venue(venue, |venue, _| venue.meet_journal(journal_id)).await?;
-        self.refresh_catalog().await.map(drop)
+        self.refresh_venues().await.map(drop)
     }
 
     /// False if another round of resync has begun since `venue` was read, and so the generation is not kept.
@@ -65,15 +79,10 @@ impl Store {
         change: impl FnOnce(&mut Venue, &DbState) -> Option<Incident>,
     ) -> Result<()> {
         let mut tx = self.pool.begin().await?;
-        query!("SELECT name FROM venue WHERE name = $1 FOR NO KEY UPDATE", name)
-            .fetch_optional(&mut *tx)
-            .await?;
-        let state = self.db_state(&mut tx).await?;
-        // A restore may have taken the venue away.
-        let before = state.catalog.venue(name).ok_or(sqlx::Error::RowNotFound)?;
+        let (before, state) = self.lock_venue(&mut tx, name).await?;
         let mut venue = before.clone();
         let incident = change(&mut venue, &state);
-        if venue != *before {
+        if venue != before {
             save(&mut tx, &venue).await?;
         }
         if let Some(incident) = incident {
@@ -89,6 +98,15 @@ impl Store {
         crate::commit(tx).await
     }
 
+    pub(crate) async fn lock_venue(&self, db: &mut PgConnection, name: &str) -> Result<(Venue, DbState)> {
+        query!("SELECT name FROM venue WHERE name = $1 FOR NO KEY UPDATE", name)
+            .fetch_optional(&mut *db)
+            .await?;
+        let state = self.db_state(db, Needed::None).await?;
+        // A restore may have taken the venue away.
+        Ok((state.catalog.venue(name).ok_or(sqlx::Error::RowNotFound)?.clone(), state))
+    }
+
     /// Everything before this position is recorded.
     pub async fn feed_position(&self, venue: &str, journal: Journal) -> Result<FeedPosition> {
         let row = query!("SELECT after, skip FROM feed WHERE venue = $1 AND journal = $2", venue, journal)
@@ -100,7 +118,7 @@ impl Store {
     /// The venue no longer has its feed after `from`, and goes on after `to`.
     pub async fn skip_feed(&self, venue: &str, journal: Journal, from: u64, to: u64) -> Result<()> {
         let mut tx = self.pool.begin().await?;
-        let state = self.db_state(&mut tx).await?;
+        let state = self.db_state(&mut tx, Needed::None).await?;
         let skip = query!(
             "UPDATE feed SET after = $4, skip = 0, gap_after = $3 WHERE venue = $1 AND journal = $2 AND after = $3",
             venue,
@@ -154,13 +172,15 @@ pub(crate) async fn save(db: &mut PgConnection, venue: &Venue) -> Result<()> {
         venue.synced_boot,
         venue.sync_round,
         venue.replaying,
+        venue.retired,
+        venue.link_up_since,
     )
     .execute(db)
     .await?;
     Ok(())
 }
 
-/// A change to a venue locks its row and then, through a trigger, the ledger's. Whoever needs several of these
+/// A change to a venue locks its row and then, at its commit, the ledger's. Whoever needs several of these
 /// locks takes them in that order.
 pub(crate) async fn lock_all(db: &mut PgConnection) -> Result<()> {
     query!("SELECT name FROM venue ORDER BY name FOR NO KEY UPDATE").fetch_all(db).await?;

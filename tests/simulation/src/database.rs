@@ -5,8 +5,8 @@ use crate::setup::START;
 use chrono::{DurationRound, TimeDelta};
 use domain::{
     AttestationRefusal, BalanceKey, Catalog, Coverage, Covered, DbState, Decided, Decider, Decimal, Fill,
-    Incident, Intent, IntentKey, Movement, PositionKey, Proof, Reply, Request, Row, Signal, State, Tables,
-    Tenant, TenantId, Timestamp, Venue,
+    Incident, Intent, IntentKey, Movement, Obstacles, PositionKey, Proof, Reply, Request, Row, Signal, State,
+    Tables, Tenant, TenantId, Timestamp, Venue,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
@@ -81,10 +81,11 @@ impl Database {
         self.venues.iter().position(|venue| venue.name == name)
     }
 
-    fn is_capped(&self, tenant: TenantId) -> bool {
-        let unknown =
-            self.intents.values().filter(|it| (it.key.tenant, it.state) == (tenant, State::Unknown));
-        unknown.count() >= self.tenant(tenant).max_unknown as usize
+    fn is_capped(&self, tenant: TenantId, venue: &str) -> bool {
+        let is_counted = |it: &&Intent| {
+            (it.key.tenant, it.state, it.route.venue.as_deref()) == (tenant, State::Unknown, Some(venue))
+        };
+        self.intents.values().filter(is_counted).count() >= self.tenant(tenant).max_unknown as usize
     }
 
     pub fn state(&self, now: Timestamp) -> DbState {
@@ -94,8 +95,11 @@ impl Database {
     fn begin(&mut self, now: Timestamp, tenants: impl IntoIterator<Item = TenantId>) -> Decider {
         self.next_block += 1 << 20;
         self.pre_holds.clear();
-        let capped = tenants.into_iter().filter(|tenant| self.is_capped(*tenant)).collect();
-        Decider::new(self.state(now), self.next_block, capped)
+        let pairs = tenants
+            .into_iter()
+            .flat_map(|tenant| self.venues.iter().map(move |it| (tenant, it.name.clone())));
+        let capped = pairs.filter(|(tenant, venue)| self.is_capped(*tenant, venue)).collect();
+        Decider::new(self.state(now), self.next_block, Obstacles { capped, ..Obstacles::default() })
     }
 
     pub fn answer(&mut self, now: Timestamp, requests: &[Request]) -> (Vec<Reply>, Decided) {
@@ -128,7 +132,7 @@ impl Database {
         if due.is_empty() {
             return None;
         }
-        let mut decider = self.begin(now, Vec::from_iter(self.tenants.iter().map(|tenant| tenant.id)));
+        let mut decider = self.begin(now, []);
         let Ok(()) = finish(decider.sweep(self, due));
         Some(decider.close())
     }
@@ -181,7 +185,9 @@ impl Database {
     }
 
     pub fn take_permit(&mut self, now: Timestamp, key: IntentKey, epoch: u32) -> bool {
-        let (state, is_capped) = (self.state(now), self.is_capped(key.tenant));
+        let is_capped =
+            self.venue_of(key).is_some_and(|venue| self.is_capped(key.tenant, &self.venues[venue].name));
+        let state = self.state(now);
         self.intents.get_mut(&key).is_some_and(|row| row.take_permit(epoch, &state, is_capped))
     }
 }

@@ -89,6 +89,10 @@ impl World<'_> {
                 Task::Claim => {
                     Message::Announcement { intent, epoch: self.db.intents[&intent].claim_epoch() }
                 }
+                Task::RepeatCommand => {
+                    Message::Command { intent, epoch: self.db.intents[&intent].claim_epoch() }
+                }
+                Task::TimeOut => Message::Report(Report::timeout(intent)),
                 Task::Query | Task::Fence => Message::Probe { intent, fence: task.kind == Task::Fence },
             });
         }

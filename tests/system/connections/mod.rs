@@ -1,6 +1,6 @@
 //! TLS and sign-in to PostgreSQL, Kafka and venues, and what a wrong setting does to start-up.
 
-mod servers;
+pub mod servers;
 
 use crate::world::{Api, BINARY, Tenant, TenantFile, buy, eventually, new_postgres, until};
 use domain::State;

@@ -98,7 +98,6 @@ async fn state_gauges_stay_true_without_the_reconciler_and_are_absent_without_po
         r#"ledger_unknown_intents{tenant="globex"} 0"#,
         r#"ledger_escalations{tenant="acme"} 3"#,
         r#"ledger_held_in_doubt{tenant="acme",asset="USD"} 115000"#,
-        r#"ledger_held_in_doubt{tenant="acme",asset="BTC"} 0"#,
         r#"ledger_venue_link_up{venue="sandbox"} 1"#,
         r#"ledger_halted{scope="market"} 0"#,
         r#"ledger_incidents_open{kind="feed_gap"} 0"#,

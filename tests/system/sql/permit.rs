@@ -53,23 +53,25 @@ async fn the_sql_grants_exactly_the_permits_that_the_domain_does() {
         (halt("NULL, (SELECT id FROM tenant WHERE name = 'globex'), NULL"), 9),
         ("UPDATE tenant SET max_unknown = 1".into(), 6),
         ("UPDATE venue SET synced_boot = now()".into(), 0),
+        ("UPDATE venue SET retired = true".into(), 0),
         ("UPDATE venue SET journal = NULL".into(), 0),
         ("UPDATE venue SET generation = NULL".into(), 0),
         ("UPDATE venue SET generation = NULL, can_void = false".into(), 9),
         ("UPDATE ledger SET lost_because = 'test'".into(), 0),
     ] {
         let reset = "DELETE FROM halt; UPDATE ledger SET lost_because = NULL; UPDATE tenant SET max_unknown = 1000000;
-            UPDATE venue SET synced_boot = pg_postmaster_start_time(), journal = 1, generation = 'g', can_void = true;";
+            UPDATE venue SET synced_boot = pg_postmaster_start_time(), journal = 1, generation = 'g', can_void = true,
+              retired = false;";
         run(&world, format!("{reset} {change}")).await;
         let mut cases = new_cases(&world).await;
         let commands = Vec::from_iter(keys(&cases).into_iter().map(at_epoch_1));
         let (db, is_capped) = (store.refresh_catalog().await.unwrap(), change.contains("max_unknown"));
         cases.retain_mut(|intent| intent.take_permit(1, &db, is_capped));
 
-        let permits = store.connection().take_permits("sandbox", &commands).await.unwrap();
+        let permits = store.take_permits("sandbox", &commands).await.unwrap();
         let granted = Vec::from_iter(permits.iter().map(|permit| commands[permit.ordinal].message));
         assert_eq!((granted.len(), granted), (expected, keys(&cases)), "after `{change}`");
-        assert!(store.connection().take_permits("sandbox", &commands).await.unwrap().is_empty());
+        assert!(store.take_permits("sandbox", &commands).await.unwrap().is_empty());
     }
 }
 
@@ -80,9 +82,10 @@ async fn the_sql_claims_and_presumes_sent_exactly_what_the_domain_does() {
     let mut cases = new_cases(&world).await;
     let stored = async |cases: &[Intent]| store.intents(&keys(cases)).await.unwrap();
 
-    let announce = |intent| at_epoch_1(Announcement { intent, venue: "sandbox".into(), lane: 0 });
-    let won =
-        store.connection().claim(&Vec::from_iter(keys(&cases).into_iter().map(announce))).await.unwrap();
+    let announce = |intent| {
+        at_epoch_1(Announcement { intent, venue: "sandbox".into(), lane: 0, purpose: Default::default() })
+    };
+    let won = store.claim(&Vec::from_iter(keys(&cases).into_iter().map(announce))).await.unwrap();
     assert_eq!(won, 36);
     for (stored, case) in stored(&cases).await.into_iter().zip(&mut cases) {
         case.claim(1, chrono::Utc::now());
@@ -92,7 +95,7 @@ async fn the_sql_claims_and_presumes_sent_exactly_what_the_domain_does() {
 
     store.declare_history_lost("test").await.unwrap();
     let db = store.refresh_catalog().await.unwrap();
-    store.connection().presume_sent(&keys(&cases)).await.unwrap();
+    store.presume_sent(&keys(&cases)).await.unwrap();
     for (stored, case) in stored(&cases).await.into_iter().zip(&mut cases) {
         case.presume_sent(&db);
         assert_eq!(stored.permit.map(|it| it.journal), case.permit.map(|it| it.journal), "{case:?}");

@@ -19,7 +19,7 @@ impl World {
 
     async fn hold_commit(&self, event: &str, condition: &str) -> HeldCommit {
         let sql = format!(
-            "CREATE FUNCTION wait_for_the_test() RETURNS trigger LANGUAGE plpgsql AS $$
+            "CREATE FUNCTION wait_for_the_test() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0 AS $$
              BEGIN PERFORM pg_advisory_xact_lock_shared(7, 7); RETURN NULL; END $$;
              CREATE CONSTRAINT TRIGGER held AFTER {event} ON intent INITIALLY DEFERRED
                FOR EACH ROW WHEN ({condition}) EXECUTE FUNCTION wait_for_the_test();

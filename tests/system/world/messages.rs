@@ -14,8 +14,12 @@ impl World {
 
     /// Has a dispatcher claim the intent anew, if it is still unsent under this epoch.
     pub async fn announce_again(&self, intent: &Submitted, epoch: u32) {
-        let announcement =
-            Announcement { intent: self.key_of(intent).await, venue: "sandbox".into(), lane: 0 };
+        let announcement = Announcement {
+            intent: self.key_of(intent).await,
+            venue: "sandbox".into(),
+            lane: 0,
+            purpose: Default::default(),
+        };
         self.publish(Topic::Intents, Some(epoch), announcement).await;
     }
 

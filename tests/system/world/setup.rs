@@ -39,6 +39,7 @@ pub struct TenantFile {
     pub answer_timeout: &'static str,
     pub escalate_after: &'static str,
     pub audit_interval: &'static str,
+    pub commands_per_second: Option<u32>,
     pub enforce_funds: bool,
     pub max_unknown: u32,
     pub tick: &'static str,
@@ -57,6 +58,7 @@ impl Default for TenantFile {
             answer_timeout: "5s",
             escalate_after: "1s",
             audit_interval: "2s",
+            commands_per_second: None,
             enforce_funds: true,
             max_unknown: 1000,
             tick: "0.01",
@@ -76,6 +78,7 @@ impl TenantFile {
             "[venues.sandbox]\nurl = '{venue_url}'\nanswer_timeout = '{answer_timeout}'\n\
              escalate_after = '{escalate_after}'\naudit_interval = '{audit_interval}'\n"
         );
+        text.extend(self.commands_per_second.map(|rate| format!("commands_per_second = {rate}\n")));
         for tenant in ["acme", "globex"] {
             text += &format!(
                 "[tenants.{tenant}]\nsandbox = true\nenforce_funds = {enforce_funds}\n\

@@ -89,6 +89,24 @@ impl Tenant {
         self.track(body, &receipt.read())
     }
 
+    /// Submits `count` copies of an order in one batch, and returns each one's status and body.
+    pub async fn submit_many(&self, count: usize, body: &Value) -> Vec<(u16, Value)> {
+        let intents = Vec::from_iter((0..count).map(|_| self.complete(body.clone())));
+        let reply: Value =
+            self.api.post("/v1/intents/batch", json!({"intents": intents})).await.expect(200).read();
+        let results = reply["results"].as_array().unwrap().iter();
+        results.map(|result| (result["status"].as_u64().unwrap() as u16, result["body"].clone())).collect()
+    }
+
+    /// The same, expecting a receipt for each.
+    pub async fn place_many(&self, count: usize, body: &Value) -> Vec<Submitted> {
+        let track = |(status, receipt): (u16, Value)| {
+            assert_eq!(status, 202, "{receipt}");
+            self.track(body.clone(), &serde_json::from_value(receipt).unwrap())
+        };
+        self.submit_many(count, body).await.into_iter().map(track).collect()
+    }
+
     /// Places an order, and waits until it rests at the venue.
     pub async fn rest(&self, body: Value) -> Submitted {
         let order = self.place(body).await;
@@ -148,6 +166,10 @@ impl Submitted {
 
     pub async fn reaches(&self, state: State) -> Intent {
         self.comes_to(&state.to_string(), |intent| intent.state == state).await
+    }
+
+    pub async fn reaches_any(&self, states: &[State]) -> Intent {
+        self.comes_to(&format!("one of {states:?}"), |intent| states.contains(&intent.state)).await
     }
 
     /// Waits for this version of the venue's record.

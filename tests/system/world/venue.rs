@@ -13,7 +13,7 @@ pub struct Venue {
 }
 
 impl Venue {
-    pub(super) async fn start(dir: &Path, setup: &Setup) -> Self {
+    pub async fn start(dir: &Path, setup: &Setup) -> Self {
         let options = ["--control", "--house", "--fee-rate", setup.fee_rate];
         let process = ReferenceVenue::launch(BINARY.as_ref(), dir, &options).await.unwrap();
         let link =

@@ -38,6 +38,22 @@ fn fires(count: &mut u32) -> bool {
 }
 
 impl State {
+    /// How long a call takes before its commands are applied. `None` if it is over the rate limit.
+    pub fn admit(&mut self, commands: &[Received]) -> Option<Duration> {
+        let is_early = self.throttle.is_early();
+        let is_admitted =
+            self.faults.commands_per_second.is_none_or(|rate| self.throttle.admits(commands.len(), rate));
+        for Received { command, .. } in commands.iter().filter(|_| is_early || !is_admitted) {
+            self.tally.count(&command.tenant, command.reference, |counts| {
+                counts.early += u32::from(is_early);
+                counts.refused += u32::from(!is_admitted);
+            });
+        }
+        let Faults { call_ms, command_ms, .. } = self.faults;
+        let milliseconds = call_ms.saturating_add(command_ms.saturating_mul(commands.len() as u64));
+        is_admitted.then(|| Duration::from_millis(milliseconds))
+    }
+
     pub fn receive(&mut self, member: Member, mut commands: Vec<Received>) -> Delivery {
         let faults = &mut self.faults;
         let held: Vec<_> = commands
@@ -95,9 +111,9 @@ impl State {
         intents: Vec<(String, Ref)>,
     ) -> Option<Vec<Answer>> {
         for (tenant, reference) in &intents {
-            self.tally.count(tenant, *reference, |counts| match probe {
-                Probe::Query => counts.queries += 1,
-                Probe::Fence => counts.fences += 1,
+            self.tally.count(tenant, *reference, |counts| {
+                *if probe == Probe::Query { &mut counts.queries } else { &mut counts.fences } += 1;
+                counts.early += u32::from(self.throttle.is_early());
             });
         }
         (!self.faults.withhold_probes).then(|| match probe {

@@ -10,6 +10,7 @@ mod journal;
 mod received;
 mod state;
 mod tally;
+mod throttle;
 mod venue;
 
 pub use http::openapi;

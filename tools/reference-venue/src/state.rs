@@ -4,6 +4,7 @@ use crate::Settings;
 use crate::engine::{Engine, Intervention, Member, Rules};
 use crate::received::Received;
 use crate::tally::Tally;
+use crate::throttle::Throttle;
 use chrono::{SubsecRound, TimeDelta, Utc};
 use domain::{Decimal, Reason, Record, Ref, Timestamp};
 use protocol::faults::Faults;
@@ -40,6 +41,7 @@ pub struct State {
     pub dice: StdRng,
     pub held: Vec<(Member, Received)>,
     pub tally: Tally,
+    pub throttle: Throttle,
     journal: mpsc::Sender<Vec<u8>>,
     journaled: u64,
 }
@@ -52,6 +54,7 @@ impl State {
             dice: StdRng::seed_from_u64(0),
             held: Vec::new(),
             tally: Tally::new(settings.control),
+            throttle: Throttle::default(),
             journal,
             journaled: 0,
         }

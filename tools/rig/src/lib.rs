@@ -1,5 +1,6 @@
 //! Scratch ledgers on one machine, for `dev`, the gate, the tests and the benchmark.
 
+mod kafka_acl;
 mod ledger;
 mod mock_kafka;
 mod port;
@@ -10,6 +11,7 @@ mod scrape;
 mod scratch;
 mod venue;
 
+pub use kafka_acl::{allow_topic, forbid_topic};
 pub use ledger::{Ledger, LedgerPlan, Replica, Service};
 pub use mock_kafka::MockKafka;
 pub use port::Port;

@@ -12,6 +12,7 @@ impl OperatorService {
             venue: venue.name.clone(),
             link_up_since: venue.link_up_since,
             halted: venue.halted,
+            retired: venue.retired,
             in_sync: venue.is_in_sync(&self.db_state),
             can_query: venue.can_query,
             can_fence: venue.can_fence,

@@ -25,10 +25,7 @@ impl FromRequestParts<Arc<Intake>> for Caller {
             Problem::new(ProblemCode::Unauthorized, "Send a valid API key as `Authorization: Bearer KEY`.")
         };
         let secret = bearer(&parts.headers).ok_or_else(unauthorized)?;
-        let known = || {
-            let (key, catalog) = (intake.store.api_key(secret)?, intake.store.catalog());
-            catalog.tenant(key.tenant).is_some().then_some(Self { catalog, key })
-        };
+        let known = || intake.store.api_key(secret).map(|(key, catalog)| Self { catalog, key });
         if let Some(caller) = known() {
             return Ok(caller);
         }
@@ -40,7 +37,7 @@ impl FromRequestParts<Arc<Intake>> for Caller {
                 return Err(super::unavailable().into());
             }
             let started = std::time::Instant::now();
-            stored(intake.store.refresh_catalog()).await?;
+            stored(intake.store.refresh_venues()).await?;
             *looked_at = started;
         }
         Ok(known().ok_or_else(unauthorized)?)

@@ -218,6 +218,7 @@ async fn record(
             Reply::Conflict(fields) => return Err(conflict(tenant, fields)),
             Reply::Erased(state) => return Err(erased(state)),
             Reply::Paused => return Err(recovering()),
+            Reply::Backlogged => return Err(backlogged(tenant)),
         };
         Ok(Answered { intent: Awaited::of(&committed.decided.intents[&key].intent), is_replay })
     };
@@ -259,8 +260,14 @@ fn conflict(tenant: &Tenant, fields: Vec<String>) -> Problem {
     Problem { fields: Some(fields), ..Problem::new(ProblemCode::PayloadConflict, detail) }
 }
 
+fn backlogged(tenant: &Tenant) -> Problem {
+    counters::shed(tenant, ProblemCode::Overloaded).increment(1);
+    let detail = "The venue's rate and backlog would keep this order unsent past its deadline. Repeat with the same id.";
+    Problem::new(ProblemCode::Overloaded, detail)
+}
+
 fn recovering() -> Problem {
-    let detail =
-        "The ledger is checking its history with the venue. This is no verdict: repeat with the same id.";
+    let detail = "The ledger is checking its history with the venue, or the account's balance is locked. This is no \
+                  verdict: repeat with the same id.";
     Problem::new(ProblemCode::Recovering, detail)
 }

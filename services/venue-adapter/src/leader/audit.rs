@@ -15,8 +15,8 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
 const FEED_TIMEOUT: Duration = Duration::from_secs(5);
-/// Between pages the audit rests this many times as long as it worked, so however many orders are open,
-/// it takes a twentieth of one core.
+/// Between pages the audit rests this many times as long as it worked, so however many orders, tenants and
+/// venues there are, it takes a twentieth of one core.
 const REST: u32 = 19;
 /// How long a gap in the feed may explain differences that its queries have yet to mend.
 const GAP_TIMEOUT: Duration = Duration::from_secs(300);
@@ -62,7 +62,8 @@ async fn audit_tenants(link: &Link<impl Wire>, memory: &mut Memory) -> store::Re
     memory.queried.take_if(|(queried, _)| Some(*queried) != gap);
     let after_gap = gap.is_some() && memory.queried.is_none();
     let mut findings = Vec::new();
-    for tenant in link.store.catalog().tenants().filter(|tenant| tenant.trades_at(&link.name)) {
+    let catalog = link.store.refresh_catalog().await?.catalog;
+    for tenant in catalog.tenants().filter(|tenant| tenant.trades_at(&link.name)) {
         let audit = Audit { link, tenant, journal, journal_id: &journal_id, after_gap };
         let finding = audit.run(memory.position_gaps.entry(tenant.id).or_default()).await;
         let result = match &finding {
@@ -117,7 +118,7 @@ impl<W: Wire> Audit<'_, W> {
         let recorded = link.store.feed_position(&link.name, self.journal).await?.after;
         let taken_at = link.refresh().await?.now;
         let (mut found, mut positions, mut cursor) = (Findings::default(), Positions::new(), None);
-        let mut is_caught_up = true;
+        let (mut is_caught_up, mut work) = (true, Duration::ZERO);
         for pages in 1.. {
             let started = Instant::now();
             let page = link.wire.snapshot(&tenant.name, cursor.as_deref()).await?;
@@ -136,6 +137,7 @@ impl<W: Wire> Audit<'_, W> {
                 let position_key = self.position_key(&position.account, position.instrument);
                 positions.insert(position_key, (position.net_quantity, position.account));
             }
+            work = fetching + started.elapsed();
             let Some(next) = page.next_cursor.filter(|next| !next.is_empty()) else { break };
             anyhow::ensure!(cursor.as_ref() != Some(&next), "the snapshot's cursor does not move");
             anyhow::ensure!(
@@ -144,7 +146,7 @@ impl<W: Wire> Audit<'_, W> {
                  are too small"
             );
             cursor = Some(next);
-            sleep(rest_after(fetching + started.elapsed())).await;
+            self.rest_after(work).await;
         }
 
         let Findings { mut open, mut unmended } = found;
@@ -157,12 +159,22 @@ impl<W: Wire> Audit<'_, W> {
         let missing = self.query_active(Phase::Active, is_missing).await?;
         let incident = |order: &BookedOrder| missed_record(&link.name, order.key, order.version, None);
         self.blame_feed(is_caught_up, missing.iter().map(incident).collect()).await?;
-        if !is_caught_up {
-            return Ok(Finding::FeedBehind);
+        let mut finding = Finding::FeedBehind;
+        if is_caught_up {
+            unmended.extend(missing.into_iter().filter_map(|order| order.position_key));
+            self.compare_positions(positions, &mut unmended, taken_at, last_gaps).await?;
+            finding = if unmended.is_empty() { Finding::Agreed } else { Finding::Mending };
         }
-        unmended.extend(missing.into_iter().filter_map(|order| order.position_key));
-        self.compare_positions(positions, &mut unmended, taken_at, last_gaps).await?;
-        Ok(if unmended.is_empty() { Finding::Agreed } else { Finding::Mending })
+        if !self.after_gap {
+            self.rest_after(work).await;
+        }
+        Ok(finding)
+    }
+
+    /// A long step was probably a stall and not work, so the time that counts is capped.
+    async fn rest_after(&self, work: Duration) {
+        let _turn = self.link.audit_rest.lock().await;
+        sleep(work.min(Duration::from_millis(250)) * REST).await;
     }
 
     fn position_key(&self, account: &str, instrument: String) -> PositionKey {
@@ -275,32 +287,28 @@ impl<W: Wire> Audit<'_, W> {
                 self.link.store.active_intents(self.tenant.id, &self.link.name, phase, after_seq).await?;
             let Some(last) = page.last() else { return Ok(all) };
             after_seq = last.seq;
-            let rest = if self.after_gap { Duration::ZERO } else { rest_after(started.elapsed()) };
+            let work = started.elapsed();
             page.retain(&wanted);
             if let Some(call) = call {
                 let asked = page.iter().filter(|order| call == Call::Query || !order.state.is_in_transit());
                 self.link.ask(call, asked.map(|order| unaddressed(order.key)).collect()).await;
             }
             all.append(&mut page);
-            sleep(rest).await;
+            if !self.after_gap {
+                self.rest_after(work).await;
+            }
         }
     }
 
     /// A report that is merely in flight is no incident; one that the feed has passed without is.
     /// A gap has its own incident, and explains whatever differs.
     async fn blame_feed(&self, is_caught_up: bool, incidents: Vec<domain::Incident>) -> anyhow::Result<()> {
-        let Link { store, name, .. } = self.link;
+        let (store, name) = (&self.link.store, &self.link.name);
         if is_caught_up && !incidents.is_empty() && store.open_gap(name, self.journal).await?.is_none() {
             store.open_incidents(&incidents).await?;
         }
         Ok(())
     }
-}
-
-/// The audit rests in proportion to the time that it worked. A long step was probably a stall and not work, so the
-/// time that counts is capped.
-fn rest_after(work: Duration) -> Duration {
-    work.min(Duration::from_millis(250)) * REST
 }
 
 /// Takes half the memory of a ref. If two refs collide, a missing order looks present, and is found by a later audit

@@ -20,8 +20,9 @@ const PACE: Duration = Duration::from_millis(25);
 const POSITION_CHECK: Duration = Duration::from_millis(500);
 const STALL: Duration = Duration::from_secs(3);
 /// The most records that may be on their way to the reconciler.
-const READ_AHEAD: usize = 50_000;
-const PART_RECORDS: usize = 500;
+const READ_AHEAD: usize = 10_000;
+/// The reconciler takes a part at a time, so another venue's report waits for no more records than this.
+const PART_RECORDS: usize = 100;
 const PART_BYTES: usize = 400 << 10;
 
 pub async fn follow(link: &Link<impl Wire>, gap: &Notify) {
@@ -138,7 +139,7 @@ async fn publish(link: &Link<impl Wire>, after: u64, page: Reports<RawRecord>) -
         parts.push(Envelope { lane: 0, claim_epoch: None, trace: None, message });
         from = to;
     }
-    for some in parts.chunks(16) {
+    for some in parts.chunks(32) {
         link.publish(some).await?;
     }
     Ok(())

@@ -1,45 +1,71 @@
-//! The work for a venue that one replica does at a time: the feed, the resync and the audit.
+//! One replica at a time talks to a venue, so that there is one queue, one rate and one reader of the feed. Any
+//! replica that can reach the venue may lead.
 
 mod audit;
 mod feed;
 mod stuck;
 mod sync;
 
-use crate::link::Link;
+use crate::link::{Link, Status};
 use crate::wire::{RawRecord, Wire};
+use crate::{prober, sender};
 use domain::{Incident, IncidentKind, Journal, PayloadHash};
 use runtime::Shutdown;
+use std::sync::Arc;
 use std::time::Duration;
+use store::Lease;
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
-const LEASE_POLL: Duration = Duration::from_millis(400);
+/// A leader that has had no link for this long leaves the venue to a replica that may have one.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(2);
 const POSITION_POLL: Duration = Duration::from_millis(25);
 
-pub async fn run(link: &Link<impl Wire>, stop: &Shutdown) {
-    let mut lease = link.store.lease(format!("leader of {}", link.name));
-    let take_turns = async {
-        loop {
-            if lease.hold().await.unwrap_or(false) {
-                let gap = Notify::new();
-                let renew = async {
-                    while lease.hold().await.unwrap_or(false) {
-                        sleep(LEASE_POLL).await;
-                    }
-                };
-                tokio::select! {
-                    () = renew => {}
-                    () = sync::keep_link_state(link) => {}
-                    () = sync::keep_in_sync(link) => {}
-                    () = feed::follow(link, &gap) => {}
-                    () = audit::run(link, &gap) => {}
-                }
+pub async fn run(link: &Arc<Link<impl Wire>>, stop: &Shutdown) {
+    let name = format!("leader of {}", link.name);
+    while let Some(lease) = stop.run_until_cancelled(await_turn(link, &name)).await {
+        let (turn, gap) = (stop.child_token(), Notify::new());
+        let duties = async {
+            tokio::select! {
+                () = turn.cancelled() => {}
+                () = lease.lost() => {}
+                () = link_stays_down(link) => {}
+                () = sync::keep_link_state(link) => {}
+                () = sync::keep_in_sync(link) => {}
+                () = feed::follow(link, &gap) => {}
+                () = audit::run(link, &gap) => {}
             }
-            sleep(LEASE_POLL).await;
+            turn.cancel();
+        };
+        // These two end by themselves, because a command that has its permit must still go out.
+        tokio::join!(duties, sender::run(link, &lease, &turn), prober::run(link, &turn));
+    }
+}
+
+async fn await_turn<'a>(link: &'a Link<impl Wire>, name: &str) -> Lease<'a> {
+    loop {
+        // With no leader, nobody else would say that the link is down.
+        while timeout(GIVE_UP_AFTER / 4, link.status_is(Status::is_up)).await.is_err() {
+            let is_shown_up = link.venue().is_some_and(|venue| venue.link_up_since.is_some());
+            if is_shown_up && link.status.borrow().is_down() {
+                runtime::retry("store a venue's link state", || link.store.note_no_link(&link.name, name))
+                    .await;
+            }
         }
-    };
-    stop.run_until_cancelled::<_>(take_turns).await;
-    timeout(Duration::from_secs(2), lease.release()).await.ok();
+        tokio::select! {
+            lease = link.leases.acquire(name) => return lease,
+            () = link.status_is(Status::is_down) => {}
+        }
+    }
+}
+
+async fn link_stays_down(link: &Link<impl Wire>) {
+    loop {
+        link.status_is(Status::is_down).await;
+        if timeout(GIVE_UP_AFTER, link.status_is(Status::is_up)).await.is_err() {
+            return;
+        }
+    }
 }
 
 impl<W: Wire> Link<W> {

@@ -42,7 +42,7 @@ pub async fn keep_in_sync(link: &Link<impl Wire>) {
     loop {
         link.when(|info, venue, db| venue.is_on_journal(&info.journal_id) && venue.needs_resync(db)).await;
         runtime::retry("resync a venue", || async {
-            let db = link.refresh().await?;
+            let db = link.store.refresh_catalog().await?;
             if let Some(venue) = db.catalog.venue(&link.name).filter(|venue| venue.needs_resync(&db)) {
                 sync(link, venue, &db).await?;
             }

@@ -1,9 +1,10 @@
 //! The venue protocol: JSON over HTTP.
 
-use super::{FeedPage, InDoubt, RawAnswers, RawRecord, Wire};
+use super::retry_after::RetryAfter;
+use super::{FeedPage, InDoubt, Pause, RawAnswers, RawRecord, Wire};
 use domain::Venue;
 use protocol::venue::{Answers, Commands, Generation, Info, Question, Questions, Snapshot};
-use reqwest::{Client, Method, RequestBuilder, StatusCode, redirect};
+use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use std::time::Duration;
@@ -49,6 +50,11 @@ impl Address {
 pub struct Http {
     client: Client,
     address: Address,
+    /// After any call was refused.
+    refusals: RetryAfter,
+    /// The link check and the feed wait only after one of them was refused, so that fills are booked while
+    /// commands have to pause.
+    polling_refusals: RetryAfter,
 }
 
 impl Http {
@@ -61,7 +67,7 @@ impl Http {
             .timeout(address.answer_timeout)
             .pool_idle_timeout(IDLE_CONNECTION)
             .build()?;
-        Ok(Self { client, address })
+        Ok(Self { client, address, refusals: RetryAfter::new(), polling_refusals: RetryAfter::new() })
     }
 
     fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, InDoubt> {
@@ -73,6 +79,20 @@ impl Http {
         }
     }
 
+    async fn exchange(&self, request: RequestBuilder) -> Result<Response, InDoubt> {
+        Ok(request.send().await.inspect(|response| self.refusals.note(response))?)
+    }
+
+    async fn poll(&self, request: RequestBuilder) -> Result<Response, InDoubt> {
+        self.polling_refusals.wait().await;
+        self.exchange(request).await.inspect(|response| self.polling_refusals.note(response))
+    }
+
+    async fn call<T: DeserializeOwned>(&self, request: RequestBuilder, limit: usize) -> Result<T, InDoubt> {
+        self.refusals.wait().await;
+        parse(&body_of(self.exchange(request).await?, limit).await?)
+    }
+
     async fn answers(
         &self,
         path: &str,
@@ -80,7 +100,7 @@ impl Http {
         body: &(impl serde::Serialize + Sync),
     ) -> Result<RawAnswers, InDoubt> {
         let limit = (REPLY_BYTES + items * REPLY_BYTES_PER_ITEM).min(MAX_REPLY_BYTES);
-        let body = body_of(self.request(Method::POST, path)?.json(body), limit, &[]).await?.1;
+        let body = body_of(self.exchange(self.request(Method::POST, path)?.json(body)).await?, limit).await?;
         let Answers::<&RawValue> { journal_id, answers } = parse(&body)?;
         let answers = answers.into_iter().map(|answer| serde_json::from_str(answer.get()).ok()).collect();
         Ok(Answers { journal_id, answers })
@@ -88,12 +108,17 @@ impl Http {
 }
 
 impl Wire for Http {
+    fn pause(&self) -> Pause {
+        self.refusals.pause()
+    }
+
     async fn info(&self) -> Result<Info, InDoubt> {
-        call(self.request(Method::GET, "info")?.timeout(LINK_TIMEOUT), REPLY_BYTES).await
+        let response = self.poll(self.request(Method::GET, "info")?.timeout(LINK_TIMEOUT)).await?;
+        parse(&body_of(response, REPLY_BYTES).await?)
     }
 
     async fn new_generation(&self) -> Result<Generation, InDoubt> {
-        call(self.request(Method::POST, "generation")?.json(&serde_json::Map::new()), REPLY_BYTES).await
+        self.call(self.request(Method::POST, "generation")?.json(&serde_json::Map::new()), REPLY_BYTES).await
     }
 
     async fn send(&self, permits: Vec<SendPermit>) -> Result<RawAnswers, InDoubt> {
@@ -102,10 +127,12 @@ impl Wire for Http {
     }
 
     async fn query(&self, intents: Vec<Question>) -> Result<RawAnswers, InDoubt> {
+        self.refusals.wait().await;
         self.answers("query", intents.len(), &Questions { intents }).await
     }
 
     async fn fence(&self, intents: Vec<Question>) -> Result<RawAnswers, InDoubt> {
+        self.refusals.wait().await;
         self.answers("fence", intents.len(), &Questions { intents }).await
     }
 
@@ -113,32 +140,28 @@ impl Wire for Http {
         let request = self
             .request(Method::GET, "reports")?
             .query(&[("after", after), ("wait_ms", wait.as_millis() as u64)]);
-        let (status, body) =
-            body_of(request.timeout(wait + PAGE_TIMEOUT), MAX_REPLY_BYTES, &[StatusCode::GONE]).await?;
-        parse(&body).map(if status == StatusCode::GONE { FeedPage::Gap } else { FeedPage::Records })
+        let response = self.poll(request.timeout(wait + PAGE_TIMEOUT)).await?;
+        if response.status() == StatusCode::GONE {
+            return parse(&read(response, MAX_REPLY_BYTES).await?).map(FeedPage::Gap);
+        }
+        parse(&body_of(response, MAX_REPLY_BYTES).await?).map(FeedPage::Records)
     }
 
     async fn snapshot(&self, tenant: &str, cursor: Option<&str>) -> Result<Snapshot<RawRecord>, InDoubt> {
         let request =
             self.request(Method::GET, "snapshot")?.query(&[("tenant", Some(tenant)), ("cursor", cursor)]);
-        call(request.timeout(PAGE_TIMEOUT), MAX_REPLY_BYTES).await
+        self.call(request.timeout(PAGE_TIMEOUT), MAX_REPLY_BYTES).await
     }
 }
 
-async fn call<T: DeserializeOwned>(request: RequestBuilder, limit: usize) -> Result<T, InDoubt> {
-    parse(&body_of(request, limit, &[]).await?.1)
+async fn body_of(response: Response, limit: usize) -> Result<Vec<u8>, InDoubt> {
+    match response.status() {
+        StatusCode::OK => read(response, limit).await,
+        status => Err(InDoubt(format!("the venue answered {status}"))),
+    }
 }
 
-async fn body_of(
-    request: RequestBuilder,
-    limit: usize,
-    also_expected: &[StatusCode],
-) -> Result<(StatusCode, Vec<u8>), InDoubt> {
-    let mut response = request.send().await?;
-    let status = response.status();
-    if status != StatusCode::OK && !also_expected.contains(&status) {
-        return Err(InDoubt(format!("the venue answered {status}")));
-    }
+async fn read(mut response: Response, limit: usize) -> Result<Vec<u8>, InDoubt> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
         if body.len() + chunk.len() > limit {
@@ -150,7 +173,7 @@ async fn body_of(
         }
         body.extend_from_slice(&chunk);
     }
-    Ok((status, body))
+    Ok(body)
 }
 
 /// A parser's message can quote the reply, so only the place is kept.

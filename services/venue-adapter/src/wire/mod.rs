@@ -1,6 +1,7 @@
 //! All that the adapter asks of a venue. It has the shape of the HTTP venue protocol.
 
 mod http;
+mod retry_after;
 
 pub use http::{Address, Http};
 
@@ -8,6 +9,7 @@ use protocol::venue::{Answer, Answers, Generation, Info, Question, Reports, Snap
 use serde_json::value::RawValue;
 use std::time::Duration;
 use store::SendPermit;
+use tokio::time::Instant;
 
 /// A record as the venue wrote it. The reconciler reads it, and sets it aside if it cannot.
 pub type RawRecord = Box<RawValue>;
@@ -25,7 +27,29 @@ pub enum FeedPage {
     Gap(Reports<RawRecord>),
 }
 
+/// The venue's latest request to be left alone for a while.
+#[derive(Clone, Copy)]
+pub struct Pause {
+    pub until: Instant,
+    /// It refused a call for coming too fast, and not for being out of order itself.
+    pub is_rate_limit: bool,
+}
+
+impl Pause {
+    /// Whether a rate limit is in force just now.
+    pub fn is_for_rate(self) -> bool {
+        self.is_rate_limit && !self.remaining().is_zero()
+    }
+
+    pub fn remaining(self) -> Duration {
+        self.until.saturating_duration_since(Instant::now())
+    }
+}
+
 pub trait Wire: Send + Sync + 'static {
+    /// No command may be sent before it ends. The calls that can be repeated wait by themselves.
+    fn pause(&self) -> Pause;
+
     fn info(&self) -> impl Future<Output = Result<Info, InDoubt>> + Send;
 
     fn new_generation(&self) -> impl Future<Output = Result<Generation, InDoubt>> + Send;

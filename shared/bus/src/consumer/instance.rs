@@ -31,6 +31,8 @@ const CONSUMER: [(&str, &str); 11] = [
 pub enum Role {
     /// Shares the partitions with the rest of this group, whose offsets the broker keeps.
     Member(String),
+    /// Reads all partitions from this group's offsets, without joining it. A lease keeps other readers away.
+    Leader(String),
     /// Reads all partitions from their beginning.
     Sole,
     /// Reads all partitions from their end.
@@ -78,18 +80,23 @@ impl Instance {
         open: mpsc::Sender<()>,
     ) -> Result<Self, Error> {
         let mut config = cluster.config(&CONSUMER);
-        let in_group = matches!(role, Role::Member(_));
+        let in_group = matches!(role, Role::Member(_) | Role::Leader(_));
         match role {
-            Role::Member(group) => config.set("group.id", group),
+            // After a broker's restart, a rebuilt client would otherwise wait for its predecessor's session to end.
+            Role::Member(group) => {
+                config.set("group.id", group).set("group.instance.id", &cluster.instance_id)
+            }
+            Role::Leader(group) => config.set("group.id", group),
             // librdkafka wants a group's name, although it never joins.
             Role::Sole | Role::Listener => config.set("group.id", format!("{topic}.listeners")),
         };
         config.set("enable.auto.commit", in_group.to_string());
         let client: StreamConsumer<_> = config.create_with_context(Logging)?;
-        if in_group {
-            client.subscribe(&[topic])?;
-        } else {
-            client.assign(&offset_list(topic, start))?;
+        match role {
+            Role::Member(_) => client.subscribe(&[topic])?,
+            Role::Leader(_) => client
+                .assign(&partition_list(topic, start.keys().map(|partition| (*partition, Offset::Stored))))?,
+            Role::Sole | Role::Listener => client.assign(&offset_list(topic, start))?,
         }
         Ok(Self {
             inner: Detached::new(Inner {
@@ -131,6 +138,11 @@ impl Instance {
             _ => return false,
         };
         self.fault.set(fault).is_ok()
+    }
+
+    /// A member with an instance id stays in its group when it closes, unless it has unsubscribed.
+    pub fn leave_group(&self) {
+        self.client.unsubscribe();
     }
 
     pub fn fault(&self) -> Option<Fault> {

@@ -15,6 +15,7 @@ use rdkafka::Message;
 use rdkafka::error::KafkaResult;
 use rdkafka::message::{BorrowedMessage, OwnedMessage};
 use serde::de::DeserializeOwned;
+use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -29,12 +30,20 @@ pub struct Consumer<T> {
     supervision: Supervision,
     /// Weak, so that a replaced client leaves its group even while the owner is busy.
     read_from: Weak<Instance>,
-    /// Just past what has been returned since the last [`Self::done`].
+    /// Just past what has been returned since the last [`Self::hold`] or [`Self::done`].
     returned: Offsets,
+    /// The same for each earlier hold, oldest first.
+    held: VecDeque<(Weak<()>, Offsets)>,
     keys: Box<dyn TopicKeys>,
     /// A record whose MAC did not match, and those behind it. Its writer may have a newer key than this process.
     unverified: Vec<OwnedMessage>,
     message: PhantomData<fn() -> T>,
+}
+
+/// See [`Consumer::hold`].
+#[derive(Clone)]
+pub struct Hold {
+    _alive: Arc<()>,
 }
 
 impl<T> Consumer<T> {
@@ -46,17 +55,31 @@ impl<T> Consumer<T> {
             supervision,
             read_from: Weak::new(),
             returned: Offsets::new(),
+            held: VecDeque::new(),
             keys,
             unverified: Vec::new(),
             message: PhantomData,
         }
     }
 
-    /// Everything returned so far has been dealt with, and the group need not see it again.
+    /// For an owner that keeps messages in a queue. What was last returned is not done while a clone of this lives.
+    pub fn hold(&mut self) -> Hold {
+        let hold = Arc::new(());
+        self.held.push_back((Arc::downgrade(&hold), std::mem::take(&mut self.returned)));
+        Hold { _alive: hold }
+    }
+
+    /// Everything returned so far has been dealt with, up to the first [`Hold`], and the group need not see it again.
     pub fn done(&mut self) {
-        let returned = std::mem::take(&mut self.returned);
+        let mut done = Offsets::new();
+        while let Some((_, offsets)) = self.held.pop_front_if(|(hold, _)| hold.strong_count() == 0) {
+            done.extend(offsets);
+        }
+        if self.held.is_empty() {
+            done.append(&mut self.returned);
+        }
         if let Some(instance) = self.read_from.upgrade() {
-            instance.store(&returned);
+            instance.store(&done);
         }
     }
 
@@ -87,6 +110,7 @@ impl<T: DeserializeOwned> Consumer<T> {
             if self.read_from.as_ptr() != Arc::as_ptr(&instance) {
                 self.read_from = Arc::downgrade(&instance);
                 self.returned.clear();
+                self.held.clear();
             }
             let mut batch = Vec::new();
             let mut readable = self.take(&instance, first, &mut batch);

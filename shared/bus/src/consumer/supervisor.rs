@@ -122,7 +122,7 @@ impl Supervisor {
         };
         self.current.send_replace(Some(instance.clone()));
         loop {
-            self.pause(CHECK_EVERY)?;
+            self.pause(CHECK_EVERY).inspect_err(|Stopped| instance.leave_group())?;
             match self.check(&instance, &mut progress) {
                 Ok(Some(fault)) => return Ok(fault),
                 Err(Error::MissingTopic(_)) => return Ok(Fault::TopicWiped),

@@ -5,7 +5,7 @@ use super::{Decider, Task};
 use crate::money::hold_for;
 use crate::{
     AccountKey, Action, BalanceKey, Cause, Decimal, Intent, IntentId, IntentKey, Kind, OrderTerms, Payload,
-    PayloadHash, Reason, Refusal, Route, State, Tenant, TraceParent, held_asset,
+    PayloadHash, Reason, Refusal, Route, State, Tenant, Timestamp, TraceParent, held_asset,
 };
 use chrono::TimeDelta;
 use std::sync::Arc;
@@ -26,6 +26,8 @@ pub struct Request {
     target: Option<IntentKey>,
     pub(super) replaces: Option<IntentKey>,
     pub traceparent: Option<TraceParent>,
+    /// Its venue's backlog would outlast its deadline, so it is turned away unless its id is known.
+    pub would_expire: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -45,9 +47,11 @@ pub enum Reply {
     Conflict(Vec<String>),
     /// The id was used, and its details are gone.
     Erased(State),
-    /// Nothing was recorded, because the ledger cannot yet vouch for its history, or this replica cannot read a
-    /// row that the request needs.
+    /// Nothing was recorded, because the ledger cannot yet vouch for its history, this replica cannot read a
+    /// row that the request needs, or the account is locked.
     Paused,
+    /// Nothing was recorded, because it [would expire](Request::would_expire) unsent.
+    Backlogged,
 }
 
 impl Request {
@@ -77,6 +81,7 @@ impl Request {
             target: None,
             replaces: None,
             traceparent: None,
+            would_expire: false,
         }
     }
 
@@ -87,6 +92,12 @@ impl Request {
 
     pub fn action(&self) -> Option<&Action> {
         self.submitted.as_ref().map(|submitted| &submitted.payload.action)
+    }
+
+    /// For an order or amend that is received at `now`, the time after which it is never sent.
+    pub fn deadline(&self, now: Timestamp) -> Option<Timestamp> {
+        let payload = &self.submitted.as_ref().filter(|_| !self.reduces_risk())?.payload;
+        Some(payload.not_after.unwrap_or(now + USUAL_LIFETIME))
     }
 
     /// It can only lower the account's risk, so it is the last thing to be shed.
@@ -188,7 +199,6 @@ impl Decider {
 
     fn admit(&mut self, request: &Request, Submitted { payload, text, hash }: &Submitted) -> Reply {
         let key = request.key;
-        let perishable = matches!(payload.kind(), Kind::Place | Kind::Amend);
         let mut intent = Intent {
             id: Some(request.id.clone()),
             payload: Some(payload.clone()),
@@ -196,14 +206,12 @@ impl Decider {
             hash: Some(*hash),
             route: self.route(request, &payload.action),
             target: request.target.map(|target| target.reference),
-            deadline: perishable.then(|| payload.not_after.unwrap_or(self.db.now + USUAL_LIFETIME)),
+            deadline: request.deadline(self.db.now),
             traceparent: request.traceparent,
             ..self.blank(key, payload.kind())
         };
         let refusal = self.check_request(request, &intent, &payload.action).err();
-        if !self.may_admit(key, &intent.route)
-            || (refusal.is_some() && !self.may_give_verdict(key, &intent.route))
-        {
+        if !self.may_admit(&intent) || (refusal.is_some() && !self.may_give_verdict(key, &intent.route)) {
             return Reply::Paused;
         }
         if let Some(Refused { refusal, message }) = refusal {
@@ -222,6 +230,10 @@ impl Decider {
             return Reply::Recorded;
         }
 
+        if request.would_expire {
+            return Reply::Backlogged;
+        }
+
         if let Some(earlier) = request.replaces {
             self.change(earlier, |earlier| earlier.progress.replaced_by = Some(key.reference));
         }
@@ -237,7 +249,7 @@ impl Decider {
     /// The receipt, the hold and the outbox entry, together (invariant 2).
     pub(super) fn receive(&mut self, intent: Intent) {
         let (key, kind, now) = (intent.key, intent.kind, self.db.now);
-        let due_at = self.next_timer_of_unsent(&intent, now + super::signals::claim_lease(0));
+        let due_at = self.next_timer_of_unsent(&intent, now + super::signals::REPEAT_AFTER);
         self.insert(Intent { revision: 1, ..intent });
         if kind == Kind::CancelAll {
             // It goes to no venue, so there is no claim to win.
@@ -249,6 +261,7 @@ impl Decider {
         } else {
             self.change(key, |intent| intent.due_at = Some(due_at));
             self.notify(key, Task::Claim);
+            self.stop_overtaken_amends(key);
         }
     }
 

@@ -2,9 +2,15 @@
 //! once the venue has applied it (invariant 7).
 
 use super::Decider;
-use crate::{Action, Basis, Incident, IncidentKind, Intent, IntentKey, PendingAmend, State};
+use crate::{
+    Action, Basis, Incident, IncidentKind, Intent, IntentKey, PendingAmend, Purpose, Refusal, State,
+};
 
 impl Intent {
+    pub(super) fn pending_amends(&self) -> impl Iterator<Item = IntentKey> {
+        self.progress.amends.iter().map(|amend| IntentKey { reference: amend.reference, ..self.key })
+    }
+
     pub(super) fn as_pending_amend(&self) -> Option<PendingAmend> {
         let Action::Amend { quantity, price, .. } = &self.payload.as_ref()?.action else { return None };
         Some(PendingAmend { reference: self.key.reference, quantity: quantity.clone(), price: price.clone() })
@@ -21,6 +27,21 @@ impl Decider {
             }
             order.progress.amends.push(amend);
         });
+    }
+
+    /// A cancel with no precondition goes ahead of its order's unsent amends, so they are stopped (invariant 9).
+    /// One that cannot be stopped just now meets a closed order at the venue.
+    pub(super) fn stop_overtaken_amends(&mut self, cancel: IntentKey) {
+        let cancel = self.loaded(cancel);
+        let Purpose::Cancel(reference) = cancel.purpose() else { return };
+        let Some(order) = self.intent(IntentKey { reference, ..cancel.key }) else { return };
+        for amend in Vec::from_iter(order.pending_amends()) {
+            if self.intent(amend).is_some_and(Intent::is_unsent) {
+                let reason =
+                    Refusal::CanceledBeforeSend.because("Its order was canceled before it was sent.");
+                self.reject_unsent(amend, reason);
+            }
+        }
     }
 
     /// The amend has just got its verdict, on the evidence of `basis`.

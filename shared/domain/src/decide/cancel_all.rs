@@ -18,12 +18,17 @@ impl Coverage {
         (intent.kind, intent.key.tenant) == (Kind::Place, self.cancel_all.tenant)
             && intent.route.account_key == Some(self.account)
             && (self.instrument.is_none() || self.instrument == intent.route.instrument)
-            && intent.seq < self.before_seq
+            && (intent.seq < self.before_seq || intent.is_recovered())
             && intent.state.is_active()
     }
 }
 
 impl Intent {
+    /// The ledger sent it, forgot it with lost history, and has adopted it since. It is older than its `seq` says.
+    fn is_recovered(&self) -> bool {
+        self.hash.is_some() && self.claims.is_empty() && self.progress.acknowledgment.is_some()
+    }
+
     /// For a `cancel_all` that is still at work.
     pub fn coverage(&self) -> Option<Coverage> {
         if self.kind != Kind::CancelAll || !self.state.is_unsettled() {

@@ -102,7 +102,8 @@ impl Decider {
         require(intent.deadline >= Some(self.db.now), Refusal::Expired, || {
             "`not_after` had already passed.".into()
         })?;
-        require(!self.capped.contains(&intent.key.tenant), Refusal::TooManyUnknown, || {
+        let is_ours = |(tenant, venue): &(_, String)| (*tenant, venue) == (intent.key.tenant, &market.venue);
+        require(!self.obstacles.capped.iter().any(is_ours), Refusal::TooManyUnknown, || {
             "Too many intents are awaiting the venue's confirmation.".into()
         })?;
         Ok(market)

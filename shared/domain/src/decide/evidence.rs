@@ -54,7 +54,18 @@ impl Evidence {
 }
 
 impl Decider {
+    fn concerns_locked_account(&self, key: IntentKey, evidence: &Evidence) -> bool {
+        let stated =
+            || Some(self.db.catalog.tenant(key.tenant)?.salt.account(&evidence.proof.record()?.account));
+        !self.obstacles.locked_accounts.is_empty()
+            && self.is_locked(self.intent(key).and_then(|intent| intent.route.account_key).or_else(stated))
+    }
+
     pub(super) fn apply_evidence(&mut self, key: IntentKey, evidence: &Evidence) {
+        if self.concerns_locked_account(key, evidence) {
+            self.decided.deferred_venues.insert(evidence.venue.clone());
+            return;
+        }
         if self.needs_unreadable_row(key)
             || evidence.records(key).any(|(key, _)| self.needs_unreadable_row(key))
         {

@@ -114,13 +114,15 @@ impl Decider {
         Ok(())
     }
 
-    /// Locks these intents and, since a cancel or amend may change its order, their targets.
+    /// Locks these intents and, since a cancel or amend may change its order, their targets. A cancel may also
+    /// stop its order's amends.
     pub async fn lock<T: Tables>(&mut self, tables: &mut T, keys: Vec<IntentKey>) -> Result<(), T::Error> {
         if keys.is_empty() {
             return Ok(());
         }
         self.lock_missing(tables, keys).await?;
-        self.lock_missing(tables, self.intents().filter_map(Intent::target_key).collect()).await
+        self.lock_missing(tables, self.intents().filter_map(Intent::target_key).collect()).await?;
+        self.lock_missing(tables, self.intents().flat_map(Intent::pending_amends).collect()).await
     }
 
     async fn lock_missing<T: Tables>(
@@ -154,7 +156,7 @@ impl Decider {
             }
             unmarked.extend(covered.unmarked);
         }
-        self.lock_missing(tables, unmarked).await
+        self.lock(tables, unmarked).await
     }
 
     /// Locking a balance takes an update anyway, so that update adds the holds that the requests will need if all of
@@ -167,7 +169,9 @@ impl Decider {
     ) -> Result<(), T::Error> {
         let mut amounts = BTreeMap::<_, Decimal>::new();
         for (balance, amount) in requests.iter().filter_map(|request| self.funds_needed(request)) {
-            *amounts.entry(balance).or_default() += &amount;
+            if !self.is_locked(Some(balance.account)) {
+                *amounts.entry(balance).or_default() += &amount;
+            }
         }
         if !amounts.is_empty() {
             for (balance, available) in tables.pre_hold(&amounts).await? {

@@ -23,10 +23,11 @@ pub use load::{Covered, Row, Tables};
 pub use signals::Signal;
 
 use crate::{
-    BalanceKey, Basis, Cause, Change, DbState, Decimal, Fill, Incident, Intent, IntentKey, Kind, Postings,
-    Progress, Reason, Route, State, Step, Tenant, TenantId, Timestamp, Venue,
+    AccountKey, BalanceKey, Basis, Catalog, Cause, Change, DbState, Decimal, Fill, Incident, Intent,
+    IntentKey, Kind, Postings, Progress, Reason, Route, State, Step, Tenant, TenantId, Timestamp, Venue,
 };
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 /// A locked or new intent, and what the store must write of it.
 #[derive(Debug)]
@@ -49,6 +50,10 @@ impl Entry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
     Claim,
+    /// Kafka may have lost a claimed intent's command, so the adapter is given it again, under the same epoch.
+    RepeatCommand,
+    /// The answer is overdue. This goes to the reconciler behind any answer that is still on its way there.
+    TimeOut,
     Query,
     Fence,
 }
@@ -77,12 +82,23 @@ pub struct Decided {
     pub newly_traced: Vec<(IntentKey, bool)>,
     /// Intents that were due and that this replica cannot read, with the time at which the sweep is to try again.
     pub postponed: Vec<(IntentKey, Timestamp)>,
+    /// The venues with a record that was left out because its account is locked. Their feeds must be read again.
+    pub deferred_venues: BTreeSet<String>,
+}
+
+/// What stands in the way of some requests, and of no others.
+#[derive(Default)]
+pub struct Obstacles {
+    /// The tenants that have reached their cap on UNKNOWN intents, each with the venue at which it has.
+    pub capped: Vec<(TenantId, String)>,
+    /// Accounts with a balance that something outside the ledger has locked. A transaction that moved their money
+    /// would wait, and hold up every other account in its batch.
+    pub locked_accounts: Vec<AccountKey>,
 }
 
 pub struct Decider {
     db: DbState,
-    /// The tenants that have reached their cap on UNKNOWN intents.
-    capped: Vec<TenantId>,
+    obstacles: Obstacles,
     next_seq: i64,
     /// Rows that exist, and that this replica cannot read. Nothing may be decided about them.
     unreadable: HashSet<IntentKey>,
@@ -98,10 +114,10 @@ pub struct Decider {
 
 impl Decider {
     /// New intents are numbered upwards from `first_seq`.
-    pub fn new(db: DbState, first_seq: i64, capped: Vec<TenantId>) -> Self {
+    pub fn new(db: DbState, first_seq: i64, obstacles: Obstacles) -> Self {
         Self {
             db,
-            capped,
+            obstacles,
             next_seq: first_seq,
             unreadable: HashSet::new(),
             pre_holds: BTreeMap::new(),
@@ -116,6 +132,11 @@ impl Decider {
         &self.db
     }
 
+    /// For a store that loads tenants only once it knows which of them are needed. Call it before deciding.
+    pub fn set_catalog(&mut self, catalog: Arc<Catalog>) {
+        self.db.catalog = catalog;
+    }
+
     pub fn intent(&self, key: IntentKey) -> Option<&Intent> {
         self.decided.intents.get(&key).map(|entry| &entry.intent)
     }
@@ -126,6 +147,11 @@ impl Decider {
 
     pub fn open_incident(&mut self, incident: Incident) {
         self.decided.incidents.push(incident);
+    }
+
+    /// See [`Decided::deferred_venues`].
+    pub fn has_deferred(&self, venue: &str) -> bool {
+        self.decided.deferred_venues.contains(venue)
     }
 
     pub fn close(mut self) -> Decided {
@@ -146,14 +172,30 @@ impl Decider {
         self.db.catalog.venue_of(&intent.route)
     }
 
-    fn may_admit(&self, key: IntentKey, route: &Route) -> bool {
-        self.db.intact && self.db.catalog.venues_are(key.tenant, route, |venue| !venue.replaying)
+    fn is_locked(&self, account: Option<AccountKey>) -> bool {
+        account.is_some_and(|account| self.obstacles.locked_accounts.contains(&account))
+    }
+
+    /// After lost history, an id may be known to its venue alone until the feed has been replayed. A `cancel_all`
+    /// goes to no venue, so it need not wait, and acts at once at the venues that are healthy.
+    fn may_admit(&self, Intent { key, kind, route, .. }: &Intent) -> bool {
+        let is_replayed = || {
+            self.db.intact && self.db.catalog.venues_are(key.tenant, route, |it| !it.holds_up_admissions())
+        };
+        match kind {
+            Kind::CancelAll => true,
+            Kind::Cancel => is_replayed(),
+            Kind::Place | Kind::Amend => is_replayed() && !self.is_locked(route.account_key),
+        }
     }
 
     /// A missing permit proves "never sent" only if PostgreSQL has forgotten nothing. A restored backup looks like a
-    /// restart, so after either the venue's feed must first be read to its end (invariant 12).
+    /// restart, so after either the venue's feed must first be read to its end (invariant 12). A verdict also
+    /// releases a hold, which a locked account has to wait for.
     fn may_give_verdict(&self, key: IntentKey, route: &Route) -> bool {
-        self.db.intact && self.db.catalog.venues_are(key.tenant, route, |venue| venue.is_in_sync(&self.db))
+        self.db.intact
+            && self.db.catalog.venues_are(key.tenant, route, |venue| venue.is_in_sync(&self.db))
+            && !self.is_locked(route.account_key)
     }
 
     /// A row that is RECEIVED and has nothing else to it yet.

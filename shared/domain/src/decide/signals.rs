@@ -11,10 +11,11 @@ use chrono::TimeDelta;
 const WHILE_BLOCKED: TimeDelta = TimeDelta::seconds(1);
 const SIGNALS_KEPT: usize = 5;
 
-/// It doubles with each epoch, or a backlog would make every command stale on arrival.
-pub(super) fn claim_lease(epoch: u32) -> TimeDelta {
-    TimeDelta::seconds(3) * (1 << epoch.saturating_sub(1).min(4))
-}
+/// How long an unsent intent's message is given before it is repeated.
+pub(super) const REPEAT_AFTER: TimeDelta = TimeDelta::seconds(3);
+/// How long a timeout may take to come back through the `reports` topic. After that the topic is out of order and
+/// not merely behind, and operators need to see the intent as UNKNOWN.
+const LONGEST_LAG: TimeDelta = TimeDelta::minutes(2);
 
 fn query_pause(queries: u32) -> TimeDelta {
     TimeDelta::milliseconds(500) * (1 << queries.min(4))
@@ -94,20 +95,30 @@ impl Decider {
         match (intent.state, intent.permit) {
             _ if intent.kind == Kind::CancelAll => self.pursue_cancel_all(key),
             (State::Received | State::Dispatching, None) => self.follow_up_unsent(key),
-            (State::Received | State::Dispatching, Some(permit)) => {
-                let overdue_at = permit.at + self.answer_timeout(intent);
-                if self.db.now >= overdue_at {
-                    self.doubt(key, Cause::NoAnswer);
-                } else {
-                    self.change(key, |intent| intent.due_at = Some(overdue_at));
-                }
-            }
+            (State::Received | State::Dispatching, Some(permit)) => self.await_answer(key, permit.at),
             (State::Unknown, _) => self.probe_again(key),
             _ => {}
         }
     }
 
-    /// Kafka may have lost the intent's message, so a lapsed one is announced again (invariant 8).
+    /// The answer may have come, and be waiting in the `reports` topic. So the timeout takes the same way, and puts
+    /// the intent in doubt only if it arrives with no answer ahead of it.
+    fn await_answer(&mut self, key: IntentKey, sent_at: Timestamp) {
+        let overdue_at = sent_at + self.answer_timeout(self.loaded(key));
+        let overdue_by = self.db.now - overdue_at;
+        if overdue_by >= LONGEST_LAG {
+            return self.doubt(key, Cause::NoAnswer);
+        }
+        let mut due_at = overdue_at;
+        if overdue_by >= TimeDelta::zero() {
+            self.notify(key, Task::TimeOut);
+            due_at = (self.db.now + overdue_by.max(REPEAT_AFTER)).min(overdue_at + LONGEST_LAG);
+        }
+        self.change(key, |intent| intent.due_at = Some(due_at));
+    }
+
+    /// Kafka may have lost the intent's message, so it is repeated (invariant 8). The epoch stays as it is: the
+    /// command may only be waiting its turn, and a new claim would send it to the back (invariant 9).
     fn follow_up_unsent(&mut self, key: IntentKey) {
         let now = self.db.now;
         let intent = self.loaded(key);
@@ -118,19 +129,18 @@ impl Decider {
             return;
         }
 
-        let is_barred = intent.kind != Kind::Cancel
-            && (self.db.catalog.is_halted(key.tenant, &intent.route) || self.capped.contains(&key.tenant));
-        let link_up_since = self.venue_of(intent).and_then(|venue| venue.link_up_since);
-        let lease = claim_lease(intent.claim_epoch());
-        let lapses_at = link_up_since
-            .filter(|_| !is_barred && self.may_give_verdict(key, &intent.route))
-            .map(|up| up.max(*intent.claims.last().unwrap_or(&intent.received_at)) + lease);
-        let has_lapsed = lapses_at.is_some_and(|at| now >= at);
-        let wanted_at = if has_lapsed { now + lease } else { lapses_at.unwrap_or(now + WHILE_BLOCKED) };
-        let due_at = self.next_timer_of_unsent(intent, wanted_at);
+        let is_halted = intent.kind != Kind::Cancel && self.db.catalog.is_halted(key.tenant, &intent.route);
+        let sending_venue = self.venue_of(intent).filter(|venue| venue.can_send(&self.db) && !is_halted);
+        let waiting_since = *intent.claims.last().unwrap_or(&intent.received_at);
+        let repeat_at =
+            sending_venue.and_then(|venue| Some(venue.link_up_since?.max(waiting_since) + REPEAT_AFTER));
+        let pause = if is_halted { WHILE_BLOCKED } else { REPEAT_AFTER };
+        let due_at =
+            self.next_timer_of_unsent(intent, repeat_at.filter(|at| *at > now).unwrap_or(now + pause));
+        let task = if intent.state == State::Received { Task::Claim } else { Task::RepeatCommand };
         self.change(key, |intent| intent.due_at = Some(due_at));
-        if has_lapsed {
-            self.notify(key, Task::Claim);
+        if repeat_at.is_some_and(|at| now >= at) {
+            self.notify(key, task);
         }
     }
 

@@ -64,6 +64,13 @@ pub enum Report {
     },
 }
 
+impl Report {
+    /// What the sweep reports of a command whose answer is overdue.
+    pub fn timeout(intent: IntentKey) -> Self {
+        Self::NoAnswer { intent, call: Call::Command, why: "no answer in time".into() }
+    }
+}
+
 /// A place in a venue's feed: `skip` records past `after`. A page too long for one message is cut
 /// into parts, and the venue numbers only the ends of a page.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]

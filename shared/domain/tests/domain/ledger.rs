@@ -87,7 +87,9 @@ impl Ledger {
             answer_timeout: TimeDelta::seconds(5),
             escalate_after: TimeDelta::seconds(30),
             audit_interval: TimeDelta::seconds(30),
+            commands_per_second: None,
             halted: false,
+            retired: false,
             can_query: true,
             can_fence: true,
             can_void: false,
@@ -134,7 +136,7 @@ impl Ledger {
 
     pub fn decide<T>(&mut self, work: impl FnOnce(&mut Decider) -> T) -> T {
         self.next_seq += 1_000;
-        let mut decider = Decider::new(self.db(), self.next_seq, Vec::new());
+        let mut decider = Decider::new(self.db(), self.next_seq, Default::default());
         for (key, intent) in &self.intents {
             let is_readable = !self.unreadable.contains(key);
             decider.load(if is_readable {

@@ -32,7 +32,7 @@ pub struct TenantStatus {
     /// The receipt of the oldest cancel that has no verdict, or that failed and is being pursued.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub oldest_unsettled_cancel_since: Option<Timestamp>,
-    /// The holds of UNKNOWN orders and of orders with an UNKNOWN amend, by asset.
+    /// The holds of UNKNOWN orders and of orders with an UNKNOWN amend, for each asset that has any.
     pub held_in_doubt: BTreeMap<String, Decimal>,
 }
 
@@ -48,6 +48,9 @@ pub struct VenueStatus {
     #[schema(value_type = Option<String>, format = DateTime)]
     pub link_up_since: Option<Timestamp>,
     pub halted: bool,
+    /// It is out of use, until a tenant file names it again.
+    #[serde(default)]
+    pub retired: bool,
     /// Old commands are void and the feed is read to its end. Nothing is sent until then.
     pub in_sync: bool,
     pub can_query: bool,

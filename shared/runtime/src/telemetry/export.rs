@@ -3,7 +3,7 @@
 use anyhow::{Context as _, ensure};
 use opentelemetry::Context;
 use opentelemetry::trace::{SpanContext, SpanId, SpanKind, TraceId, TracerProvider};
-use opentelemetry_otlp::SpanExporter;
+use opentelemetry_otlp::{SpanExporter, WithHttpConfig};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::error::OTelSdkResult;
 use opentelemetry_sdk::trace::{
@@ -13,12 +13,12 @@ use opentelemetry_sdk::trace::{
 use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 use tracing::Subscriber;
 use tracing_subscriber::Layer;
 use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::registry::LookupSpan;
 
-const ENDPOINT_VARIABLES: [&str; 2] = ["OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP_ENDPOINT"];
 const DEFAULT_SAMPLING_RATIO: f64 = 0.01;
 
 static EXPORT: OnceLock<Export> = OnceLock::new();
@@ -37,12 +37,12 @@ pub(crate) fn export() -> Option<&'static Export> {
 pub(super) fn start(service: &str) -> anyhow::Result<Option<SdkTracerProvider>> {
     let is = |name, value: &str| variable(name).is_some_and(|set| set.eq_ignore_ascii_case(value));
     let off = is("OTEL_SDK_DISABLED", "true") || is("OTEL_TRACES_EXPORTER", "none");
-    let endpoint = ENDPOINT_VARIABLES.into_iter().find_map(|name| Some((name, variable(name)?)));
-    let Some((name, endpoint)) = endpoint.filter(|_| !off) else { return Ok(None) };
+    let Some((name, endpoint)) = exporter_variable("ENDPOINT").filter(|_| !off) else { return Ok(None) };
     // The exporter would accept a mistyped address, and then lose every span.
     let is_http = |url: reqwest::Url| matches!(url.scheme(), "http" | "https");
     ensure!(endpoint.parse().is_ok_and(is_http), "{name} must be a URL, such as http://collector:4318");
-    let exporter = SpanExporter::builder().with_http().build().context("cannot set up the OTLP exporter")?;
+    let exporter = SpanExporter::builder().with_http().with_http_client(http_client()?).build();
+    let exporter = exporter.context("cannot set up the OTLP exporter")?;
     let service = variable("OTEL_SERVICE_NAME").unwrap_or_else(|| service.to_owned());
     let provider = SdkTracerProvider::builder()
         .with_batch_exporter(Reporting { exporter, failing: AtomicBool::new(false) })
@@ -56,6 +56,38 @@ pub(super) fn start(service: &str) -> anyhow::Result<Option<SdkTracerProvider>> 
     };
     EXPORT.get_or_init(|| Export { tracer: provider.tracer("intent-ledger"), sampler });
     Ok(Some(provider))
+}
+
+/// The exporter's own client reads none of the standard variables for certificates.
+fn http_client() -> anyhow::Result<reqwest::blocking::Client> {
+    let timeout = exporter_variable("TIMEOUT").and_then(|(_, milliseconds)| milliseconds.parse().ok());
+    let mut client =
+        reqwest::blocking::Client::builder().timeout(Duration::from_millis(timeout.unwrap_or(10_000)));
+    let read = |setting| {
+        let file = exporter_variable(setting);
+        file.map(|(name, path)| std::fs::read(&path).with_context(|| format!("{name}: cannot read {path}")))
+            .transpose()
+    };
+    if let Some(pem) = read("CERTIFICATE")? {
+        let authorities = reqwest::Certificate::from_pem_bundle(&pem).ok().filter(|found| !found.is_empty());
+        client = client.tls_certs_merge(authorities.context("OTEL_EXPORTER_OTLP_CERTIFICATE must be PEM")?);
+    }
+    let complaint = "OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE must be PEM, and OTEL_EXPORTER_OTLP_CLIENT_KEY its key in PKCS #8";
+    match (read("CLIENT_CERTIFICATE")?, read("CLIENT_KEY")?) {
+        (Some(pem), Some(key)) => {
+            client = client.identity(reqwest::Identity::from_pkcs8_pem(&pem, &key).context(complaint)?)
+        }
+        (None, None) => {}
+        _ => anyhow::bail!(complaint),
+    }
+    // A blocking client cannot be built on a thread of the async runtime.
+    Ok(std::thread::spawn(|| client.build()).join().expect("building a client does not panic")?)
+}
+
+/// The name and the value of the variable for traces or, failing that, of the one for all signals.
+fn exporter_variable(setting: &str) -> Option<(String, String)> {
+    let names = ["TRACES_", ""].map(|signal| format!("OTEL_EXPORTER_OTLP_{signal}{setting}"));
+    names.into_iter().find_map(|name| variable(&name).map(|value| (name, value)))
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -4,7 +4,7 @@ use super::statement::Statement;
 use crate::rows::{array_literal, text, uuid};
 use chrono::{DurationRound, TimeDelta};
 use domain::{Catalog, Decided, Intent, IntentKey, Task, TenantId, Timestamp};
-use protocol::topics::{Announcement, Envelope, Probe, Topic, Trace};
+use protocol::topics::{Announcement, Claimed, Envelope, Probe, Report, Topic, Trace};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -60,17 +60,26 @@ fn timers(decided: &Decided) -> Vec<(Timestamp, TenantId, String)> {
 }
 
 fn outbox_rows(catalog: &Catalog, decided: &Decided) -> Vec<Row> {
-    let mut announcements = Vec::new();
-    let mut probes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let (mut announcements, mut timeouts) = (Vec::new(), Vec::new());
+    let (mut commands, mut probes) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for task in &decided.tasks {
-        let intent = &decided.intents[&task.intent].intent;
+        let (key, intent) = (task.intent, &decided.intents[&task.intent].intent);
         let Some(venue) = intent.route.venue.clone() else { continue };
-        if task.kind == Task::Claim {
-            let announcement = Announcement { intent: intent.key, venue, lane: intent.lane() };
-            announcements.push(envelope(catalog, intent, announcement));
-        } else {
-            let probe = Probe { intent: intent.key, fence: task.kind == Task::Fence };
-            probes.entry(venue).or_default().push(envelope(catalog, intent, probe));
+        match task.kind {
+            Task::Claim => {
+                let announcement =
+                    Announcement { intent: key, venue, lane: intent.lane(), purpose: intent.purpose() };
+                announcements.push(envelope(catalog, intent, announcement));
+            }
+            Task::RepeatCommand => {
+                let command = Claimed { intent: key, purpose: intent.purpose() };
+                commands.entry(venue).or_default().push(envelope(catalog, intent, command));
+            }
+            Task::TimeOut => timeouts.push(envelope(catalog, intent, Report::timeout(key))),
+            Task::Query | Task::Fence => {
+                let probe = Probe { intent: key, fence: task.kind == Task::Fence };
+                probes.entry(venue).or_default().push(envelope(catalog, intent, probe));
+            }
         }
     }
     let mut events: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -84,6 +93,10 @@ fn outbox_rows(catalog: &Catalog, decided: &Decided) -> Vec<Row> {
     }
 
     let mut rows = rows_of(Topic::Intents, None, &announcements);
+    rows.extend(rows_of(Topic::Reports, None, &timeouts));
+    rows.extend(
+        commands.into_iter().flat_map(|(venue, commands)| rows_of(Topic::Commands(venue), None, &commands)),
+    );
     rows.extend(probes.into_iter().flat_map(|(venue, probes)| rows_of(Topic::Probes(venue), None, &probes)));
     rows.extend(
         events.into_iter().flat_map(|(tenant, events)| rows_of(Topic::Events, Some(tenant), &events)),

@@ -9,19 +9,25 @@ mod write;
 
 pub(crate) use write::{open_incidents, post};
 
-use crate::rows::{column, intent_key};
-use crate::{DbConnection, Result, Store};
+use crate::catalog::Needed;
+use crate::rows::{array_literal, column, intent_key};
+use crate::{Result, Store};
 use domain::report::{FeedAdvance, ReportBatch};
-use domain::{Catalog, DbState, Decided, Decider, IntentKey, Reply, Request, Signal, TenantId};
-use sqlx::{AssertSqlSafe, PgConnection, Row, query_file, query_scalar, raw_sql};
+use domain::{
+    Catalog, DbState, Decided, Decider, IntentKey, Obstacles, Reply, Request, Signal, TenantId, Timestamp,
+};
+use sqlx::{AssertSqlSafe, PgConnection, Row, query, query_file, raw_sql};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use tables::PgTables;
 
 /// A statement with parameters cannot share a round trip with `BEGIN`, but the `EXECUTE` of a prepared one can.
-/// Each [`DbConnection`] runs this when it connects.
+/// Each batch connection runs this when it connects.
 pub(crate) const PREPARE: &str =
     concat!("PREPARE begin_decision AS ", include_str!("../../sql/begin_decision.sql"));
+
+/// After this long a decision starts again, without the accounts that are locked from outside.
+const LOCK_TIMEOUT: &str = "500ms";
 
 /// An open transaction, and what is being decided in it.
 pub(crate) struct Decision<'a> {
@@ -36,29 +42,42 @@ pub struct Committed {
 }
 
 impl<'a> Decision<'a> {
-    /// The cap on UNKNOWN intents is looked up for `tenants` only.
-    pub async fn begin(
-        store: &Store,
-        db: &'a mut PgConnection,
-        tenants: impl IntoIterator<Item = TenantId>,
-    ) -> Result<Self> {
+    /// For rare decisions. It waits until every tenant is loaded.
+    pub async fn begin(store: &Store, db: &'a mut PgConnection) -> Result<Self> {
+        let mut decision = Self::begin_for(store, db, BTreeSet::new()).await?;
+        decision.load_tenants(store, Needed::All).await?;
+        Ok(decision)
+    }
+
+    /// Only `tenants` are sure to be up to date in its catalog, and only their caps on UNKNOWN intents are looked up.
+    async fn begin_for(store: &Store, db: &'a mut PgConnection, tenants: BTreeSet<TenantId>) -> Result<Self> {
         if false {
             // This never runs. It has sqlx check the prepared statement against the schema.
             drop(query_file!("sql/begin_decision.sql", &[0]));
         }
-        let tenants = Vec::from_iter(BTreeSet::from_iter(tenants).iter().map(|tenant| tenant.0.to_string()));
-        let begin = format!("BEGIN; EXECUTE begin_decision('{{{}}}')", tenants.join(","));
+        let locked_accounts = store.locked_accounts.read(db).await?;
+        let ids = array_literal(tenants.iter().map(|tenant| tenant.0));
+        let begin =
+            format!("BEGIN; SET LOCAL lock_timeout = '{LOCK_TIMEOUT}'; EXECUTE begin_decision('{ids}')");
         let rows = raw_sql(AssertSqlSafe(begin)).fetch_all(&mut *db).await?;
         // There is no row while a dump is being restored.
         let row = rows.first().ok_or(sqlx::Error::RowNotFound)?;
+        store.catch_up(db, row.try_get("catalog_version")?).await?;
         let state = DbState {
-            catalog: store.catalog_at(db, row.try_get("catalog_version")?).await?,
+            catalog: store.load_tenants(db, Needed::Only(&tenants)).await?,
             now: row.try_get("now")?,
             intact: row.try_get("is_intact")?,
             boot: row.try_get("boot")?,
         };
-        let capped = row.try_get::<Vec<i32>, _>("capped")?.into_iter().map(TenantId).collect();
-        Ok(Self { tables: PgTables(db), decider: Decider::new(state, row.try_get("first_seq")?, capped) })
+        let capped_tenants = row.try_get::<Vec<i32>, _>("capped_tenants")?.into_iter().map(TenantId);
+        let capped = capped_tenants.zip(row.try_get::<Vec<String>, _>("capped_venues")?).collect();
+        let decider = Decider::new(state, row.try_get("first_seq")?, Obstacles { capped, locked_accounts });
+        Ok(Self { tables: PgTables(db), decider })
+    }
+
+    async fn load_tenants(&mut self, store: &Store, needed: Needed<'_>) -> Result<()> {
+        self.decider.set_catalog(store.load_tenants(self.tables.0, needed).await?);
+        Ok(())
     }
 
     pub fn connection(&mut self) -> &mut PgConnection {
@@ -70,29 +89,39 @@ impl<'a> Decision<'a> {
     }
 }
 
-impl DbConnection {
+impl Store {
     /// Answers clients' requests, each alone and in order, with one commit for all.
-    pub async fn answer(&mut self, requests: &[Request]) -> Result<(Vec<Reply>, Committed)> {
-        retry_on_conflict!(self, |db| answer(&self.store, db, requests))
+    pub async fn answer(&self, requests: &[Request]) -> Result<(Vec<Reply>, Committed)> {
+        retry_on_conflict!(self, |db| answer(self, db, requests))
     }
 
     /// `read` runs inside the transaction, so it sees the catalog and the time that will apply.
-    pub async fn apply(&mut self, mut read: impl FnMut(&DbState) -> ReportBatch + Send) -> Result<Committed> {
-        retry_on_conflict!(self, |db| apply(&self.store, db, &mut read))
+    pub async fn record(&self, mut read: impl FnMut(&DbState) -> ReportBatch + Send) -> Result<Committed> {
+        retry_on_conflict!(self, |db| record(self, db, &mut read))
     }
 
     /// Sends the same signal to many intents, a batch at a time.
-    pub async fn signal_each(&mut self, intents: &[IntentKey], signal: Signal) -> Result<()> {
+    pub async fn signal_each(&self, intents: &[IntentKey], signal: Signal) -> Result<()> {
         for batch in intents.chunks(1_000) {
             let signals = || column(batch, |key| (*key, signal.clone()));
-            self.apply(|_| ReportBatch { signals: signals(), ..ReportBatch::default() }).await?;
+            self.record(|_| ReportBatch { signals: signals(), ..ReportBatch::default() }).await?;
         }
         Ok(())
     }
 
-    /// Looks at a batch of the intents whose time has come. `None` if there are none.
-    pub async fn sweep(&mut self) -> Result<Option<Committed>> {
-        retry_on_conflict!(self, |db| sweep(&self.store, db))
+    /// When the first timer from `since` on runs out, if there is one, and the time now.
+    pub async fn next_timer(&self, since: Timestamp) -> Result<(Option<Timestamp>, Timestamp)> {
+        let next = || {
+            query!(r#"SELECT min(due_at) AS due_at, now() AS "now!" FROM watch WHERE due_at >= $1"#, since)
+        };
+        retry_on_conflict!(self, |db| async {
+            Ok(next().map(|row| (row.due_at, row.now)).fetch_one(db).await?)
+        })
+    }
+
+    /// Looks at a batch of the intents whose time has come since `since`. `None` if another replica has them all.
+    pub async fn sweep(&self, since: Timestamp) -> Result<Option<Committed>> {
+        retry_on_conflict!(self, |db| sweep(self, db, since))
     }
 }
 
@@ -101,18 +130,20 @@ async fn answer(
     db: &mut PgConnection,
     requests: &[Request],
 ) -> Result<(Vec<Reply>, Committed)> {
-    let mut decision = Decision::begin(store, db, requests.iter().map(|request| request.key.tenant)).await?;
+    let tenants = requests.iter().map(|request| request.key.tenant).collect();
+    let mut decision = Decision::begin_for(store, db, tenants).await?;
     let replies = decision.decider.answer_all(&mut decision.tables, requests).await?;
     Ok((replies, decision.commit().await?))
 }
 
-async fn apply(
+async fn record(
     store: &Store,
     db: &mut PgConnection,
     read: &mut (impl FnMut(&DbState) -> ReportBatch + Send),
 ) -> Result<Committed> {
-    let mut decision = Decision::begin(store, db, []).await?;
-    let ReportBatch { signals, incidents, feeds, history_lost } = read(decision.decider.db());
+    let mut decision = Decision::begin_for(store, db, BTreeSet::new()).await?;
+    let ReportBatch { signals, incidents, mut feeds, history_lost } = read(decision.decider.db());
+    decision.load_tenants(store, Needed::Only(&signals.iter().map(|(key, _)| key.tenant).collect())).await?;
     if history_lost {
         decision.decider.lose_history();
     }
@@ -120,6 +151,7 @@ async fn apply(
     for incident in incidents {
         decision.decider.open_incident(incident);
     }
+    feeds.retain(|feed| !decision.decider.has_deferred(&feed.venue));
     for FeedAdvance { venue, journal, from, to } in feeds {
         query_file!(
             "sql/advance_feed.sql",
@@ -136,21 +168,18 @@ async fn apply(
     decision.commit().await
 }
 
-async fn sweep(store: &Store, db: &mut PgConnection) -> Result<Option<Committed>> {
-    let is_due = query_scalar!(r#"SELECT EXISTS (SELECT FROM watch WHERE due_at <= now()) AS "is_due!""#);
-    if !is_due.fetch_one(&mut *db).await? {
-        return Ok(None);
-    }
-    let tenants = Vec::from_iter(store.catalog().tenants().map(|tenant| tenant.id));
-    let mut decision = Decision::begin(store, db, tenants).await?;
-    let timers =
-        query_file!("sql/take_due.sql", decision.decider.db().now).fetch_all(decision.connection()).await?;
+async fn sweep(store: &Store, db: &mut PgConnection, since: Timestamp) -> Result<Option<Committed>> {
+    let mut decision = Decision::begin_for(store, db, BTreeSet::new()).await?;
+    let take = query_file!("sql/take_due.sql", decision.decider.db().now, since);
+    let timers = take.fetch_all(decision.connection()).await?;
+    decision
+        .load_tenants(store, Needed::Only(&timers.iter().map(|it| TenantId(it.tenant_id)).collect()))
+        .await?;
     let due = timers
         .iter()
         .flat_map(|timer| timer.refs.iter().map(|due| intent_key(timer.tenant_id, *due)))
         .collect();
     decision.decider.sweep(&mut decision.tables, due).await?;
     let committed = decision.commit().await?;
-    // If there was no timer to take, another replica has them.
     Ok((!timers.is_empty()).then_some(committed))
 }

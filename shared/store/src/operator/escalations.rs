@@ -91,7 +91,7 @@ async fn requery(
     action: NewAction<'_>,
     key: IntentKey,
 ) -> ActionResult<()> {
-    let mut decision = Decision::begin(store, db, []).await?;
+    let mut decision = Decision::begin(store, db).await?;
     decision.apply(&[(key, Signal::Requery)]).await?;
     let intent = decision.decider.intent(key).ok_or_else(|| ActionError::no_such("intent"))?;
     if intent.is_unsent() || intent.state == State::RejectedPreDispatch || intent.kind == Kind::CancelAll {

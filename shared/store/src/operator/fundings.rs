@@ -3,6 +3,7 @@
 use super::actions::NewAction;
 use super::{ActionError, ActionResult};
 use crate::Store;
+use crate::catalog::Needed;
 use crate::decide::post;
 use crate::read::read_balances;
 use crate::rows::{parse, text, uuid};
@@ -69,7 +70,8 @@ impl Store {
             .remove(&asset)
             .ok_or(sqlx::Error::RowNotFound)?;
         if inserted.is_some() {
-            let is_in_sync = self.db_state(&mut tx).await?.is_in_sync_for(tenant.id);
+            let is_in_sync =
+                self.db_state(&mut tx, Needed::Only(&[tenant.id].into())).await?.is_in_sync_for(tenant.id);
             let kinds =
                 query_file_scalar!("sql/open_incident_kinds.sql", tenant.id.0).fetch_all(&mut *tx).await?;
             let open_incidents = kinds.iter().map(|kind| parse(kind)).collect::<crate::Result<_>>()?;

@@ -8,7 +8,7 @@ use protocol::gate::{AcceptedRisk, Control, GateResult, GateRun, RiskAcceptance,
 use protocol::operator::Verb;
 use protocol::problem::ProblemCode;
 use sqlx::types::Json;
-use sqlx::{PgTransaction, query, query_file};
+use sqlx::{query, query_file};
 use std::collections::HashMap;
 
 impl Store {
@@ -39,7 +39,7 @@ impl Store {
         let failed = run.controls.iter().filter(|control| control.verdict == Verdict::NoGo);
         let failed = Vec::from_iter(failed.map(|control| i32::from(control.number)));
 
-        let mut tx = self.begin_catalog_change().await?;
+        let mut tx = self.begin_setup_change().await?;
         let record = query_file!(
             "sql/record_gate_result.sql",
             tenant.0,
@@ -78,7 +78,7 @@ impl Store {
         risk: &RiskAcceptance,
     ) -> ActionResult<()> {
         let RiskAcceptance { control, reason } = risk;
-        let mut tx = self.begin_catalog_change().await?;
+        let mut tx = self.begin_setup_change().await?;
         let accept =
             query_file!("sql/accept_risk.sql", tenant.0, instrument, i32::from(*control), by, reason);
         if accept.execute(&mut *tx).await?.rows_affected() == 0 {
@@ -90,12 +90,5 @@ impl Store {
             NewAction::new(by, Verb::AcceptRisk, format!("{instrument}: control {control}")).because(reason);
         NewAction { tenant: Some(tenant), ..action }.write(&mut tx).await?;
         Ok(crate::commit(tx).await?)
-    }
-
-    /// A change of address takes the same lock, so it comes wholly before or wholly after.
-    async fn begin_catalog_change(&self) -> Result<PgTransaction<'static>> {
-        let mut tx = self.pool.begin().await?;
-        query!("SELECT is_only_row FROM ledger FOR UPDATE").fetch_all(&mut *tx).await?;
-        Ok(tx)
     }
 }

@@ -6,8 +6,8 @@
 /// open, and closing the connection rolls it back.
 macro_rules! decide {
     ($store:expr, |$db:ident| $work:expr) => {{
-        let mut connection = $store.connection();
-        retry_on_conflict!(connection, |$db| async {
+        let store = $store.for_one_use();
+        retry_on_conflict!(store, |$db| async {
             match $work.await {
                 Err($crate::operator::ActionError::Store(error)) => Err(error),
                 result => Ok(result),

@@ -47,7 +47,7 @@ impl Store {
     /// Proposes an attestation, and returns the proposal's id. It is tried out at once, so that a mistake shows now.
     pub async fn attest(&self, by: &str, key: IntentKey, proof: &Proof, evidence: &str) -> ActionResult<i64> {
         decide!(self, |db| async {
-            let mut decision = Decision::begin(self, db, []).await?;
+            let mut decision = Decision::begin(self, db).await?;
             let intent = attest(&mut decision, key, proof.clone()).await?;
             let account = intent.route.account_key.as_ref().map(text).unwrap_or_default();
             let change = proof.record().map_or(Proposed::Fence, |record| Proposed::Record {
@@ -130,7 +130,7 @@ async fn approve(
     id: i64,
     action: NewAction<'_>,
 ) -> ActionResult<()> {
-    let mut decision = Decision::begin(store, db, []).await?;
+    let mut decision = Decision::begin(store, db).await?;
     // The intent is locked before the proposal's status is read, so evidence cannot slip in between.
     let seen = find(decision.connection(), visibility, id).await?;
     let tenant = decision

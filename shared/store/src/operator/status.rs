@@ -3,28 +3,26 @@
 use super::Visibility;
 use crate::rows::parse;
 use crate::{Result, Store};
-use domain::{DbState, Decimal, IncidentKind, Timestamp, assets_of, held_asset};
+use domain::{DbState, IncidentKind, Timestamp, held_asset};
 use protocol::operator::{Status, TenantStatus};
 use sqlx::{query, query_file, query_scalar};
 use std::collections::BTreeMap;
 use strum::VariantArray;
 
 impl Store {
-    /// Every incident kind and every asset of a tenant's markets is in it, if only with a zero.
+    /// Every incident kind is in it, if only with a zero.
     pub async fn status(&self, visibility: &Visibility, state: &DbState) -> Result<Status> {
         let ids = visibility.tenant_ids();
         let mut db = self.pool.acquire().await?;
         let mut tenants = BTreeMap::new();
         for row in query_file!("sql/tenant_status.sql", &ids).fetch_all(&mut *db).await? {
-            let markets = state.catalog.tenant_named(&row.name).into_iter().flat_map(|it| it.markets.keys());
-            let assets = markets.filter_map(|market| assets_of(market)).flat_map(<[&str; 2]>::from);
             let status = TenantStatus {
                 tenant: row.name.clone(),
                 unknown_intents: row.unknown_intents.unsigned_abs(),
                 escalations: row.escalations.unsigned_abs(),
                 oldest_unknown_since: row.oldest_unknown_since,
                 oldest_unsettled_cancel_since: row.oldest_unsettled_cancel_since,
-                held_in_doubt: assets.map(|asset| (asset.into(), Decimal::zero())).collect(),
+                held_in_doubt: BTreeMap::new(),
             };
             tenants.insert(row.name, status);
         }

@@ -2,13 +2,15 @@
 
 use super::checks::{stopped_markets, unsafe_setting, voided_results};
 use super::{MarketKey, MarketSetup, Obstacle, Setup, TenantSetup, VenueSetup};
-use crate::rows::text;
+use crate::rows::{column, text};
 use crate::{Error, Store};
 use domain::Keep;
 use sqlx::postgres::PgArguments;
 use sqlx::query::Query;
-use sqlx::{PgConnection, Postgres, query, query_file};
+use sqlx::{PgConnection, Postgres, query_file};
 use std::collections::BTreeMap;
+
+const MARKETS_AT_ONCE: usize = 5_000;
 
 #[derive(Clone, Copy, Default)]
 pub struct ApplyOptions {
@@ -47,11 +49,7 @@ impl From<sqlx::Error> for ApplyError {
 impl Store {
     /// Writes only what differs.
     pub async fn apply(&self, file: Setup, options: ApplyOptions) -> Result<Applied, ApplyError> {
-        let mut tx = self.pool.begin().await?;
-        // The advisory lock admits one file at a time, even while there is no venue to lock.
-        query!("SELECT pg_advisory_xact_lock('tenant'::regclass::oid::bigint)").execute(&mut *tx).await?;
-        crate::venue::lock_all(&mut tx).await?;
-        query!("SELECT is_only_row FROM ledger FOR UPDATE").fetch_all(&mut *tx).await?;
+        let mut tx = self.begin_setup_change().await?;
         let before = Setup::read(&mut tx).await?;
         let after = before.clone().overlaid_with(file.clone());
 
@@ -59,6 +57,9 @@ impl Store {
             let obstacle = match before.markets.get(key) {
                 _ if !after.venues.contains_key(&market.venue) => {
                     Some(Obstacle::UnknownVenue(market.venue.clone()))
+                }
+                _ if market.enabled && after.venues[&market.venue].retired => {
+                    Some(Obstacle::RetiredVenue(market.venue.clone()))
                 }
                 Some(old) if old.venue != market.venue => {
                     obstacle_to_leaving(&mut tx, key, &old.venue).await?
@@ -86,9 +87,10 @@ impl Store {
         let stopped = stopped_markets(&before, &after, &cleared, &voided);
 
         if !options.dry_run {
+            let markets = Vec::from_iter(changed(&before.markets, &after.markets));
             let writes: Vec<_> = (changed(&before.venues, &after.venues).map(write_venue))
                 .chain(changed(&before.tenants, &after.tenants).map(write_tenant))
-                .chain(changed(&before.markets, &after.markets).map(write_market))
+                .chain(markets.chunks(MARKETS_AT_ONCE).map(write_markets))
                 .collect();
             for write in writes {
                 write.execute(&mut *tx).await?;
@@ -130,7 +132,8 @@ fn write_venue((name, venue): (&String, &VenueSetup)) -> Query<'static, Postgres
         venue.answer_timeout.num_milliseconds(),
         venue.escalate_after.num_milliseconds(),
         venue.audit_interval.num_milliseconds(),
-        venue.allow_plain_http
+        venue.allow_plain_http,
+        venue.commands_per_second.map(i64::from)
     )
 }
 
@@ -155,17 +158,15 @@ fn write_tenant((name, tenant): (&String, &TenantSetup)) -> Query<'static, Postg
     )
 }
 
-fn write_market(
-    ((tenant, instrument), market): (&(String, String), &MarketSetup),
-) -> Query<'static, Postgres, PgArguments> {
+fn write_markets(markets: &[(&MarketKey, &MarketSetup)]) -> Query<'static, Postgres, PgArguments> {
     query_file!(
-        "sql/upsert_market.sql",
-        tenant,
-        instrument,
-        market.venue,
-        text(&market.tick),
-        text(&market.lot),
-        text(&market.fee_allowance),
-        market.enabled
+        "sql/upsert_markets.sql",
+        &column(markets, |((tenant, _), _)| tenant.clone()),
+        &column(markets, |((_, instrument), _)| instrument.clone()),
+        &column(markets, |(_, market)| market.venue.clone()),
+        &column(markets, |(_, market)| text(&market.tick)),
+        &column(markets, |(_, market)| text(&market.lot)),
+        &column(markets, |(_, market)| text(&market.fee_allowance)),
+        &column(markets, |(_, market)| market.enabled)
     )
 }

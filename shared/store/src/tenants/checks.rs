@@ -9,6 +9,8 @@ use url::{Host, Url};
 pub enum Obstacle {
     #[error("names the venue `{0}`, which is neither in the file nor in the ledger")]
     UnknownVenue(String),
+    #[error("is at the venue `{0}`, which is retired. Put that venue in the file to bring it back into use")]
+    RetiredVenue(String),
     #[error("cannot leave the venue `{0}` while it has open orders or unsettled intents")]
     ActiveIntents(String),
     #[error("cannot leave the venue `{0}` while an account has a position in it")]

@@ -3,9 +3,11 @@
 mod apply;
 mod checks;
 mod keys;
+mod retire;
 mod setup;
 
 pub use apply::{Applied, ApplyError, ApplyOptions};
 pub use checks::Obstacle;
 pub use keys::{KeyListing, new_secret};
+pub use retire::{RetireError, Retired};
 pub use setup::{MarketKey, MarketSetup, Setup, TenantSetup, VenueSetup};

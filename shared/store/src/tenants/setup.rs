@@ -3,7 +3,7 @@
 use crate::{Result, Store, catalog};
 use chrono::TimeDelta;
 use domain::{Decimal, Market, Owners, Retention, Tenant, Venue};
-use sqlx::PgConnection;
+use sqlx::{PgConnection, PgTransaction, query, raw_sql};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A tenant's name and an instrument.
@@ -29,6 +29,9 @@ pub struct VenueSetup {
     pub answer_timeout: TimeDelta,
     pub escalate_after: TimeDelta,
     pub audit_interval: TimeDelta,
+    pub commands_per_second: Option<u32>,
+    /// Never in a file, which therefore brings each venue that it names back into use.
+    pub retired: bool,
 }
 
 /// See [`Tenant`].
@@ -57,12 +60,22 @@ impl Store {
     pub async fn setup(&self) -> Result<Setup> {
         Setup::read(&mut *self.pool.acquire().await?).await
     }
+
+    /// Admits one change of markets, addresses or gate results at a time. Halts and keys do not wait for it.
+    pub(crate) async fn begin_setup_change(&self) -> Result<PgTransaction<'static>> {
+        let mut tx = self.pool.begin().await?;
+        // Comparing two large setups takes longer than a transaction may usually sit idle.
+        raw_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'").execute(&mut *tx).await?;
+        query!("SELECT pg_advisory_xact_lock('tenant'::regclass::oid::bigint)").execute(&mut *tx).await?;
+        Ok(tx)
+    }
 }
 
 impl Setup {
     pub(super) async fn read(db: &mut PgConnection) -> Result<Self> {
         let mut setup = Self::default();
-        for tenant in catalog::tenants(db).await? {
+        let ids = catalog::tenant_ids(db).await?;
+        for tenant in catalog::tenants(db, &ids).await? {
             setup.add_tenant(tenant);
         }
         for venue in catalog::venues(db).await? {
@@ -113,6 +126,8 @@ impl Setup {
             answer_timeout: venue.answer_timeout,
             escalate_after: venue.escalate_after,
             audit_interval: venue.audit_interval,
+            commands_per_second: venue.commands_per_second,
+            retired: venue.retired,
         };
         self.venues.insert(venue.name, setup);
     }

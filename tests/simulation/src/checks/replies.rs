@@ -27,7 +27,7 @@ impl World<'_> {
             }
             Reply::Known => row.is_some() && !differs,
             Reply::Conflict(fields) => differs && !fields.is_empty(),
-            Reply::Erased(_) => false,
+            Reply::Erased(_) | Reply::Backlogged => false,
             Reply::Paused => {
                 !self.db.intact || self.db.venues.iter().any(|it| it.synced_boot != Some(self.db.boot))
             }

@@ -100,7 +100,7 @@ async fn info(caller: Caller) -> Reply {
         can_query: !faults.no_query,
         can_fence: !faults.no_fence,
         can_void: !faults.no_void,
-        max_batch: Some(MAX_BATCH),
+        max_batch: Some(faults.max_batch.unwrap_or(MAX_BATCH)).filter(|stated| *stated > 0),
     };
     Ok(json(StatusCode::OK, &info))
 }
@@ -147,6 +147,12 @@ async fn commands(caller: Caller, body: Body) -> Reply {
         }
     }
 
+    let (_, admitted) = caller.call(|state| Ok(state.admit(&named))).await?;
+    let wait =
+        admitted.ok_or_else(|| Problem::new(ProblemCode::RateLimited, "too many commands a second"))?;
+    if !wait.is_zero() {
+        tokio::time::sleep(wait).await;
+    }
     let (journal_id, delivery) = caller.call(|state| Ok(state.receive(caller.member, named))).await?;
     drop(hops);
     let Delivery::Sent { answers, garble, delay } = delivery else {

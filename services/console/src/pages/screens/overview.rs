@@ -134,7 +134,7 @@ fn needs(visit: &Visit, escalations: u64, venues: &[VenueStatus], halts: &[Halt]
 }
 
 fn tenant_row(visit: &Visit, tenant: &TenantStatus) -> Markup {
-    let held: Vec<_> = tenant.held_in_doubt.iter().filter(|(_, amount)| !amount.is_zero()).collect();
+    let held: Vec<_> = tenant.held_in_doubt.iter().collect();
     html! {
         td { a href=(parts::url("/escalations", [("tenant", tenant.tenant.as_str())])) { (tenant.tenant) } }
         td.number { (grouped(tenant.unknown_intents)) }

@@ -1,0 +1,139 @@
+//! How long a new order would wait at a venue that has a `commands_per_second`. One that would expire there is turned
+//! away with a 429, which leaves its id free.
+//!
+//! The estimate is what the venue's leader last saved of its queue, plus what this replica has admitted since.
+
+use crate::{Intake, lock};
+use domain::{Action, Catalog, Request, Task, TenantId, Timestamp};
+use runtime::Backoff;
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use store::{Committed, SendQueue};
+
+const POLL: Duration = Duration::from_millis(500);
+/// A leader saves a queue that is not empty more often than this.
+const FRESH: Duration = Duration::from_secs(2);
+/// The share of its rate that a venue is counted on to get.
+const ACHIEVED: f64 = 0.9;
+
+#[derive(Default)]
+pub struct Backlogs(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// PostgreSQL's time at an instant. Deadlines are by its clock.
+    clock: Option<(Timestamp, Instant)>,
+    saved: HashMap<String, SendQueue>,
+    /// By venue, oldest first.
+    admitted: HashMap<String, VecDeque<Admitted>>,
+}
+
+struct Admitted {
+    at: Timestamp,
+    tenant: TenantId,
+    commands: u32,
+}
+
+/// One venue's queue, as it probably is just now.
+struct Estimate {
+    per_second: f64,
+    pause: Duration,
+    total: f64,
+    commands: HashMap<TenantId, f64>,
+}
+
+pub async fn follow(intake: Arc<Intake>) {
+    let mut backoff = Backoff::new("read the venues' backlogs");
+    loop {
+        match intake.store.send_queues().await {
+            Ok((now, mut saved)) => {
+                backoff.succeeded();
+                saved.retain(|_, queue| queue.as_of + FRESH > now);
+                let state = &mut *lock(&intake.backlogs.0);
+                for (venue, admitted) in &mut state.admitted {
+                    let counted_until = saved.get(venue).map_or(now - FRESH, |queue| queue.as_of);
+                    admitted.retain(|admitted| admitted.at > counted_until);
+                }
+                (state.clock, state.saved) = (Some((now, Instant::now())), saved);
+            }
+            Err(error) => backoff.failed(&error).await,
+        }
+        tokio::time::sleep(POLL).await;
+    }
+}
+
+impl Backlogs {
+    pub fn mark_those_that_would_expire(&self, catalog: &Catalog, requests: &mut [Request]) {
+        let state = &*lock(&self.0);
+        let Some(now) = state.clock.map(|(then, at)| then + at.elapsed()) else { return };
+        let mut estimates = HashMap::new();
+        for request in requests {
+            let Some(Action::Place(order)) = request.action() else { continue };
+            let tenant = request.key.tenant;
+            let market = catalog.tenant(tenant).and_then(|tenant| tenant.markets.get(&order.instrument));
+            let Some(venue) = market.and_then(|market| catalog.venue(&market.venue)) else { continue };
+            let Some(rate) = venue.commands_per_second else { continue };
+            let estimate =
+                estimates.entry(&venue.name).or_insert_with(|| state.estimate(&venue.name, rate, now));
+            let time_left = request.deadline(now).map_or(0.0, |deadline| (deadline - now).as_seconds_f64());
+            request.would_expire = !estimate.try_add(tenant, time_left);
+        }
+    }
+
+    pub fn note_admitted(&self, Committed { catalog, decided }: &Committed) {
+        let state = &mut *lock(&self.0);
+        for task in decided.tasks.iter().filter(|task| task.kind == Task::Claim) {
+            let intent = &decided.intents[&task.intent].intent;
+            let venue = catalog.venue_of(&intent.route).filter(|venue| venue.commands_per_second.is_some());
+            let Some(admitted) = venue.map(|venue| state.admitted.entry(venue.name.clone()).or_default())
+            else {
+                continue;
+            };
+            let (at, tenant) = (intent.received_at, intent.key.tenant);
+            match admitted.back_mut().filter(|last| (last.at, last.tenant) == (at, tenant)) {
+                Some(last) => last.commands += 1,
+                None => admitted.push_back(Admitted { at, tenant, commands: 1 }),
+            }
+        }
+    }
+}
+
+impl State {
+    fn estimate(&self, venue: &str, rate: u32, now: Timestamp) -> Estimate {
+        let (saved, per_second) = (self.saved.get(venue), f64::from(rate) * ACHIEVED);
+        let in_queue = saved
+            .into_iter()
+            .flat_map(|it| it.commands.iter().map(|(tenant, count)| (it.as_of, *tenant, *count)));
+        let since = self.admitted.get(venue).into_iter().flatten().map(|it| (it.at, it.tenant, it.commands));
+
+        let (mut commands, mut total, mut as_of) = (HashMap::<_, f64>::new(), 0.0, Timestamp::UNIX_EPOCH);
+        let drained = |total: f64, from: Timestamp, to: Timestamp| {
+            (total - per_second * (to - from).as_seconds_f64().max(0.0)).max(0.0)
+        };
+        for (at, tenant, count) in in_queue.chain(since) {
+            *commands.entry(tenant).or_default() += f64::from(count);
+            (total, as_of) = (drained(total, as_of, at) + f64::from(count), at);
+        }
+        let total = drained(total, as_of, now);
+        let share_left = total / commands.values().sum::<f64>().max(1.0);
+        commands.values_mut().for_each(|count| *count *= share_left);
+        Estimate { per_second, pause: saved.map_or(Duration::ZERO, |it| it.pause), total, commands }
+    }
+}
+
+impl Estimate {
+    /// Adds an order, unless it would wait longer than `seconds`. Tenants take turns, so no other tenant gets more
+    /// commands out ahead of it than its own tenant does, plus one.
+    fn try_add(&mut self, tenant: TenantId, seconds: f64) -> bool {
+        let room = (seconds - self.pause.as_secs_f64()) * self.per_second;
+        let own = self.commands.get(&tenant).copied().unwrap_or_default();
+        let fits =
+            self.total <= room || self.commands.values().map(|it| it.min(own + 1.0)).sum::<f64>() <= room;
+        if fits {
+            self.commands.insert(tenant, own + 1.0);
+            self.total += 1.0;
+        }
+        fits
+    }
+}

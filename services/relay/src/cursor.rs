@@ -1,0 +1,48 @@
+//! How far the outbox has been read.
+//!
+//! While a snapshot is held, as by `pg_dump`, deleted entries stay in the index, and a read from the beginning would
+//! pass them all. But ids are not drawn in the order of commits (invariant 8), so each id that the cursor skips is a
+//! gap, which is asked for again.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+/// An id that is missing for this long was probably rolled back.
+const GAP_LIFETIME: Duration = Duration::from_secs(10);
+/// More than the transactions that can be open at once leave.
+const MAX_GAPS: usize = 200;
+
+#[derive(Default)]
+pub struct Cursor {
+    last: i64,
+    /// When each was noticed.
+    gaps: BTreeMap<i64, Instant>,
+}
+
+impl Cursor {
+    pub fn last(&self) -> i64 {
+        self.last
+    }
+
+    pub fn gaps(&self) -> impl Iterator<Item = i64> {
+        self.gaps.keys().copied()
+    }
+
+    /// Notes the ids of one read, in ascending order. Returns how many of them lay ahead of the cursor.
+    pub fn advance(&mut self, ids: impl Iterator<Item = i64>) -> usize {
+        let (now, mut ahead) = (Instant::now(), 0);
+        for id in ids {
+            self.gaps.remove(&id);
+            if id > self.last {
+                let skipped = (self.last + 1).max(id - MAX_GAPS as i64)..id;
+                self.gaps.extend(skipped.map(|gap| (gap, now)));
+                (self.last, ahead) = (id, ahead + 1);
+            }
+        }
+        self.gaps.retain(|_, noticed_at| now - *noticed_at < GAP_LIFETIME);
+        while self.gaps.len() > MAX_GAPS {
+            self.gaps.pop_first();
+        }
+        ahead
+    }
+}
