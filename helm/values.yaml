@@ -34,7 +34,8 @@ kafka:
   brokers: []
   # Put before the name of every topic and consumer group.
   topicPrefix: ""
-  # These two apply when a topic is created. A replication factor of 0 takes the broker's.
+  # These two apply when a topic is created. A replication factor of 0 means 3, or the broker's default if there are
+  # fewer brokers.
   partitions: 1
   replicationFactor: 0
   tls:
@@ -160,7 +161,7 @@ intake:
 
 relay: {}
 
-# Of these three, replicas beyond kafka.partitions stand by.
+# Dispatchers and reconcilers beyond kafka.partitions stand by. Each venue is served by one adapter at a time.
 dispatcher: {}
 venueAdapter: {}
 reconciler: {}
