@@ -88,12 +88,18 @@ struct Base {
     has_state_gauges: bool,
 }
 
-/// What a stage cannot work without, and so is not ready without. One venue, tenant or topic is never among it.
-#[derive(Clone, Copy, PartialEq)]
-enum Needs {
-    /// Intake gives receipts without Kafka.
-    Commits,
-    CommitsAndKafka,
+/// What a stage is not ready without, besides being able to commit. One venue, tenant or topic is never among it.
+#[derive(Clone, Copy)]
+struct Needs {
+    kafka: bool,
+    reads: bool,
+}
+
+impl Needs {
+    /// It gives receipts without Kafka, and while a tenant's listings occupy the connections for reads.
+    const INTAKE: Self = Self { kafka: false, reads: false };
+    const DISPATCHER: Self = Self { kafka: true, reads: false };
+    const ALL: Self = Self { kafka: true, reads: true };
 }
 
 impl Serve {
@@ -129,21 +135,17 @@ impl Service {
                 let intake = async |store, bus, shutdown| {
                     intake::run(store, bus, listener.into_listener()?, shutdown).await
                 };
-                stage.run(intake, intake::CONNECTIONS, Needs::Commits, shutdown).await
+                stage.run(intake, intake::CONNECTIONS, Needs::INTAKE, shutdown).await
             }
-            Self::Relay(stage) => {
-                stage.run(relay::run, relay::CONNECTIONS, Needs::CommitsAndKafka, shutdown).await
-            }
+            Self::Relay(stage) => stage.run(relay::run, relay::CONNECTIONS, Needs::ALL, shutdown).await,
             Self::Dispatcher(stage) => {
-                stage.run(dispatcher::run, dispatcher::CONNECTIONS, Needs::CommitsAndKafka, shutdown).await
+                stage.run(dispatcher::run, dispatcher::CONNECTIONS, Needs::DISPATCHER, shutdown).await
             }
             Self::VenueAdapter(stage) => {
-                stage
-                    .run(venue_adapter::run, venue_adapter::CONNECTIONS, Needs::CommitsAndKafka, shutdown)
-                    .await
+                stage.run(venue_adapter::run, venue_adapter::CONNECTIONS, Needs::ALL, shutdown).await
             }
             Self::Reconciler(stage) => {
-                stage.run(reconciler::run, reconciler::CONNECTIONS, Needs::CommitsAndKafka, shutdown).await
+                stage.run(reconciler::run, reconciler::CONNECTIONS, Needs::ALL, shutdown).await
             }
             Self::Console { listen, base, settings } => {
                 let base = Base { has_state_gauges: true, ..base };
@@ -191,10 +193,9 @@ impl Stage {
         let can_work = move |store: Store| {
             let bus = probed.clone();
             async move {
-                let has_kafka = async { needs == Needs::Commits || bus.is_reachable().await };
-                let (can_commit, can_read, has_kafka) =
-                    tokio::join!(store.can_commit(), store.refresh_venues(), has_kafka);
-                can_commit && can_read.is_ok() && has_kafka
+                let has_kafka = async { !needs.kafka || bus.is_reachable().await };
+                let can_read = async { !needs.reads || store.refresh_venues().await.is_ok() };
+                tokio::join!(store.can_commit(), can_read, has_kafka) == (true, true, true)
             }
         };
         let service = async |store, stop| service(store, bus.clone(), stop).await;

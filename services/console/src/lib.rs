@@ -15,7 +15,7 @@ use store::operator::SAMPLE_EVERY;
 use store::{Connections, Store};
 use tokio::net::TcpListener;
 
-pub const CONNECTIONS: Connections = Connections { for_batches: 1, for_reads: 2 };
+pub const CONNECTIONS: Connections = Connections { for_batches: 1, for_reads: 3 };
 
 #[derive(Clone, clap::Args)]
 #[group(id = "console")]

@@ -4,7 +4,7 @@
 //! The estimate is what the venue's leader last saved of its queue, plus what this replica has admitted since.
 
 use crate::{Intake, lock};
-use domain::{Action, Catalog, Request, Task, TenantId, Timestamp};
+use domain::{Action, Catalog, Kind, Request, Task, TenantId, Timestamp};
 use runtime::Backoff;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex};
@@ -29,9 +29,17 @@ struct State {
     admitted: HashMap<String, VecDeque<Admitted>>,
 }
 
+/// The part of a venue's queue that a command waits in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Line {
+    Cancels,
+    OrdersOf(TenantId),
+}
+
+#[derive(Clone, Copy)]
 struct Admitted {
     at: Timestamp,
-    tenant: TenantId,
+    line: Line,
     commands: u32,
 }
 
@@ -40,7 +48,7 @@ struct Estimate {
     per_second: f64,
     pause: Duration,
     total: f64,
-    commands: HashMap<TenantId, f64>,
+    commands: HashMap<Line, f64>,
 }
 
 pub async fn follow(intake: Arc<Intake>) {
@@ -90,10 +98,11 @@ impl Backlogs {
             else {
                 continue;
             };
-            let (at, tenant) = (intent.received_at, intent.key.tenant);
-            match admitted.back_mut().filter(|last| (last.at, last.tenant) == (at, tenant)) {
+            let line =
+                if intent.kind == Kind::Cancel { Line::Cancels } else { Line::OrdersOf(intent.key.tenant) };
+            match admitted.back_mut().filter(|last| (last.at, last.line) == (intent.received_at, line)) {
                 Some(last) => last.commands += 1,
-                None => admitted.push_back(Admitted { at, tenant, commands: 1 }),
+                None => admitted.push_back(Admitted { at: intent.received_at, line, commands: 1 }),
             }
         }
     }
@@ -102,17 +111,19 @@ impl Backlogs {
 impl State {
     fn estimate(&self, venue: &str, rate: u32, now: Timestamp) -> Estimate {
         let (saved, per_second) = (self.saved.get(venue), f64::from(rate) * ACHIEVED);
-        let in_queue = saved
-            .into_iter()
-            .flat_map(|it| it.commands.iter().map(|(tenant, count)| (it.as_of, *tenant, *count)));
-        let since = self.admitted.get(venue).into_iter().flatten().map(|it| (it.at, it.tenant, it.commands));
+        let in_queue = saved.into_iter().flat_map(|queue| {
+            let orders = queue.orders.iter().map(|(tenant, count)| (Line::OrdersOf(*tenant), *count));
+            let lines = orders.chain([(Line::Cancels, queue.cancels)]);
+            lines.map(|(line, commands)| Admitted { at: queue.as_of, line, commands })
+        });
+        let since = self.admitted.get(venue).into_iter().flatten().copied();
 
         let (mut commands, mut total, mut as_of) = (HashMap::<_, f64>::new(), 0.0, Timestamp::UNIX_EPOCH);
         let drained = |total: f64, from: Timestamp, to: Timestamp| {
             (total - per_second * (to - from).as_seconds_f64().max(0.0)).max(0.0)
         };
-        for (at, tenant, count) in in_queue.chain(since) {
-            *commands.entry(tenant).or_default() += f64::from(count);
+        for Admitted { at, line, commands: count } in in_queue.chain(since) {
+            *commands.entry(line).or_default() += f64::from(count);
             (total, as_of) = (drained(total, as_of, at) + f64::from(count), at);
         }
         let total = drained(total, as_of, now);
@@ -123,15 +134,16 @@ impl State {
 }
 
 impl Estimate {
-    /// Adds an order, unless it would wait longer than `seconds`. Tenants take turns, so no other tenant gets more
-    /// commands out ahead of it than its own tenant does, plus one.
+    /// Adds an order, unless it would wait longer than `seconds`. Every cancel goes ahead of it. But tenants take
+    /// turns, so no other tenant gets more orders out ahead of it than its own tenant does, plus one.
     fn try_add(&mut self, tenant: TenantId, seconds: f64) -> bool {
         let room = (seconds - self.pause.as_secs_f64()) * self.per_second;
-        let own = self.commands.get(&tenant).copied().unwrap_or_default();
-        let fits =
-            self.total <= room || self.commands.values().map(|it| it.min(own + 1.0)).sum::<f64>() <= room;
+        let own = self.commands.get(&Line::OrdersOf(tenant)).copied().unwrap_or_default();
+        let ahead =
+            |(line, count): (&Line, &f64)| if *line == Line::Cancels { *count } else { count.min(own + 1.0) };
+        let fits = self.total <= room || self.commands.iter().map(ahead).sum::<f64>() <= room;
         if fits {
-            self.commands.insert(tenant, own + 1.0);
+            self.commands.insert(Line::OrdersOf(tenant), own + 1.0);
             self.total += 1.0;
         }
         fits

@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 
 /// An id that is missing for this long was probably rolled back.
 const GAP_LIFETIME: Duration = Duration::from_secs(10);
-/// More than the transactions that can be open at once leave.
-const MAX_GAPS: usize = 200;
+/// A transaction can write an entry for each of a thousand tenants.
+const MAX_GAPS: usize = 3_000;
+/// Nearly all the ids before the first entry were published long ago.
+const GAPS_AT_THE_START: usize = 100;
 
 #[derive(Default)]
 pub struct Cursor {
@@ -34,7 +36,8 @@ impl Cursor {
         for id in ids {
             self.gaps.remove(&id);
             if id > self.last {
-                let skipped = (self.last + 1).max(id - MAX_GAPS as i64)..id;
+                let most = if self.last == 0 { GAPS_AT_THE_START } else { MAX_GAPS };
+                let skipped = (self.last + 1).max(id - most as i64)..id;
                 self.gaps.extend(skipped.map(|gap| (gap, now)));
                 (self.last, ahead) = (id, ahead + 1);
             }

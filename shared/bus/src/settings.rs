@@ -22,7 +22,7 @@ pub struct Settings {
     /// Put before the name of every topic and consumer group
     #[arg(long, env = "INTENT_LEDGER_TOPIC_PREFIX", default_value = "", value_name = "PREFIX")]
     pub topic_prefix: String,
-    /// Partitions of each topic that is created. With one, batches are largest and further replicas stand by
+    /// Partitions of each topic that is created. With one, batches are largest, and further dispatchers and reconcilers stand by
     #[arg(long, env = "INTENT_LEDGER_PARTITIONS", default_value_t = DEFAULT_PARTITIONS, value_name = "N")]
     pub partitions: u16,
     /// Replicas of each topic that is created [default: 3, or the broker's default if there are fewer brokers]

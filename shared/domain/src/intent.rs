@@ -84,6 +84,8 @@ pub struct Progress {
     /// On a cancel: the client has abandoned it, or it is part of a pursuit already.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub starts_no_pursuit: bool,
+    /// Set on an intent that has long been unsent: when its message is next repeated.
+    pub repeat_at: Option<Timestamp>,
     /// Set while the intent is UNKNOWN.
     pub doubt: Option<Doubt>,
 }
@@ -131,6 +133,7 @@ impl Progress {
             correction: _,
             target_seen: _,
             starts_no_pursuit: _,
+            repeat_at: _,
             doubt: _,
         } = self;
         1

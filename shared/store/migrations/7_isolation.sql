@@ -17,9 +17,10 @@ CREATE UNLOGGED TABLE send_queue (
   as_of timestamptz NOT NULL,
   -- The end of the venue's latest Retry-After.
   paused_until timestamptz NOT NULL,
-  -- These two run in parallel.
+  cancels integer NOT NULL,
+  -- The orders and amends of each tenant. These two run in parallel.
   tenant_ids integer[] NOT NULL,
-  commands integer[] NOT NULL
+  orders integer[] NOT NULL
 );
 
 -- Finds the accounts whose balance is locked from outside the ledger, as by someone in psql.

@@ -11,3 +11,7 @@ SET enable_material = off;
 -- One more device serves the same end. While a table is small, the planner may take any index that begins with the
 -- tenant, and then read all of the tenant's rows for each item. So a statement that finds an intent by its ref or its
 -- account writes `tenant_id + 0`, which no index can serve.
+
+-- A batch that meets a lock gives its connection up for a moment, and then starts again. A decision then leaves out
+-- the accounts that are locked from outside.
+SET lock_timeout = '500ms';

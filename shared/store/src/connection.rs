@@ -12,7 +12,8 @@ use tokio::time::{error::Elapsed, timeout};
 
 /// Longer than the server's own limits, so it only ends a wait on a link that has gone silent.
 pub(crate) const SILENCE: Duration = Duration::from_secs(20);
-const MAX_RACES: u32 = 50;
+/// With the lock timeout of each attempt, this is also how long a batch waits for a lock: 15 s.
+const MAX_RACES: u32 = 30;
 /// A plan made for a small table goes stale as the table grows, long before the next ANALYZE.
 const PLAN_LIFETIME: Duration = Duration::from_secs(2);
 const READINESS_TIMEOUT: Duration = Duration::from_secs(3);

@@ -87,7 +87,7 @@ impl Store {
         let pool = PgPoolOptions::new()
             .max_connections(connections.for_reads)
             .acquire_timeout(Duration::from_secs(5))
-            .idle_timeout(Duration::from_secs(60))
+            .idle_timeout(Duration::from_secs(10))
             .after_connect(|db, _| Box::pin(connection::prepare_pooled(db)))
             .connect_lazy_with(sqlx::ConnectOptions::disable_statement_logging(options));
         Ok(Self {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join_all;
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
@@ -98,6 +98,17 @@ impl Latencies {
         self.percentile(99)
     }
 
+    pub fn max(&self) -> f64 {
+        self.milliseconds.iter().copied().fold(f32::NAN, f32::max).into()
+    }
+
+    pub async fn time<T>(&mut self, job: impl Future<Output = Result<T>>) -> Result<T> {
+        let started = Instant::now();
+        let outcome = job.await?;
+        self.push(started.elapsed());
+        Ok(outcome)
+    }
+
     fn percentile(&self, percent: usize) -> f64 {
         let mut all = self.milliseconds.clone();
         let rank = all.len() * percent / 100;
@@ -175,6 +186,22 @@ async fn open_loop(
             else => return Ok(never_started),
         }
     }
+}
+
+/// Times `job` again and again until `work` is done, and at least once.
+pub async fn time_beside<T, U>(
+    job: impl AsyncFn() -> Result<U>,
+    work: impl Future<Output = Result<T>>,
+) -> Result<(Latencies, T)> {
+    let (is_done, mut latencies) = (Cell::new(false), Latencies::default());
+    let repeat = async {
+        while !is_done.get() {
+            latencies.time(job()).await?;
+        }
+        Ok(())
+    };
+    let ((), outcome) = tokio::try_join!(repeat, async { work.await.inspect(|_| is_done.set(true)) })?;
+    Ok((latencies, outcome))
 }
 
 /// Polls until `is_so`, and returns how long that took.

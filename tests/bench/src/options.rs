@@ -38,6 +38,22 @@ pub enum Measure {
     Failover,
     /// Far more orders than the ledger can take, with cancels among them
     Overload,
+    /// A cancel and another tenant's order, behind 2,000 orders at a venue that takes 50 a second
+    Backlog,
+    /// 500 orders at once at a venue that answers 429 above 50 a second
+    RateLimit,
+    /// A healthy venue's median beside a dead venue, a refused topic, a flooding feed and a large cancel_all
+    Neighbours,
+    /// The cost of an order's 16,000th fill
+    ManyFills,
+    /// Applying 200,000 markets, and a new key each second in that catalog
+    Catalog,
+    /// CPU for an order while a snapshot is held, for half of --soak-seconds
+    Snapshot,
+    /// 50 venues and two replicas of each service, on 100 connections
+    Venues,
+    /// How soon orders flow after the broker has restarted
+    BrokerRestart,
     /// What scraped metrics and 1% tracing add to the CPU per order
     Telemetry,
     /// Every other call, at a fiftieth and at a fifth of --stored

@@ -69,7 +69,7 @@ impl Report {
     pub fn print_findings(&self) {
         println!();
         for (measure, text) in self.findings.borrow().iter() {
-            println!("{measure:<13}{text}");
+            println!("{measure:<15}{text}");
         }
     }
 }

@@ -147,6 +147,22 @@ impl Trader {
         stream::iter(sizes).try_for_each_concurrent(4, place).await
     }
 
+    /// Posts orders, and waits only for their receipts. Some may get a 429.
+    pub async fn post_many(&self, orders: usize) -> Result<()> {
+        for ids in Vec::from_iter((0..orders).map(|_| Uuid::new_v4())).chunks(1_000) {
+            self.http.post("/v1/intents/batch", batch(ids, any_account)).await?.expect(StatusCode::OK)?;
+        }
+        Ok(())
+    }
+
+    /// Returns once the venue has applied the cancel.
+    pub async fn cancel(&self, target: Uuid) -> Result<()> {
+        let id = Uuid::new_v4();
+        let body = format!(r#"{{"intent_id":"{id}","kind":"cancel","target":"{target}"}}"#);
+        let reply = self.submit("/v1/intents", body).await?.expect(StatusCode::ACCEPTED)?;
+        self.check(id, State::VenueConfirmedApplied, &reply.json()?)
+    }
+
     pub async fn submit(&self, path: &str, body: String) -> Result<Reply> {
         let request =
             self.http.request(Method::POST, path).header("prefer", HeaderValue::from_static("wait=50"));

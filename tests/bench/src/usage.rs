@@ -108,6 +108,11 @@ impl Parts {
         Ok(read()?.into_iter().zip(before).map(|(after, before)| after.saturating_sub(before)).collect())
     }
 
+    /// The CPU time that all the parts have taken so far.
+    pub fn cpu(&self) -> Result<Duration> {
+        self.0.iter().map(|(_, part)| part.cpu()).sum()
+    }
+
     /// How many cores the parts keep busy within the window.
     pub async fn cores_during(&self, window: Window) -> Result<f64> {
         Ok(self.cpu_during(window).await?.iter().sum::<Duration>().div_duration_f64(window.length()))

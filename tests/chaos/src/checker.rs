@@ -23,6 +23,7 @@ struct VenueOrder {
     #[serde(rename = "ref")]
     reference: String,
     account: String,
+    instrument: String,
     status: String,
     side: Option<String>,
     quantity: Option<String>,
@@ -62,9 +63,11 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
     report.violations = wrong_balances(stage, &orders).await?;
 
     let mut arrivals = HashMap::new();
-    for arrival in stage.control.arrivals().await? {
-        let (reference, count) =
-            (arrival.reference.to_string(), arrival.counts.commands + arrival.counts.voided);
+    for arrival in [stage.control.arrivals().await?, stage.limited_control.arrivals().await?].concat() {
+        let (reference, count) = (
+            arrival.reference.to_string(),
+            arrival.counts.commands + arrival.counts.voided + arrival.counts.refused,
+        );
         report.violations.extend((count > 1).then(|| format!("{reference} arrived {count} times")));
         arrivals.insert(reference, count);
     }
@@ -134,7 +137,7 @@ fn survivors(intents: &[Intent]) -> impl Iterator<Item = &str> {
 async fn unexpected_incidents(stage: &Stage) -> Result<Vec<String>> {
     let is_misreported = |record: &Value| {
         let is_free = record["filled_notional"] == "0" && record["filled_quantity"] != "0";
-        record["instrument"] != "BTC-USD"
+        record["instrument"] == "XBTC-ZUSD"
             || record["account"] == "someone else"
             || record["price"] == "0"
             || is_free
@@ -190,38 +193,44 @@ async fn venue_orders(stage: &Stage) -> Result<Vec<VenueOrder>> {
     struct Orders {
         orders: Vec<VenueOrder>,
     }
-    let orders = stage.http.get(format!("{}/control/orders", stage.venue.url())).timeout(SETTLING).send();
-    Ok(orders.await?.error_for_status()?.json::<Orders>().await?.orders)
+    let mut all = Vec::new();
+    for venue in [&stage.venue, &stage.limited_venue] {
+        let orders = stage.http.get(format!("{}/control/orders", venue.url())).timeout(SETTLING).send();
+        all.extend(orders.await?.error_for_status()?.json::<Orders>().await?.orders);
+    }
+    Ok(all)
 }
 
 async fn wrong_balances(stage: &Stage, orders: &[VenueOrder]) -> Result<Vec<String>> {
     let number = |text: Option<&str>| text.unwrap_or("0").parse::<BigDecimal>();
     let mut wrong = Vec::new();
     for (tenant, account) in (0..TENANTS.len()).flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))) {
-        let (mut usd, mut btc) = (number(Some(FUNDING))?, number(Some(FUNDING))?);
-        let (mut usd_held, mut btc_held) = (number(None)?, number(None)?);
+        let funded = (number(Some(FUNDING))?, number(None)?);
+        // The total and the held amount of each asset.
+        let mut due = HashMap::from(["USD", "BTC", "ETH"].map(|asset| (asset, funded.clone())));
         for order in orders.iter().filter(|order| order.tenant == TENANTS[tenant] && order.account == account)
         {
             let (filled, notional) =
                 (number(order.filled_quantity.as_deref())?, number(order.filled_notional.as_deref())?);
             let is_open = order.status == "live" || order.status == "partial";
             let unfilled = if is_open { number(order.quantity.as_deref())? - &filled } else { number(None)? };
-            usd -= number(order.fees.get("USD").map(String::as_str))?;
-            if order.side.as_deref() == Some("buy") {
-                usd_held += unfilled * number(order.price.as_deref())? * (number(Some(FEE_RATE))? + 1);
-                (usd, btc) = (usd - notional, btc + filled);
+            let fee = number(order.fees.get("USD").map(String::as_str))?;
+            let (quote, base) = if order.side.as_deref() == Some("buy") {
+                let held = unfilled * number(order.price.as_deref())? * (number(Some(FEE_RATE))? + 1);
+                ((-notional - fee, held), (filled, number(None)?))
             } else {
-                btc_held += unfilled;
-                (usd, btc) = (usd + notional, btc - filled);
+                ((notional - fee, number(None)?), (-filled, unfilled))
+            };
+            for (asset, (total, held)) in [("USD", quote), (&order.instrument[..3], base)] {
+                let sums = due.entry(asset).or_default();
+                *sums = (&sums.0 + total, &sums.1 + held);
             }
         }
         let shown: Value = read(stage, tenant, &format!("accounts/{account}/balances")).await?;
-        for (asset, part, due) in [
-            ("USD", "total", usd),
-            ("USD", "held", usd_held),
-            ("BTC", "total", btc),
-            ("BTC", "held", btc_held),
-        ] {
+        let parts = due
+            .into_iter()
+            .flat_map(|(asset, (total, held))| [(asset, "total", total), (asset, "held", held)]);
+        for (asset, part, due) in parts {
             let shown = number(shown["balances"][asset][part].as_str())?;
             wrong.extend(
                 (shown != due).then(|| {

@@ -101,7 +101,8 @@ impl Trader<'_> {
             (draw, _) => {
                 let time_in_force = if draw < 400 { "gtc" } else { "ioc" };
                 self.resting.extend((draw < 200).then(|| id.clone()));
-                json!({"intent_id": id, "account": account, "instrument": "BTC-USD", "side": side, "order_type": "limit",
+                let instrument = if rng.random_ratio(1, 25) { "ETH-USD" } else { "BTC-USD" };
+                json!({"intent_id": id, "account": account, "instrument": instrument, "side": side, "order_type": "limit",
                        "quantity": quantity, "price": near_the_touch, "time_in_force": time_in_force})
             }
         }

@@ -1,6 +1,7 @@
 //! The faults. Each is dealt from a shuffled deck, so every kind fires about as often. Those that lose
 //! history have tests of their own.
 
+use crate::isolation;
 use crate::stage::Stage;
 use anyhow::{Context, Result};
 use protocol::faults::{Faults, Garble, Misreport, Silence};
@@ -42,10 +43,13 @@ enum Fault {
     VenueLosesCancels,
     ForeignWriter,
     SkewClock,
+    LimitedVenueBacklog,
+    LimitedVenueDown,
+    LimitedTopicRefused,
 }
 use Fault::*;
 
-const DECK: [Fault; 22] = [
+const DECK: [Fault; 25] = [
     KillService,
     KillVenue,
     PauseService,
@@ -68,6 +72,9 @@ const DECK: [Fault; 22] = [
     VenueLosesCancels,
     ForeignWriter,
     SkewClock,
+    LimitedVenueBacklog,
+    LimitedVenueDown,
+    LimitedTopicRefused,
 ];
 
 /// When the sequence is set to 0, the next transaction that adds to the outbox dawdles in its commit.
@@ -88,7 +95,7 @@ pub async fn fire_until(stage: &Stage, until: Instant, rng: &mut StdRng) -> Resu
         }
         sleep(PAUSE).await;
         let fault = deck.remove(0);
-        if fire(stage, fault, rng).await.with_context(|| format!("could not inject {fault:?}"))? {
+        if fire(stage, fault, rng).await.with_context(|| format!("in the fault {fault:?}"))? {
             *fired.entry(format!("{fault:?}")).or_default() += 1;
             misses = 0;
         } else {
@@ -199,6 +206,9 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
             return Ok(was_held);
         }
         ForeignWriter => return kafka.forge_reports().await,
+        LimitedVenueBacklog => return isolation::backlog_keeps_its_order_and_its_place(stage).await,
+        LimitedVenueDown => return isolation::dead_venue_stops_no_other(stage).await,
+        LimitedTopicRefused => return isolation::refused_topic_stops_no_other(stage).await,
         SkewClock => {
             let skewed = ledger.replica(service, replica);
             skewed.set_env("FAKETIME", if rng.random() { "+10m" } else { "-10m" });

@@ -10,7 +10,15 @@ use rdkafka::producer::{FutureProducer, FutureRecord};
 use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 use std::time::Duration;
 
-const TOPICS: [&str; 5] = ["intents", "commands.sandbox", "probes.sandbox", "reports", "events"];
+const TOPICS: [&str; 7] = [
+    "commands.limited",
+    "probes.limited",
+    "intents",
+    "commands.sandbox",
+    "probes.sandbox",
+    "reports",
+    "events",
+];
 const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub struct Kafka {
@@ -25,8 +33,18 @@ impl Kafka {
         Self { config, prefix: format!("chaos-{:x}.", rand::random::<u64>()) }
     }
 
-    fn topics(&self) -> [String; 5] {
+    fn topics(&self) -> [String; TOPICS.len()] {
         TOPICS.map(|topic| format!("{}{topic}", self.prefix))
+    }
+
+    /// Has the broker refuse a topic while `meanwhile` runs.
+    pub async fn refusing<T>(&self, topic: &str, meanwhile: impl Future<Output = Result<T>>) -> Result<T> {
+        let (broker, topic) =
+            (self.config.get("bootstrap.servers").unwrap_or_default(), format!("{}{topic}", self.prefix));
+        rig::forbid_topic(broker, &topic).await?;
+        let outcome = meanwhile.await;
+        rig::allow_topic(broker, &topic).await?;
+        outcome
     }
 
     /// False if there were none.

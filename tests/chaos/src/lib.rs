@@ -1,9 +1,10 @@
 //! Two replicas of every service on real Kafka and PostgreSQL, under load from clients that retry, while
-//! faults fall one after another. Afterwards, what clients were told is compared with what the venue has.
+//! faults fall one after another. Afterwards, what clients were told is compared with what the venues have.
 
 mod checker;
 mod clients;
 mod faults;
+mod isolation;
 mod kafka;
 mod stage;
 

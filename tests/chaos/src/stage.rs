@@ -1,4 +1,4 @@
-//! The ledger under test, its venue, and the proxy before its database.
+//! The ledger under test, its two venues, and the proxy before its database.
 
 use crate::Options;
 use crate::kafka::Kafka;
@@ -14,12 +14,20 @@ pub const TENANTS: [&str; 2] = ["acme", "globex"];
 pub const ACCOUNTS: [&str; 4] = ["a", "b", "c", "d"];
 pub const FUNDING: &str = "1000000000";
 pub const FEE_RATE: &str = "0.001";
+/// The account of the orders that check order and isolation.
+pub const PROBE_ACCOUNT: &str = "probe";
+/// The venue `limited` allows more than the ledger is told, because a fault can hold up one call and not the next.
+const COMMANDS_PER_SECOND: (u32, u32) = (100, 200);
 
 /// The fields are in the order in which they stop.
 pub struct Stage {
     pub ledger: Ledger,
+    /// The venue `sandbox`, which has BTC-USD and most of the faults.
     pub venue: ReferenceVenue,
     pub control: VenueControl,
+    /// The venue `limited`, which has ETH-USD and a rate limit.
+    pub limited_venue: ReferenceVenue,
+    pub limited_control: VenueControl,
     pub kafka: Kafka,
     pub http: reqwest::Client,
     /// One for each of [`TENANTS`].
@@ -39,20 +47,34 @@ impl Stage {
         let venue = ReferenceVenue::launch(&options.binary, dir.path(), &flags).await?;
         let control = VenueControl::new(&venue.url(), None);
         control.inject(|faults| faults.no_dedup = true).await?;
+        let limited_venue =
+            ReferenceVenue::launch(&options.binary, &dir.path().join("limited"), &flags).await?;
+        let (limited_control, (setting, limit)) =
+            (VenueControl::new(&limited_venue.url(), None), COMMANDS_PER_SECOND);
+        limited_control
+            .inject(|faults| (faults.no_dedup, faults.commands_per_second) = (true, Some(limit)))
+            .await?;
 
         let direct = format!("127.0.0.1:{}", postgres.port());
         let (database_link, kafka) = (Proxy::before(&direct).await?, Kafka::new(&options.kafka));
-        let market =
-            format!("{{ venue = 'sandbox', tick = '0.01', lot = '0.0001', fee_allowance = '{FEE_RATE}' }}");
-        let tenants =
-            TENANTS.map(|name| format!("[tenants.{name}]\nsandbox = true\nmarkets.BTC-USD = {market}\n"));
+        let mut tenant_file = format!(
+            "[venues.sandbox]\nurl = '{}'\n[venues.limited]\nurl = '{}'\ncommands_per_second = {setting}\n",
+            venue.url(),
+            limited_venue.url()
+        );
+        for name in TENANTS {
+            tenant_file += &format!("[tenants.{name}]\nsandbox = true\n");
+            tenant_file.extend([("BTC-USD", "sandbox"), ("ETH-USD", "limited")].map(|(market, venue)| {
+                format!("markets.{market} = {{ venue = '{venue}', tick = '0.01', lot = '0.0001', fee_allowance = '{FEE_RATE}' }}\n")
+            }));
+        }
         let ledger = Ledger::prepare(LedgerPlan {
             binary: options.binary.clone(),
             dir: dir.path().into(),
             database_url: postgres.url().replace(&direct, &database_link.address().to_string()),
             kafka: options.kafka.clone(),
             topic_prefix: kafka.prefix.clone(),
-            tenant_file: format!("[venues.sandbox]\nurl = '{}'\n{}", venue.url(), tenants.concat()),
+            tenant_file,
             replicas: 2,
             env: Vec::new(),
         })
@@ -66,6 +88,8 @@ impl Stage {
             ledger,
             venue,
             control,
+            limited_venue,
+            limited_control,
             kafka,
             database_link,
             dir,
@@ -76,10 +100,10 @@ impl Stage {
     }
 
     async fn fund(&self) -> Result<()> {
-        for (tenant, account) in
-            TENANTS.into_iter().flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account)))
+        let accounts = || ACCOUNTS.into_iter().chain([PROBE_ACCOUNT]);
+        for (tenant, account) in TENANTS.into_iter().flat_map(|tenant| accounts().map(move |it| (tenant, it)))
         {
-            for asset in ["USD", "BTC"] {
+            for asset in ["USD", "BTC", "ETH"] {
                 let id = format!("{account} {asset}");
                 let funding =
                     json!({"funding_id": id, "account": account, "asset": asset, "amount": FUNDING});

@@ -129,7 +129,7 @@ async fn a_malformed_setting_stops_start_up_while_every_server_is_down() {
 #[tokio::test]
 async fn postgres_is_waited_for_unless_it_rules_the_url_out() {
     let dir = ScratchDir::new("connections").unwrap();
-    let [port, no_kafka, ops] = [(); 3].map(|()| Port::reserve().unwrap());
+    let [port, no_kafka] = [(); 2].map(|()| Port::reserve().unwrap());
     let (files, data) = (Certificates::make_in(dir.path()), dir.path().join("postgres"));
     let postgres = new_postgres(&data, &port).await;
     let (url, password) = (format!("{}?sslmode=verify-full", postgres.url()), password_in(&postgres.url()));
@@ -139,7 +139,7 @@ async fn postgres_is_waited_for_unless_it_rules_the_url_out() {
     launcher.refuses(&[], &["--database-url", "sslmode needs TLS"]).await;
 
     require_tls(postgres, &files).await;
-    let early = launcher.spawn(&["serve", "relay", "--ops-listen", &ops.address().to_string()], &[]);
+    let early = launcher.spawn(RELAY, &[]);
     logs(&early, "reach the database: failed").await;
     let _postgres = Postgres::start(&data).await.unwrap();
 
@@ -159,7 +159,7 @@ async fn postgres_is_waited_for_unless_it_rules_the_url_out() {
     let migrate = launcher.spawn(MIGRATE, &[(URL, &url), ("SSL_CERT_FILE", &bundle), (KAFKA, "")]);
     until("it has migrated", async || migrate.exit_status().is_some()).await;
     assert!(migrate.exit_status().unwrap().success(), "{}", migrate.log());
-    early.answers(&format!("{}/readyz", ops.url())).await.unwrap();
+    logs(&early, "reach the database: working again").await;
     launcher.keeps_secrets(&early);
 }
 

@@ -36,6 +36,7 @@ async fn a_retired_venue_holds_up_nothing_and_comes_back_when_it_is_applied_agai
     restart_postgres(&mut world).await;
 
     world.acme.submit(buy_sol()).await.expect_refusal("market_not_enabled");
+    world.acme.submit(order.cancellation()).await.expect_refusal("market_not_enabled");
     assert_eq!(world.acme.abandon(&new_id()).await.state, State::RejectedPreDispatch);
     withdraw(&world).await.expect(200);
     world.acme.place(json!({"kind": "cancel_all"})).await.reaches(State::VenueConfirmedApplied).await;
@@ -77,4 +78,16 @@ async fn cancel_all_acts_beside_a_dead_venue_whose_forced_retirement_keeps_withd
         world.operator.post(&path, json!({"reason": "The statement agrees."})).await.expect(200);
     }
     withdraw(&world).await.expect(200);
+}
+
+#[tokio::test]
+async fn a_forced_retirement_rejects_the_orders_that_could_get_no_verdict() {
+    let mut world = World::start().await;
+    add_second_venue(&world, TenantFile::default()).await.process.kill();
+    restart_postgres(&mut world).await;
+    let unsent = world.acme.place(buy_sol()).await;
+
+    world.ledger.run(&["venue", "retire", "second", "--force"]).await.unwrap();
+
+    unsent.is_refused(State::RejectedPreDispatch, "market_not_enabled").await;
 }

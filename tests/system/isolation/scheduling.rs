@@ -62,11 +62,13 @@ async fn a_cancel_stops_its_orders_unsent_amend_unless_it_has_a_precondition() {
         (first.amend(1, json!({"price": "1"})).await, second.amend(1, json!({"price": "1"})).await);
 
     let conditional = world.acme.place(with(second.cancellation(), json!({"expected_version": 2}))).await;
+    let later = second.amend(2, json!({"price": "2"})).await;
     first.cancel().await.reaches(State::VenueConfirmedApplied).await;
 
     stopped.is_refused(State::RejectedPreDispatch, "canceled_before_send").await;
     awaited.reaches(State::VenueConfirmedApplied).await;
     conditional.reaches(State::VenueConfirmedApplied).await;
+    later.is_refused(State::VenueRejected, "order_closed").await;
     world.finish().await;
 }
 
@@ -147,4 +149,27 @@ async fn an_order_that_would_expire_in_the_queue_gets_a_429_and_other_tenants_do
     world.globex.rest(buy("1", "60000")).await;
     world.acme.place(json!({"kind": "cancel_all"})).await.reaches(State::VenueConfirmedApplied).await;
     world.finish().await;
+}
+
+#[tokio::test]
+async fn a_steady_flow_of_cancels_does_not_starve_orders_at_a_slow_venue() {
+    let world = World::start().await;
+    let resting = world.acme.place_many(200, &patient_order()).await;
+    world.settles().await;
+    world.venue.inject(|faults| faults.call_ms = 1_200).await;
+
+    let cancels = async {
+        for order in &resting {
+            order.cancel().await;
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+        }
+    };
+    let order = async {
+        resting[0].reaches(State::VenueConfirmedCanceled).await;
+        world.globex.rest(patient_order()).await
+    };
+    tokio::select! {
+        () = cancels => panic!("the order waited for every cancel"),
+        _ = order => {}
+    }
 }

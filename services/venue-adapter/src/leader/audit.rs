@@ -43,14 +43,20 @@ enum Finding {
 
 /// `gap` only spares the wait. The gap itself is stored, so it outlasts a crash and a failed audit.
 pub async fn run(link: &Link<impl Wire>, gap: &Notify) {
-    let mut memory = Memory::default();
+    let (mut memory, mut has_new_gap) = (Memory::default(), false);
     loop {
         let interval =
             link.venue().and_then(|venue| venue.audit_interval.to_std().ok()).unwrap_or(FEED_TIMEOUT);
         let interval = if memory.queried.is_some() { interval.min(GAP_RECHECK) } else { interval };
-        timeout(interval, gap.notified()).await.ok();
-        if let Err(error) = audit_tenants(link, &mut memory).await {
-            tracing::warn!(venue = link.name, %error, "an audit could not finish");
+        if !std::mem::take(&mut has_new_gap) {
+            timeout(interval, gap.notified()).await.ok();
+        }
+        // An audit of many tenants takes long, and what a gap has lost must be asked for at once.
+        tokio::select! {
+            () = gap.notified() => has_new_gap = true,
+            audited = audit_tenants(link, &mut memory) => if let Err(error) = audited {
+                tracing::warn!(venue = link.name, %error, "an audit could not finish");
+            },
         }
     }
 }
@@ -120,9 +126,7 @@ impl<W: Wire> Audit<'_, W> {
         let (mut found, mut positions, mut cursor) = (Findings::default(), Positions::new(), None);
         let (mut is_caught_up, mut work) = (true, Duration::ZERO);
         for pages in 1.. {
-            let started = Instant::now();
             let page = link.wire.snapshot(&tenant.name, cursor.as_deref()).await?;
-            let fetching = started.elapsed();
             link.expect_journal(self.journal_id, &page.journal_id).await?;
             // A snapshot that is older than what the ledger already knew shows nothing about the feed.
             is_caught_up = is_caught_up
@@ -137,7 +141,7 @@ impl<W: Wire> Audit<'_, W> {
                 let position_key = self.position_key(&position.account, position.instrument);
                 positions.insert(position_key, (position.net_quantity, position.account));
             }
-            work = fetching + started.elapsed();
+            work = started.elapsed();
             let Some(next) = page.next_cursor.filter(|next| !next.is_empty()) else { break };
             anyhow::ensure!(cursor.as_ref() != Some(&next), "the snapshot's cursor does not move");
             anyhow::ensure!(
@@ -165,16 +169,17 @@ impl<W: Wire> Audit<'_, W> {
             self.compare_positions(positions, &mut unmended, taken_at, last_gaps).await?;
             finding = if unmended.is_empty() { Finding::Agreed } else { Finding::Mending };
         }
-        if !self.after_gap {
-            self.rest_after(work).await;
-        }
+        self.rest_after(work).await;
         Ok(finding)
     }
 
-    /// A long step was probably a stall and not work, so the time that counts is capped.
+    /// Waiting for the venue is not work, or a slow one would hold up the audits of all. A long step was probably
+    /// a stall and not work, so the time that counts is capped.
     async fn rest_after(&self, work: Duration) {
-        let _turn = self.link.audit_rest.lock().await;
-        sleep(work.min(Duration::from_millis(250)) * REST).await;
+        if !self.after_gap {
+            let _turn = self.link.audit_rest.lock().await;
+            sleep(work.min(Duration::from_millis(250)) * REST).await;
+        }
     }
 
     fn position_key(&self, account: &str, instrument: String) -> PositionKey {
@@ -294,9 +299,7 @@ impl<W: Wire> Audit<'_, W> {
                 self.link.ask(call, asked.map(|order| unaddressed(order.key)).collect()).await;
             }
             all.append(&mut page);
-            if !self.after_gap {
-                self.rest_after(work).await;
-            }
+            self.rest_after(work).await;
         }
     }
 

@@ -25,7 +25,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 use tokio_util::task::TaskTracker;
 
 /// Calls go one after another, which keeps an account's order (invariant 9). But a call that hangs must not hold up
-/// cancels, so they go beside it after this long.
+/// cancels, so they go beside it after this long, or after twice as long as the last answer took.
 const CANCELS_GO_AFTER: Duration = Duration::from_millis(500);
 /// The pause after a failed call doubles from the first to the second.
 const PAUSE_AFTER_FAILURE: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(2));
@@ -84,11 +84,15 @@ pub async fn run(link: &Arc<Link<impl Wire>>, lease: &Lease<'_>, stop: &Shutdown
         consumer.done();
     }
 
+    // If the lease ran out, a late renewal must not keep the turn going without a sender.
+    stop.cancel();
     while let Some(ended) = sender.calls.join_next().await {
         sender.note(ended.expect("a call does not panic"));
     }
-    sender.save_queue();
     consumer.done();
+    // The next leader finds these commands in Kafka.
+    sender.queue = Queue::default();
+    sender.save_queue();
     sender.errands.close();
     tokio::join!(consumer.close(), sender.errands.wait());
 }
@@ -128,7 +132,8 @@ impl<'a, W: Wire> Sender<'a, W> {
 
     /// No call starts before then.
     fn pause(&self) -> Instant {
-        let beside_a_call = (!self.calls.is_empty()).then(|| self.last_call_at + CANCELS_GO_AFTER);
+        let beside_a_call = (!self.calls.is_empty())
+            .then(|| self.last_call_at + CANCELS_GO_AFTER.max(2 * self.rate.last_duration()));
         beside_a_call.map_or(self.paused_until, |at| at.max(self.paused_until))
     }
 
@@ -190,15 +195,15 @@ impl<'a, W: Wire> Sender<'a, W> {
 
     /// For intake, which turns away orders that would expire in the queue, and for the next leader.
     fn save_queue(&mut self) {
-        let (link, lengths, pause) =
-            (self.link.clone(), self.queue.lengths(), self.link.wire.pause().remaining());
-        let waiting = lengths.iter().map(|(_, length)| length).sum::<usize>();
+        let (link, pause) = (self.link.clone(), self.link.wire.pause().remaining());
+        let (waiting, (cancels, orders)) = (self.queue.len(), self.queue.lengths());
         metrics::gauge!("ledger_commands_waiting", "venue" => link.name.clone()).set(waiting as f64);
         let is_busy = waiting > 0 || self.last_call_at.elapsed() < 2 * SAVE_QUEUE_EVERY;
         if !pause.is_zero() || (is_busy && link.commands_per_second().is_some()) {
             // It is only advice, and whatever stops it shows elsewhere.
-            self.errands
-                .spawn(async move { _ = link.store.save_send_queue(&link.name, pause, &lengths).await });
+            self.errands.spawn(async move {
+                _ = link.store.save_send_queue(&link.name, pause, cancels, &orders).await
+            });
         }
     }
 }

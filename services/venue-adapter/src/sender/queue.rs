@@ -80,9 +80,15 @@ impl Queue {
             if self.is_blocked(&cancel) { &mut self.blocked } else { &mut taken }.push(cancel);
         }
         self.blocked.extend(earlier);
-        if !only_cancels {
+        while !only_cancels
+            && taken.len() < limit
+            && let Some(next) = self.orders.pop()
+        {
+            taken.push(next);
+            // A cancel that waits for this amend follows it at once, or the account's later commands would overtake it.
+            let follows = |cancel: &mut IntentKey| self.pending[&*cancel].after_amend == Some(next);
             let room = limit - taken.len();
-            taken.extend(std::iter::from_fn(|| self.orders.pop()).take(room));
+            taken.extend(self.blocked.extract_if(.., follows).take(room));
         }
         let mark = |intent| {
             let pending = self.pending.get_mut(&intent).expect("what waits is pending");
@@ -105,13 +111,9 @@ impl Queue {
         }
     }
 
-    /// How many commands each tenant has waiting.
-    pub fn lengths(&self) -> Vec<(TenantId, usize)> {
-        let mut lengths = HashMap::new();
-        for (tenant, length) in self.cancels.lengths().chain(self.orders.lengths()) {
-            *lengths.entry(*tenant).or_default() += length;
-        }
-        lengths.into_iter().collect()
+    /// How many cancels are waiting, and how many other commands each tenant has waiting.
+    pub fn lengths(&self) -> (usize, Vec<(TenantId, usize)>) {
+        (self.cancels.len(), self.orders.lengths().map(|(tenant, length)| (*tenant, length)).collect())
     }
 
     /// An order that is pending but not taken is only a repeat of its message: intake stops an unsent order itself,

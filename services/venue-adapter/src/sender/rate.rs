@@ -59,6 +59,10 @@ impl Rate {
         while self.recent.pop_front_if(|(at, _)| now - *at > WINDOW).is_some() {}
     }
 
+    pub fn last_duration(&self) -> Duration {
+        self.last_duration
+    }
+
     pub fn note_answer(&mut self, duration: Duration) {
         self.last_duration = duration;
     }

@@ -47,7 +47,12 @@ impl Decider {
             }
             Action::Cancel { .. } => {
                 let order = self.target_order(intent, Refusal::TargetNeverSent)?;
-                require(!order.is_unsent(), Refusal::TargetNeverSent, || NEVER_SENT.into())
+                require(!order.is_unsent(), Refusal::TargetNeverSent, || NEVER_SENT.into())?;
+                require(
+                    self.venue_of(order).is_none_or(|venue| !venue.retired),
+                    Refusal::MarketNotEnabled,
+                    || "The target is closed, and its venue is retired.".into(),
+                )
             }
             Action::CancelAll { instrument, .. } => {
                 let is_known = instrument.is_none() || intent.route.venue.is_some();

@@ -307,7 +307,7 @@ impl Decider {
             intent.revision += 1;
             (intent.changed_at, intent.last_step_basis) = (now, Some(basis));
             intent.progress.attested = basis == Basis::Attested;
-            intent.progress.doubt = None;
+            (intent.progress.repeat_at, intent.progress.doubt) = (None, None);
             intent.due_at = None;
         });
         if fill.is_some() {

@@ -13,6 +13,8 @@ const SIGNALS_KEPT: usize = 5;
 
 /// How long an unsent intent's message is given before it is repeated.
 pub(super) const REPEAT_AFTER: TimeDelta = TimeDelta::seconds(3);
+/// The pause grows with the intent's age up to this, or a long backlog would keep the sweep from all else.
+const LONGEST_PAUSE: TimeDelta = TimeDelta::seconds(30);
 /// How long a timeout may take to come back through the `reports` topic. After that the topic is out of order and
 /// not merely behind, and operators need to see the intent as UNKNOWN.
 const LONGEST_LAG: TimeDelta = TimeDelta::minutes(2);
@@ -58,7 +60,7 @@ impl Decider {
             return;
         }
         let Some(intent) = self.intent(key) else { return };
-        let is_under_way = intent.state == State::Dispatching && intent.permit.is_some();
+        let is_under_way = intent.state.is_in_transit() && intent.permit.is_some();
         match signal {
             Signal::Evidence(_) => {}
             Signal::NotFound { journal } => {
@@ -71,7 +73,8 @@ impl Decider {
                 self.note(key, "query: not found");
             }
             Signal::SendInDoubt { why } => {
-                if is_under_way {
+                // A locked account's answer may have come, and been left out. The sweep repeats its timeout.
+                if is_under_way && !self.is_locked(intent.route.account_key) {
                     self.doubt(key, Cause::NoAnswer);
                 }
                 self.note(key, &format!("send: {why}"));
@@ -81,9 +84,7 @@ impl Decider {
             Signal::Requery if intent.is_unsent() || intent.kind == Kind::CancelAll => {}
             Signal::Requery => self.notify(key, Task::Query),
             Signal::Due => self.on_timer(key),
-            Signal::HistoryLost if intent.state.is_in_transit() && intent.permit.is_some() => {
-                self.doubt(key, Cause::HistoryLost);
-            }
+            Signal::HistoryLost if is_under_way => self.doubt(key, Cause::HistoryLost),
             Signal::HistoryLost => {}
         }
     }
@@ -122,31 +123,49 @@ impl Decider {
     fn follow_up_unsent(&mut self, key: IntentKey) {
         let now = self.db.now;
         let intent = self.loaded(key);
-        if intent.deadline.is_some_and(|deadline| now > deadline) {
-            if !self.reject_unsent(key, Refusal::Expired.because("It was still unsent at its deadline.")) {
+        let venue = self.venue_of(intent);
+        let refusal = if venue.is_some_and(|venue| venue.retired) {
+            Some(Refusal::MarketNotEnabled.because("Its venue was retired before it was sent."))
+        } else {
+            let has_expired = intent.deadline.is_some_and(|deadline| now > deadline);
+            has_expired.then(|| Refusal::Expired.because("It was still unsent at its deadline."))
+        };
+        if let Some(reason) = refusal {
+            if !self.reject_unsent(key, reason) {
                 self.change(key, |intent| intent.due_at = Some(now + WHILE_BLOCKED));
             }
             return;
         }
 
         let is_halted = intent.kind != Kind::Cancel && self.db.catalog.is_halted(key.tenant, &intent.route);
-        let sending_venue = self.venue_of(intent).filter(|venue| venue.can_send(&self.db) && !is_halted);
-        let waiting_since = *intent.claims.last().unwrap_or(&intent.received_at);
-        let repeat_at =
-            sending_venue.and_then(|venue| Some(venue.link_up_since?.max(waiting_since) + REPEAT_AFTER));
-        let pause = if is_halted { WHILE_BLOCKED } else { REPEAT_AFTER };
-        let due_at =
-            self.next_timer_of_unsent(intent, repeat_at.filter(|at| *at > now).unwrap_or(now + pause));
+        let link_up_since =
+            venue.filter(|it| it.can_send(&self.db) && !is_halted).and_then(|it| it.link_up_since);
+        let Some(link_up_since) = link_up_since else {
+            let due_at =
+                self.next_timer_of_unsent(intent, now + if is_halted { WHILE_BLOCKED } else { REPEAT_AFTER });
+            // Its message may be dropped meanwhile, so it is repeated as soon as it can be sent again.
+            return self
+                .change(key, |intent| (intent.due_at, intent.progress.repeat_at) = (Some(due_at), None));
+        };
+        let waiting_since = link_up_since.max(*intent.claims.last().unwrap_or(&intent.received_at));
+        let mut repeat_at = intent.progress.repeat_at.unwrap_or(waiting_since + REPEAT_AFTER);
         let task = if intent.state == State::Received { Task::Claim } else { Task::RepeatCommand };
-        self.change(key, |intent| intent.due_at = Some(due_at));
-        if repeat_at.is_some_and(|at| now >= at) {
+        if now >= repeat_at {
+            repeat_at = now + ((now - waiting_since) / 2).clamp(REPEAT_AFTER, LONGEST_PAUSE);
             self.notify(key, task);
         }
+        let due_at = self.next_timer_of_unsent(self.loaded(key), repeat_at);
+        self.change(key, |intent| {
+            (intent.due_at, intent.progress.repeat_at) = (Some(due_at), Some(repeat_at))
+        });
     }
 
-    /// The permit does not set a timer, so the sweep must be back before an answer could be overdue.
+    /// The permit does not set a timer, so the sweep must be back before an answer could be overdue. For an intent
+    /// that has waited long it may be later, since an adapter that is alive reports its own timeouts.
     pub(super) fn next_timer_of_unsent(&self, intent: &Intent, wanted_at: Timestamp) -> Timestamp {
-        let soonest = wanted_at.min(self.db.now + self.answer_timeout(intent));
+        let pause =
+            ((self.db.now - intent.received_at) / 4).min(LONGEST_PAUSE).max(self.answer_timeout(intent));
+        let soonest = wanted_at.min(self.db.now + pause);
         intent.deadline.map_or(soonest, |deadline| soonest.min(deadline + TimeDelta::milliseconds(1)))
     }
 

@@ -26,9 +26,6 @@ use tables::PgTables;
 pub(crate) const PREPARE: &str =
     concat!("PREPARE begin_decision AS ", include_str!("../../sql/begin_decision.sql"));
 
-/// After this long a decision starts again, without the accounts that are locked from outside.
-const LOCK_TIMEOUT: &str = "500ms";
-
 /// An open transaction, and what is being decided in it.
 pub(crate) struct Decision<'a> {
     pub tables: PgTables<'a>,
@@ -57,8 +54,7 @@ impl<'a> Decision<'a> {
         }
         let locked_accounts = store.locked_accounts.read(db).await?;
         let ids = array_literal(tenants.iter().map(|tenant| tenant.0));
-        let begin =
-            format!("BEGIN; SET LOCAL lock_timeout = '{LOCK_TIMEOUT}'; EXECUTE begin_decision('{ids}')");
+        let begin = format!("BEGIN; EXECUTE begin_decision('{ids}')");
         let rows = raw_sql(AssertSqlSafe(begin)).fetch_all(&mut *db).await?;
         // There is no row while a dump is being restored.
         let row = rows.first().ok_or(sqlx::Error::RowNotFound)?;

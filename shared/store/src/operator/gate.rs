@@ -8,8 +8,9 @@ use protocol::gate::{AcceptedRisk, Control, GateResult, GateRun, RiskAcceptance,
 use protocol::operator::Verb;
 use protocol::problem::ProblemCode;
 use sqlx::types::Json;
-use sqlx::{query, query_file};
+use sqlx::{PgTransaction, query, query_file};
 use std::collections::HashMap;
+use std::time::Duration;
 
 impl Store {
     /// By tenant and instrument.
@@ -39,7 +40,7 @@ impl Store {
         let failed = run.controls.iter().filter(|control| control.verdict == Verdict::NoGo);
         let failed = Vec::from_iter(failed.map(|control| i32::from(control.number)));
 
-        let mut tx = self.begin_setup_change().await?;
+        let mut tx = self.begin_gate_change().await?;
         let record = query_file!(
             "sql/record_gate_result.sql",
             tenant.0,
@@ -78,7 +79,7 @@ impl Store {
         risk: &RiskAcceptance,
     ) -> ActionResult<()> {
         let RiskAcceptance { control, reason } = risk;
-        let mut tx = self.begin_setup_change().await?;
+        let mut tx = self.begin_gate_change().await?;
         let accept =
             query_file!("sql/accept_risk.sql", tenant.0, instrument, i32::from(*control), by, reason);
         if accept.execute(&mut *tx).await?.rows_affected() == 0 {
@@ -90,5 +91,16 @@ impl Store {
             NewAction::new(by, Verb::AcceptRisk, format!("{instrument}: control {control}")).because(reason);
         NewAction { tenant: Some(tenant), ..action }.write(&mut tx).await?;
         Ok(crate::commit(tx).await?)
+    }
+
+    /// A change of address takes the same lock, so it comes wholly before or wholly after. Waiting out a long
+    /// `tenant apply` would occupy a connection that a halt may need.
+    async fn begin_gate_change(&self) -> ActionResult<PgTransaction<'static>> {
+        self.begin_setup_change(Some(Duration::from_secs(1))).await.map_err(|error| match error {
+            busy if busy.is_lock_timeout() => {
+                ActionError::new(ProblemCode::Unavailable, "a tenant file is being applied; try again")
+            }
+            other => other.into(),
+        })
     }
 }

@@ -49,7 +49,7 @@ impl From<sqlx::Error> for ApplyError {
 impl Store {
     /// Writes only what differs.
     pub async fn apply(&self, file: Setup, options: ApplyOptions) -> Result<Applied, ApplyError> {
-        let mut tx = self.begin_setup_change().await?;
+        let mut tx = self.begin_setup_change(None).await?;
         let before = Setup::read(&mut tx).await?;
         let after = before.clone().overlaid_with(file.clone());
 

@@ -40,13 +40,13 @@ impl Store {
     /// transaction has ended, and only then retired.
     pub async fn retire_venue(&self, name: &str, force: bool) -> Result<Retired, RetireError> {
         self.refresh_venues().await?.catalog.venue(name).ok_or(RetireError::NoSuchVenue)?;
-        let mut tx = self.begin_setup_change().await?;
+        let mut tx = self.begin_setup_change(None).await?;
         self.check_retirement(&mut tx, name, force).await?;
         let markets_disabled = disable_markets(&mut tx, name).await?;
         crate::commit(tx).await?;
         self.outlast_open_transactions().await?;
 
-        let mut tx = self.begin_setup_change().await?;
+        let mut tx = self.begin_setup_change(None).await?;
         let checked = self.check_retirement(&mut tx, name, force).await;
         let (mut venue, state) = checked.map_err(|error| RetireError::Interrupted(error.into()))?;
         let incident = venue.retire(&state);
@@ -65,10 +65,13 @@ impl Store {
         force: bool,
     ) -> Result<(Venue, DbState), RetireError> {
         let (venue, state) = self.lock_venue(db, name).await?;
+        // Unsent intents get no verdict while the venue is out of sync, so `force` leaves them to be rejected after.
         let active = query_scalar!(
             r#"SELECT count(*) AS "count!" FROM intent
-               WHERE tenant_id = ANY (ARRAY (SELECT id FROM tenant)) AND phase IN ('active', 'unknown') AND venue = $1"#,
-            name
+               WHERE tenant_id = ANY (ARRAY (SELECT id FROM tenant)) AND phase IN ('active', 'unknown') AND venue = $1
+                 AND NOT ($2 AND permit_at IS NULL AND state IN ('RECEIVED', 'DISPATCHING'))"#,
+            name,
+            force,
         );
         match active.fetch_one(db).await? {
             0 if force || venue.is_in_sync(&state) => Ok((venue, state)),
@@ -79,18 +82,19 @@ impl Store {
 
     /// Waits for the ledger's transactions that are open now. Their timeouts keep that short.
     async fn outlast_open_transactions(&self) -> Result<(), RetireError> {
-        let now = self.refresh_venues().await?.now;
-        loop {
-            let is_any_open = query_scalar!(
-                r#"SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()
-                     AND application_name = current_setting('application_name') AND xact_start < $1) AS "any!""#,
-                now
-            );
-            if !is_any_open.fetch_one(&self.pool).await? {
-                return Ok(());
-            }
+        let open_transactions = || {
+            query_scalar!(
+                r#"SELECT virtualxid AS "id!" FROM pg_locks JOIN pg_stat_activity USING (pid)
+                   WHERE locktype = 'virtualxid' AND pid <> pg_backend_pid() AND datname = current_database()
+                     AND application_name = current_setting('application_name')"#
+            )
+            .fetch_all(&self.pool)
+        };
+        let earlier = open_transactions().await?;
+        while open_transactions().await?.iter().any(|id| earlier.contains(id)) {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ use chrono::TimeDelta;
 use domain::{Decimal, Market, Owners, Retention, Tenant, Venue};
 use sqlx::{PgConnection, PgTransaction, query, raw_sql};
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 /// A tenant's name and an instrument.
 pub type MarketKey = (String, String);
@@ -62,10 +63,18 @@ impl Store {
     }
 
     /// Admits one change of markets, addresses or gate results at a time. Halts and keys do not wait for it.
-    pub(crate) async fn begin_setup_change(&self) -> Result<PgTransaction<'static>> {
+    pub(crate) async fn begin_setup_change(
+        &self,
+        longest_wait: Option<Duration>,
+    ) -> Result<PgTransaction<'static>> {
         let mut tx = self.pool.begin().await?;
         // Comparing two large setups takes longer than a transaction may usually sit idle.
         raw_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'").execute(&mut *tx).await?;
+        if let Some(wait) = longest_wait {
+            query!("SELECT set_config('lock_timeout', $1, true)", wait.as_millis().to_string())
+                .fetch_one(&mut *tx)
+                .await?;
+        }
         query!("SELECT pg_advisory_xact_lock('tenant'::regclass::oid::bigint)").execute(&mut *tx).await?;
         Ok(tx)
     }

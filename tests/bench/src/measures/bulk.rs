@@ -3,7 +3,7 @@
 use crate::bench::Bench;
 use crate::load::wait_until;
 use crate::systems::{Ledger, Setup, System};
-use crate::trader::{Intent, account, any_account, batch};
+use crate::trader::{Intent, account};
 use anyhow::{Result, ensure};
 use domain::State;
 use hyper::StatusCode;
@@ -48,15 +48,7 @@ pub async fn unknown(bench: &Bench) -> Result<()> {
         (faults.withhold_feed, faults.withhold_probes) = (true, true);
     });
     outage.await?;
-    let ids: Vec<_> = (0..orders).map(|_| Uuid::new_v4()).collect();
-    for ids in ids.chunks(1_000) {
-        ledger
-            .trader()
-            .http
-            .post("/v1/intents/batch", batch(ids, any_account))
-            .await?
-            .expect(StatusCode::OK)?;
-    }
+    ledger.trader().post_many(orders as usize).await?;
     let unknown =
         async || ledger.count("SELECT count(*) FROM intent WHERE tenant_id > 0 AND phase = 'unknown'").await;
     wait_until("every order is UNKNOWN", async || Ok(unknown().await? == u64::from(orders))).await?;

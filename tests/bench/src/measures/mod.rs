@@ -2,9 +2,13 @@
 
 mod bulk;
 mod calls;
+mod catalog;
 mod footprint;
 mod head_to_head;
+mod hosting;
+mod neighbours;
 mod operating;
+mod scheduling;
 mod seed;
 mod sizes;
 mod soak;
@@ -40,6 +44,14 @@ pub async fn run(bench: &Bench) -> Result<head_to_head::Ratios> {
         (&[Fairness], workloads::fairness(bench).boxed_local()),
         (&[Failover], stress::failover(bench).boxed_local()),
         (&[Overload], stress::overload(bench).boxed_local()),
+        (&[Backlog], scheduling::backlog(bench).boxed_local()),
+        (&[RateLimit], scheduling::rate_limit(bench).boxed_local()),
+        (&[Neighbours], neighbours::neighbours(bench).boxed_local()),
+        (&[ManyFills], neighbours::many_fills(bench).boxed_local()),
+        (&[Catalog], catalog::catalog(bench).boxed_local()),
+        (&[Snapshot], hosting::snapshot(bench).boxed_local()),
+        (&[Venues], hosting::venues(bench).boxed_local()),
+        (&[BrokerRestart], hosting::broker_restart(bench).boxed_local()),
         (&[Telemetry], footprint::telemetry(bench).boxed_local()),
         (&[Calls, Listing, Large], sizes::growing_ledger(bench).boxed_local()),
         (&[Soak], soak::soak(bench).boxed_local()),

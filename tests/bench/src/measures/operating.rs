@@ -56,9 +56,8 @@ pub async fn chores(ledger: &Ledger) -> Result<Timings> {
 }
 
 async fn audit(ledger: &Ledger) -> Result<Duration> {
-    let (services, usual) = (&ledger.services, &ledger.services.plan().tenant_file);
-    let eager = format!("[venues.bench]\naudit_interval = '{AUDIT_INTERVAL:?}'");
-    services.apply(&usual.replace("[venues.bench]", &eager)).await?;
+    let services = &ledger.services;
+    ledger.apply(&format!("audit_interval = '{AUDIT_INTERVAL:?}'"), "").await?;
     let done = async || services.metric("ledger_audits_total", &[("result", "done")]).await;
     // Each round audits both tenants.
     let end_of_round = async || {
@@ -67,7 +66,7 @@ async fn audit(ledger: &Ledger) -> Result<Duration> {
     };
     end_of_round().await?;
     let took = end_of_round().await?;
-    services.apply(usual).await?;
+    ledger.apply("", "").await?;
     Ok(took.saturating_sub(AUDIT_INTERVAL))
 }
 

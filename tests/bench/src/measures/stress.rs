@@ -3,9 +3,8 @@
 use crate::bench::Bench;
 use crate::load::wait_until;
 use crate::systems::{Ledger, Setup, System};
-use crate::trader::{Intent, any_account, batch};
+use crate::trader::{any_account, batch};
 use anyhow::{Result, ensure};
-use domain::State;
 use futures_util::future::try_join_all;
 use hyper::StatusCode;
 use rig::Service;
@@ -27,14 +26,7 @@ pub async fn failover(bench: &Bench) -> Result<()> {
         for replica in ledger.services.replicas_of(service) {
             replica.kill();
             let killed_at = Instant::now();
-            // An answer that waits for a reconciler makes its order UNKNOWN meanwhile, so no reply is awaited.
-            let ids = Vec::from_iter((0..BATCH).map(|_| Uuid::new_v4()));
-            ledger
-                .trader()
-                .http
-                .post("/v1/intents/batch", batch(&ids, any_account))
-                .await?
-                .expect(StatusCode::OK)?;
+            ledger.trader().post_many(BATCH as usize).await?;
             wait_until("the orders are live", async || Ok(ledger.count(UNFINISHED).await? == 0)).await?;
             longest = longest.max(killed_at.elapsed());
             replica.start().await?;
@@ -80,10 +72,8 @@ pub async fn overload(bench: &Bench) -> Result<()> {
     let cancel = async {
         let mut slowest = Duration::ZERO;
         for target in targets.iter().take_while(|_| Instant::now() < until) {
-            let (id, sent_at) = (Uuid::new_v4(), Instant::now());
-            let body = format!(r#"{{"intent_id":"{id}","kind":"cancel","target":"{target}"}}"#);
-            let reply = trader.submit("/v1/intents", body).await?.expect(StatusCode::ACCEPTED)?;
-            trader.check(id, State::VenueConfirmedApplied, &reply.json::<Intent>()?)?;
+            let sent_at = Instant::now();
+            trader.cancel(*target).await?;
             slowest = slowest.max(sent_at.elapsed());
         }
         Ok(slowest)

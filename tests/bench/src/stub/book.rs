@@ -1,13 +1,14 @@
 //! The stub venue's memory. Every order rests, and each record is written once, as the JSON it is sent as.
 
-use crate::trader::Tally;
+use crate::trader::{PRICE, Tally};
 use anyhow::{Result, bail, ensure};
 use chrono::{SecondsFormat, Utc};
-use domain::Ref;
+use domain::{Decimal, Ref};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
+use std::ops::Range;
 use uuid::Uuid;
 
 pub const JOURNAL: &str = r#""journal_id":"stub""#;
@@ -110,6 +111,26 @@ impl Book {
             answers.push(&question.tenant, &question.reference.to_string(), outcome, record)?;
         }
         Ok(answers.finish())
+    }
+
+    /// Adds the fills with these numbers to each of the first `orders` orders. The snapshot is wrong from then on.
+    pub fn fill(&mut self, orders: usize, numbers: Range<u32>) -> Result<()> {
+        let (quantity, price): (Decimal, Decimal) = ("0.0000001".parse()?, PRICE.parse()?);
+        for number in numbers {
+            let filled = &quantity * &Decimal::from(i64::from(number));
+            let notional = &filled * &price;
+            let totals = format!(
+                r#""filled_quantity":"{filled}","filled_notional":"{notional}","last_fill":{{"fill_id":"T{number}","quantity":"{quantity}","price":"{price}"}}"#
+            );
+            for order in 0..orders {
+                let record = self.feed[order]
+                    .replace(r#""version":1"#, &format!(r#""version":{}"#, number + 1))
+                    .replace(r#""live""#, r#""partial""#)
+                    .replace(r#""filled_quantity":"0","filled_notional":"0""#, &totals);
+                self.feed.push(record.into());
+            }
+        }
+        Ok(())
     }
 
     /// `None` if `after` is out of range.

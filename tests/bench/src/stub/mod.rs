@@ -70,6 +70,14 @@ impl StubVenue {
         self.venue.delay_ms.store(milliseconds, Relaxed);
     }
 
+    /// See [`Book::fill`]. Returns the feed's new length.
+    pub fn fill(&self, orders: usize, numbers: std::ops::Range<u32>) -> Result<u64> {
+        let mut book = self.venue.book();
+        book.fill(orders, numbers)?;
+        self.venue.feed_length.send_replace(book.feed_length());
+        Ok(book.feed_length() as u64)
+    }
+
     pub fn trace_exports(&self) -> u64 {
         self.venue.trace_exports.load(Relaxed)
     }

@@ -23,11 +23,19 @@ impl Kafka {
         let mut command = Command::new(repository.join("scripts/kafka"));
         command.arg(PORT).env("KAFKA_DATA", data.path()).env("KAFKA_OPTIMIZE", "1");
         let broker = Process::new(command, data.path().join("kafka.log"))?;
-        broker.spawn()?;
-        wait_until("Kafka has started", async || Ok(broker.log().contains("Kafka Server started")))
-            .await
-            .with_context(|| broker.log_tail(20))?;
-        Ok(Self { broker, is_warm: Cell::new(false), _data: data })
+        let kafka = Self { broker, is_warm: Cell::new(false), _data: data };
+        kafka.run().await?;
+        Ok(kafka)
+    }
+
+    /// Starts the broker, which must not be running, and waits until it is up.
+    pub async fn run(&self) -> Result<()> {
+        let starts = || self.broker.log().matches("Kafka Server started").count();
+        let before = starts();
+        self.is_warm.set(false);
+        self.broker.spawn()?;
+        let started = wait_until("Kafka has started", async || Ok(starts() > before)).await;
+        started.map(drop).with_context(|| self.broker.log_tail(20))
     }
 
     pub fn address(&self) -> String {

@@ -55,8 +55,11 @@ impl Ledger {
     /// Returns it funded and warm.
     pub async fn start(bench: &Bench, setup: Setup) -> Result<Self> {
         let (binary, data) = (&bench.options.binary, ScratchDir::new("bench")?);
-        let postgres =
-            Postgres::start_with(&data.path().join("postgres"), &[("min_wal_size", "1GB")]).await?;
+        let postgres = Postgres::start_with(
+            &data.path().join("postgres"),
+            &[("min_wal_size", "1GB"), ("max_connections", "100")],
+        )
+        .await?;
         let (venue_url, venue) = if setup.reference_venue {
             let venue = ReferenceVenue::launch(binary, data.path(), &["--house", "--control"]).await?;
             (venue.url(), Venue::Reference(venue.into()))
@@ -75,13 +78,9 @@ impl Ledger {
             env: Vec::from_iter(setup.tracing.then(|| ("OTEL_EXPORTER_OTLP_ENDPOINT".into(), venue_url))),
         })
         .await?;
-        let trader = async |tenant| {
-            let key = services.create_key(tenant).await?;
-            Http::new(&services.replica(Service::Intake, 0).url(), Some(&key)).map(Trader::new)
-        };
         let ledger = Self {
-            trader: trader(TENANT).await?,
-            limited_trader: trader(LIMITED_TENANT).await?,
+            trader: trader_of(&services, TENANT).await?,
+            limited_trader: trader_of(&services, LIMITED_TENANT).await?,
             operator_token: services.create_operator("bench").await?,
             database: PgPool::connect(&postgres.url()).await?,
             kafka: Part::of(&bench.kafka.broker),
@@ -126,6 +125,18 @@ impl Ledger {
             console.post(&path, funding.to_string()).await?.expect(StatusCode::OK).map(drop)
         };
         stream::iter(0..ACCOUNTS).map(account).map(Ok).try_for_each_concurrent(4, fund).await
+    }
+
+    /// Applies the usual tenant file, with `settings` added to its venue and `tables` at its end.
+    pub async fn apply(&self, settings: &str, tables: &str) -> Result<()> {
+        let usual = &self.services.plan().tenant_file;
+        self.services
+            .apply(&(usual.replace("[venues.bench]", &format!("[venues.bench]\n{settings}")) + tables))
+            .await
+    }
+
+    pub async fn trader_of(&self, tenant: &str) -> Result<Trader> {
+        trader_of(&self.services, tenant).await
     }
 
     pub fn stub(&self) -> Result<&StubVenue> {
@@ -227,6 +238,19 @@ impl System for Ledger {
     async fn verify(&self) -> Result<()> {
         self.verify_with_unacknowledged(0).await
     }
+}
+
+async fn trader_of(services: &rig::Ledger, tenant: &str) -> Result<Trader> {
+    let key = services.create_key(tenant).await?;
+    Http::new(&services.replica(Service::Intake, 0).url(), Some(&key)).map(Trader::new)
+}
+
+/// The tables of a tenant that needs no funds and has a venue to itself, both called `name`.
+pub fn tenant_with_own_venue(name: &str, url: &str) -> String {
+    format!(
+        "[venues.{name}]\nurl = '{url}'\n[tenants.{name}]\nsandbox = true\nenforce_funds = false\n\
+         markets.BTC-USD = {{ venue = '{name}', tick = '0.01', lot = '0.00000001' }}\n"
+    )
 }
 
 fn tenant_file(venue_url: &str, setup: Setup) -> String {
