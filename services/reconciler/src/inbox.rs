@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 
 /// In records. Large transactions are cheaper for each record, and whatever arrives meanwhile waits for them.
 const LARGE_BATCH: usize = 2_000;
-const SMALL_BATCH: usize = 100;
+/// So while more than [`FLOOD`] records wait and some tenant is trading lightly, transactions are small. Every
+/// second one then has only the answers of such tenants.
+const SMALL_BATCH: usize = 50;
 const FLOOD: usize = 500;
-const FEW_ANSWERS: usize = 10;
-/// During a flood, batches are small if some tenant has had just a few answers within this time.
-const RECENTLY: Duration = Duration::from_secs(1);
+/// A tenant trades lightly if, within this time, it has had some answers waiting but fewer than this.
+const LIGHTLY: (Duration, usize) = (Duration::from_secs(1), 10);
 /// In records. Further reports wait in Kafka.
 const CAPACITY: usize = 100_000;
 
@@ -27,7 +28,8 @@ enum Source {
 pub struct Inbox {
     reports: FairQueue<Source, (Envelope<Report>, Hold)>,
     records: usize,
-    few_answers_at: Option<Instant>,
+    light_trading_at: Option<Instant>,
+    took_only_light: bool,
 }
 
 impl Inbox {
@@ -54,27 +56,34 @@ impl Inbox {
 
     /// The reports for one transaction, and what keeps them in Kafka until it has committed.
     pub fn take(&mut self) -> (Vec<Envelope<Report>>, Vec<Hold>) {
-        let limit = if self.is_flooded_beside_others() { SMALL_BATCH } else { LARGE_BATCH };
-        let (mut taken, before) = ((Vec::new(), Vec::new()), self.records);
-        // Every source gets its turn, however large the first one's report is.
-        let mut turns = self.reports.lengths().count();
-        while (turns > 0 || before - self.records < limit)
-            && let Some(next) = self.reports.pop()
-        {
-            turns = turns.saturating_sub(1);
-            self.records -= size(&next.0);
-            taken.extend([next]);
+        let is_light =
+            |source: &Source, length: usize| matches!(source, Source::Answers(_)) && length < LIGHTLY.1;
+        let has_light = self.reports.lengths().any(|(source, length)| is_light(source, length));
+        if has_light {
+            self.light_trading_at = Some(Instant::now());
         }
-        taken
+        let is_flooded =
+            self.records > FLOOD && self.light_trading_at.is_some_and(|at| at.elapsed() < LIGHTLY.0);
+        self.took_only_light = is_flooded && has_light && !self.took_only_light;
+
+        let taken = if self.took_only_light {
+            self.reports.drain_where(is_light)
+        } else {
+            self.take_in_turns(if is_flooded { SMALL_BATCH } else { LARGE_BATCH })
+        };
+        self.records -= taken.iter().map(|(report, _)| size(report)).sum::<usize>();
+        taken.into_iter().unzip()
     }
 
-    fn is_flooded_beside_others(&mut self) -> bool {
-        let is_few =
-            |(source, length): (&Source, usize)| matches!(source, Source::Answers(_)) && length < FEW_ANSWERS;
-        if self.reports.lengths().any(is_few) {
-            self.few_answers_at = Some(Instant::now());
+    fn take_in_turns(&mut self, limit: usize) -> Vec<(Envelope<Report>, Hold)> {
+        let (mut taken, mut records) = (Vec::new(), 0);
+        while records < limit
+            && let Some(next) = self.reports.pop()
+        {
+            records += size(&next.0);
+            taken.push(next);
         }
-        self.records > FLOOD && self.few_answers_at.is_some_and(|at| at.elapsed() < RECENTLY)
+        taken
     }
 }
 

@@ -40,6 +40,15 @@ impl<K: Clone + Eq + Hash, T> FairQueue<K, T> {
         Some(item)
     }
 
+    /// Empties the queues that are `wanted`, given their keys and lengths, out of turn.
+    pub fn drain_where(&mut self, wanted: impl Fn(&K, usize) -> bool) -> Vec<T> {
+        let queues = self.queues.extract_if(|key, queue| wanted(key, queue.len()));
+        let items = Vec::from_iter(queues.flat_map(|(_, queue)| queue));
+        self.turns.retain(|key| self.queues.contains_key(key));
+        self.len -= items.len();
+        items
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }

@@ -22,7 +22,7 @@ const STALL: Duration = Duration::from_secs(3);
 /// The most records that may be on their way to the reconciler.
 const READ_AHEAD: usize = 10_000;
 /// The reconciler takes a part at a time, so another venue's report waits for no more records than this.
-const PART_RECORDS: usize = 100;
+const PART_RECORDS: usize = 50;
 const PART_BYTES: usize = 400 << 10;
 
 pub async fn follow(link: &Link<impl Wire>, gap: &Notify) {
@@ -139,7 +139,7 @@ async fn publish(link: &Link<impl Wire>, after: u64, page: Reports<RawRecord>) -
         parts.push(Envelope { lane: 0, claim_epoch: None, trace: None, message });
         from = to;
     }
-    for some in parts.chunks(32) {
+    for some in parts.chunks(64) {
         link.publish(some).await?;
     }
     Ok(())

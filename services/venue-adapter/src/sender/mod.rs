@@ -63,7 +63,7 @@ pub async fn run(link: &Arc<Link<impl Wire>>, lease: &Lease<'_>, stop: &Shutdown
 
     while lease.is_held() {
         let (only_cancels, pause) = (!sender.calls.is_empty(), sender.pause());
-        let wanted = sender.queue.sendable(only_cancels).min(sender.call_size.limit());
+        let wanted = sender.queue.sendable(only_cancels).min(sender.call_size.limit(only_cancels));
         tokio::select! {
             biased;
             () = stop.cancelled() => break,

@@ -43,13 +43,19 @@ impl Rate {
         let size = wanted.min(saved as usize).max(1);
         let has_saved_one = now + Duration::from_secs_f64((1.0 - saved).max(0.0) / rate);
 
-        let mut total = size;
-        let is_too_many = |(_, count): &&(Instant, usize)| {
-            total += count;
-            total as f64 > rate
+        let room_at = |size: usize| {
+            let mut total = size;
+            let is_too_many = |(_, count): &&(Instant, usize)| {
+                total += count;
+                total as f64 > rate
+            };
+            self.recent.iter().rev().find(is_too_many).map_or(now, |(at, _)| now.max(*at + WINDOW))
         };
-        let has_room = self.recent.iter().rev().find(is_too_many).map_or(now, |(at, _)| *at + WINDOW);
-        (has_saved_one.max(has_room).max(self.starts_at), size)
+        // A small call takes a slow venue as long as a full one, so a full one is worth a short wait.
+        let worth_waiting_until = room_at(1) + self.last_duration / 2;
+        let sizes = Vec::from_iter(1..=size);
+        let size = sizes.partition_point(|size| room_at(*size) <= worth_waiting_until);
+        (has_saved_one.max(room_at(size)).max(self.starts_at), size)
     }
 
     pub fn note_sent(&mut self, setting: Option<u32>, size: usize, now: Instant) {

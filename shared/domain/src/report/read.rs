@@ -89,13 +89,25 @@ impl Reader<'_> {
                         self.batch.incidents.push(incident.with_evidence(raw.get()));
                     }
                 }
-                self.batch.feeds.push(FeedAdvance {
+                self.advance_feed(FeedAdvance {
                     venue: venue.clone(),
                     journal: origin.journal,
                     from: *from,
                     to: *to,
                 });
             }
+        }
+    }
+
+    /// Consecutive parts of one page move the position together, which saves a statement for each.
+    fn advance_feed(&mut self, next: FeedAdvance) {
+        let leads_to_it = |earlier: &&mut FeedAdvance| {
+            (&earlier.venue, earlier.journal, earlier.from.after, earlier.to)
+                == (&next.venue, next.journal, next.from.after, next.from)
+        };
+        match self.batch.feeds.iter_mut().rfind(leads_to_it) {
+            Some(earlier) => earlier.to = next.to,
+            None => self.batch.feeds.push(next),
         }
     }
 

@@ -81,7 +81,7 @@ pub async fn rate_limit(bench: &Bench) -> Result<()> {
             async || ledger.count("SELECT count(*) FROM intent WHERE state = 'VENUE_CONFIRMED_LIVE'").await;
         let (before, started) = (live().await?, Instant::now());
         ledger.trader().post_many(BURST as usize).await?;
-        // The whole table is read each time, so this must not be asked while it would slow the orders down.
+        // Each look reads the whole table, so the first comes only shortly before the rate lets the last order out.
         sleep(Duration::from_secs(9)).await;
         wait_until("every order has settled", async || Ok(ledger.count(UNSETTLED).await? == 0)).await?;
         let (took, live) = (started.elapsed(), live().await? - before);
