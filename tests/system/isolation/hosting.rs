@@ -4,7 +4,7 @@ use crate::world::{Api, Tenant, TenantFile, World, buy, until, with};
 use domain::State;
 use protocol::topics::Topic;
 use rdkafka::admin::{AdminClient, AdminOptions, AlterConfig, ResourceSpecifier};
-use rig::{Port, Process, Service};
+use rig::{Ledger, LedgerPlan, Port, Process, Service};
 use serde_json::json;
 use sqlx::{AssertSqlSafe, raw_sql};
 use std::process::Command;
@@ -149,4 +149,33 @@ async fn an_outbox_entry_that_appears_behind_the_relays_cursor_is_published() {
 
     until("it is published", async || world.count("SELECT count(*) FROM outbox").await == 0).await;
     world.finish().await;
+}
+
+#[tokio::test]
+async fn a_role_that_only_owns_its_database_runs_the_whole_ledger() {
+    let world = World::start().await;
+    world.ledger.replicas().iter().for_each(|replica| replica.kill());
+    for statement in ["CREATE ROLE plain LOGIN PASSWORD 'plain'", "CREATE DATABASE plain OWNER plain"] {
+        raw_sql(statement).execute(&world.db).await.unwrap();
+    }
+    let plan = LedgerPlan {
+        dir: world.dir.path().join("plain"),
+        database_url: format!(
+            "postgres://plain:plain@127.0.0.1:{}/plain",
+            world.postgres.as_ref().unwrap().port()
+        ),
+        topic_prefix: format!("{}plain.", world.kafka.prefix),
+        tenant_file: TenantFile { enforce_funds: false, ..TenantFile::default() }
+            .text(&world.venue.url_for_ledger()),
+        ..world.ledger.plan().clone()
+    };
+    let ledger = Ledger::prepare(plan).await.unwrap();
+    ledger.start().await.unwrap();
+
+    let key = ledger.create_key("acme").await.unwrap();
+    let acme = Tenant::new("acme", Api::new(&ledger.replica(Service::Intake, 0).url(), &key));
+    acme.place(buy("1", "64000")).await.reaches(State::VenueConfirmedFilled).await;
+    assert!(ledger.replica(Service::Console, 0).metrics().await.unwrap().contains("ledger_recovering 0"));
+    ledger.run(&["recover"]).await.unwrap();
+    ledger.run(&["venue", "retire", "sandbox"]).await.unwrap();
 }
