@@ -13,7 +13,7 @@ use sqlx::{query_scalar, raw_sql};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 const PAUSE: Duration = Duration::from_millis(500);
 /// How long a fault that needs traffic waits for some.
@@ -159,7 +159,8 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
                 ledger.replicas_of(service).map(|replica| replica.terminate()),
             )
             .await?;
-            let is_rewound = kafka.rewind(group).await?;
+            // A replica that an earlier fault killed stays in the group until its session ends.
+            let is_rewound = happens(async || kafka.rewind(group).await.unwrap_or(false)).await;
             ledger.start().await?;
             return Ok(is_rewound);
         }
@@ -214,12 +215,13 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
             skewed.set_env("FAKETIME", if rng.random() { "+10m" } else { "-10m" });
             skewed.set_env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
             skewed.set_env("LD_PRELOAD", &libfaketime()?.to_string_lossy());
-            // libfaketime cannot reach librdkafka's timed waits, which then spin, oversleep or hang the start.
-            let has_started = matches!(timeout(TIMEOUT / 2, skewed.restart()).await, Ok(Ok(())));
-            sleep(a_while + Duration::from_secs(3)).await;
+            // libfaketime cannot reach librdkafka's timed waits, which then spin or oversleep. A service that needs
+            // Kafka may therefore never get ready, and the fault does not wait for that.
+            skewed.kill();
+            skewed.spawn()?;
+            sleep(a_while + Duration::from_secs(5)).await;
             skewed.set_env("LD_PRELOAD", "");
             skewed.restart().await?;
-            return Ok(has_started);
         }
     }
     Ok(true)
