@@ -4,8 +4,10 @@ use crate::operator::remote::{Console, Paging, any_case, facts, or_blank, paged,
 use crate::order::print::table;
 use crate::{actions, proposal};
 use anyhow::{Context, Result, anyhow, bail};
-use client::operator::{Attestation, EscalationFilter, IntentDetail, IntentSummary, MAX_BODY_BYTES};
-use domain::{Record, Step};
+use client::operator::{
+    Attestation, EscalationFilter, IntentDetail, IntentSummary, MAX_BODY_BYTES, OperatorClient,
+};
+use domain::{Record, Ref, Step};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -67,15 +69,7 @@ enum Action {
 }
 
 pub async fn run(Args { action, tenant }: Args, Console { api, out, .. }: &Console) -> Result<()> {
-    let find = async |id: &str| match api.search(id, tenant.as_deref()).await?.as_slice() {
-        [] => bail!("no intent has this ref or id"),
-        [only] => Ok((only.tenant.clone(), only.reference)),
-        several => {
-            let names: Vec<_> =
-                several.iter().map(|it| format!("{} of {}", it.reference, it.tenant)).collect();
-            bail!("this id names several intents, so give a ref: {}", names.join(", "))
-        }
-    };
+    let find = async |id: &str| find_intent(api, id, tenant.as_deref()).await;
     let done = |intent: IntentSummary, what: &str| out.show(&intent, || vec![what.into()]);
     match action {
         Action::List { venue, assignee, paging: Paging { limit, cursor } } => {
@@ -120,6 +114,19 @@ pub async fn run(Args { action, tenant }: Args, Console { api, out, .. }: &Conso
                 out,
                 &api.attest(&tenant, reference, &Attestation { record, fence, evidence }).await?,
             )
+        }
+    }
+}
+
+/// The tenant and the ref of the one intent that has this ref or id.
+pub async fn find_intent(api: &OperatorClient, id: &str, tenant: Option<&str>) -> Result<(String, Ref)> {
+    match api.search(id, tenant).await?.as_slice() {
+        [] => bail!("no intent has this ref or id"),
+        [only] => Ok((only.tenant.clone(), only.reference)),
+        several => {
+            let names: Vec<_> =
+                several.iter().map(|it| format!("{} of {}", it.reference, it.tenant)).collect();
+            bail!("this id names several intents, so give a ref: {}", names.join(", "))
         }
     }
 }

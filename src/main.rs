@@ -1,6 +1,7 @@
 //! The `intent-ledger` command: a module for each subcommand.
 
 mod actions;
+mod cancel;
 mod completions;
 mod database;
 mod dev;
@@ -12,6 +13,7 @@ mod incident;
 mod migrate;
 mod operator;
 mod order;
+mod prices;
 mod proposal;
 mod recover;
 mod schemas;
@@ -63,10 +65,14 @@ enum Command {
     Incident(Remote<incident::Args>),
     /// Approve or decline another operator's attestation or adjustment
     Proposal(Remote<proposal::Args>),
-    /// Stop new orders and amends at a venue, for a tenant or in a market. Cancels go on
-    Halt(Remote<venue::halt::Args>),
+    /// Stop new orders and amends at a venue, for a tenant, in a market or for an account. Cancels go on
+    Halt(Remote<venue::halt::HaltArgs>),
     /// Lift a halt
     Resume(Remote<venue::halt::Args>),
+    /// Cancel a client's order, as an operator
+    Cancel(Remote<cancel::Args>),
+    /// Show or set the reference prices from which price bands are measured
+    Prices(Remote<prices::Args>),
     /// Check, show, halt and resume venues
     #[command(subcommand)]
     Venue(venue::Venue),
@@ -99,6 +105,8 @@ impl Command {
             Self::Proposal(remote) => remote.run(proposal::run).await,
             Self::Halt(remote) => remote.run(venue::halt::halt).await,
             Self::Resume(remote) => remote.run(venue::halt::resume).await,
+            Self::Cancel(remote) => remote.run(cancel::run).await,
+            Self::Prices(remote) => remote.run(prices::run).await,
             Self::Venue(venue) => venue.run().await,
             Self::Actions(remote) => remote.run(actions::run).await,
             Self::Schemas(args) => schemas::run(args),

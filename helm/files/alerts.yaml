@@ -90,7 +90,7 @@ groups:
           summary: Something else writes to the topic {{ $labels.topic }}
           runbook: docs/alerts.md#ledgerdroppingmessages
       - alert: LedgerHalted
-        expr: max by (scope) (ledger_halted) > 0
+        expr: max by (scope) (ledger_halted{scope!="account"}) > 0
         for: 5m
         labels:
           severity: ticket

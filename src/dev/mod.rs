@@ -179,6 +179,7 @@ impl Running {
             control: true,
             house: true,
             fee_rate: domain::Decimal::zero(),
+            fee_asset: "USD".into(),
         };
         self.venue.start("reference venue", reference_venue::run(settings, listener, self.venue.shutdown()));
         Ok(url)

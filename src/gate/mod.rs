@@ -92,7 +92,10 @@ impl Drills {
         let Subject { name, instrument, tenant, market, .. } = subject;
         let plan = Plan {
             binary: std::env::current_exe()?,
-            venue: self.test.venue(url, name, instrument, &market.tick, &market.lot)?.into(),
+            venue: self
+                .test
+                .venue(url, name, market.symbol_or(instrument), &market.tick, &market.lot)?
+                .into(),
             tenant: tenant.clone(),
             market: market.clone(),
             kafka: self.kafka,

@@ -15,10 +15,10 @@ pub struct TestSettings {
     #[arg(long, default_value = "demo", value_parser = account)]
     account: String,
     /// Their limit: a bid that the venue takes and nobody hits [default: about 1]
-    #[arg(long, value_parser = values::step)]
+    #[arg(long, value_parser = values::positive)]
     price: Option<Decimal>,
     /// Their quantity [default: about 0.001]
-    #[arg(long, value_parser = values::step)]
+    #[arg(long, value_parser = values::positive)]
     quantity: Option<Decimal>,
 }
 

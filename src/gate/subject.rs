@@ -2,13 +2,13 @@
 
 use crate::tenant::file::TenantFile;
 use anyhow::{Context, Result, ensure};
-use store::tenants::{MarketSetup, Setup, TenantSetup, VenueSetup};
+use store::tenants::{Setup, TenantSetup, VenueSetup};
 
 pub struct Subject {
     pub name: String,
     pub instrument: String,
     pub tenant: TenantSetup,
-    pub market: MarketSetup,
+    pub market: domain::Market,
     pub venue: VenueSetup,
     setup: Setup,
 }

@@ -1,6 +1,6 @@
 //! The command line of `intent-ledger order`.
 
-use client::{Decimal, Filter, OrderTerms, OrderType, Request, Side, State, TimeInForce, Timestamp};
+use client::{Decimal, Filter, OrderTerms, OrderType, Ref, Request, Side, State, TimeInForce, Timestamp};
 use std::fmt::Display;
 use std::time::Duration;
 use strum::VariantArray;
@@ -63,8 +63,8 @@ pub enum Action {
     },
     /// Cancel an order
     Cancel {
-        /// The order's intent id
-        target: String,
+        #[command(flatten)]
+        target: Target,
         /// Only if the order is still at this version
         #[arg(long, value_name = "VERSION")]
         expected_version: Option<u64>,
@@ -82,8 +82,19 @@ pub enum Action {
     CancelAll {
         /// Only in this market
         instrument: Option<String>,
+        /// Only the orders with this tag
+        #[arg(long)]
+        tag: Option<String>,
         #[command(flatten)]
         submit: Submit,
+    },
+    /// Have every order of the account canceled unless this command is repeated in time
+    CancelAllAfter {
+        /// 0 disarms it
+        seconds: u64,
+        /// Only the orders with this tag
+        #[arg(long)]
+        tag: Option<String>,
     },
     /// Stop an intent for good, unless it has already gone out
     Abandon { id: String },
@@ -94,6 +105,9 @@ pub enum Action {
         /// A state's name, or `open` for every order that can still trade
         #[arg(long, value_parser = in_state)]
         state: Option<Filter>,
+        /// Only those with this tag
+        #[arg(long)]
+        tag: Option<String>,
         /// The most intents to show
         #[arg(long, default_value_t = 100)]
         limit: u32,
@@ -109,6 +123,10 @@ pub enum Action {
     },
     /// Show the account's balances
     Balances,
+    /// Show the account's positions
+    Positions,
+    /// Show the markets, with their steps and limits
+    Markets,
 }
 
 #[derive(clap::Args)]
@@ -129,19 +147,34 @@ pub struct Order {
     /// buy or sell
     #[arg(value_parser = any_case::<Side>)]
     side: Side,
-    /// In the base asset
+    /// In the base asset or, with --sum, in the quote asset
     quantity: Decimal,
     /// A market, such as BTC-USD
     instrument: String,
     /// The limit or, with --market, the worst acceptable price
-    #[arg(long, required_unless_present = "market")]
+    #[arg(long, required_unless_present_any = ["market", "sum"])]
     price: Option<Decimal>,
     /// A market order
     #[arg(long)]
     market: bool,
-    /// gtc, ioc or fok [default: gtc, or ioc with --market]
+    /// A market buy that spends at most QUANTITY of the quote asset
+    #[arg(long, conflicts_with = "stop_price")]
+    sum: bool,
+    /// Make it a stop-limit order or, with --market, a stop order, which waits until the market trades at this price
+    #[arg(long, value_name = "PRICE")]
+    stop_price: Option<Decimal>,
+    /// gtc, ioc, fok, day or gtd [default: gtc; ioc for a market order; gtd with --expires-at]
     #[arg(long, value_parser = any_case::<TimeInForce>)]
     time_in_force: Option<TimeInForce>,
+    /// Have the venue cancel it at this RFC 3339 time
+    #[arg(long, value_name = "TIME")]
+    expires_at: Option<Timestamp>,
+    /// Let it only make the account's position smaller
+    #[arg(long)]
+    reduce_only: bool,
+    /// A label by which orders can be listed and canceled together
+    #[arg(long)]
+    tag: Option<String>,
     /// Have the venue reject it if it would trade at once
     #[arg(long)]
     post_only: bool,
@@ -152,13 +185,28 @@ pub struct Order {
 
 impl Order {
     pub fn request(self, account: &str) -> Request {
-        let order_type = if self.market { OrderType::Market } else { OrderType::Limit };
+        let order_type = match (self.market || self.sum, self.stop_price.is_some()) {
+            (false, false) => OrderType::Limit,
+            (true, false) => OrderType::Market,
+            (true, true) => OrderType::Stop,
+            (false, true) => OrderType::StopLimit,
+        };
         let mut terms = OrderTerms::new(account, &self.instrument, self.side, order_type, self.quantity);
+        if self.sum {
+            terms.quote_quantity = terms.quantity.take();
+        }
         terms.price = self.price;
-        terms.time_in_force = self.time_in_force.unwrap_or(terms.time_in_force);
+        terms.stop_price = self.stop_price;
+        terms.time_in_force =
+            self.time_in_force.or(self.expires_at.map(|_| TimeInForce::Gtd)).unwrap_or(terms.time_in_force);
+        terms.expires_at = self.expires_at;
         terms.post_only = self.post_only;
+        terms.reduce_only = self.reduce_only;
 
         let mut order = Request::order(&terms);
+        if let Some(tag) = &self.tag {
+            order = order.tag(tag);
+        }
         if let Some(time) = self.not_after {
             order = order.not_after(time);
         }
@@ -167,9 +215,32 @@ impl Order {
 }
 
 #[derive(clap::Args)]
-pub struct Amendment {
+#[group(required = true, multiple = false)]
+pub struct Target {
     /// The order's intent id
-    target: String,
+    target: Option<String>,
+    /// The order's ref, in place of its id
+    #[arg(long = "ref", value_name = "REF")]
+    reference: Option<Ref>,
+}
+
+impl Target {
+    pub fn cancel(self) -> Request {
+        self.reference.map_or_else(|| Request::cancel(&self.target.unwrap_or_default()), Request::cancel_ref)
+    }
+
+    fn amend(self, expected_version: u64) -> Request {
+        match self.reference {
+            Some(reference) => Request::amend_ref(reference, expected_version),
+            None => Request::amend(&self.target.unwrap_or_default(), expected_version),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Amendment {
+    #[command(flatten)]
+    target: Target,
     /// The order's version, as `order get` shows it. If it has moved on, the amend is rejected
     #[arg(long, value_name = "VERSION")]
     expected_version: u64,
@@ -186,7 +257,7 @@ pub struct Amendment {
 
 impl Amendment {
     pub fn request(self) -> Request {
-        let mut amend = Request::amend(&self.target, self.expected_version);
+        let mut amend = self.target.amend(self.expected_version);
         if let Some(price) = self.price {
             amend = amend.price(price);
         }

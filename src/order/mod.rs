@@ -54,19 +54,30 @@ impl Session {
                 return self.submit(order.request(self.account()?), submit).await;
             }
             Action::Cancel { target, expected_version, submit } => {
-                let mut cancel = Request::cancel(&target);
+                let mut cancel = target.cancel();
                 if let Some(version) = expected_version {
                     cancel = cancel.expected_version(version);
                 }
                 return self.submit(cancel, submit).await;
             }
             Action::Amend { amend, submit } => return self.submit(amend.request(), submit).await,
-            Action::CancelAll { instrument, submit } => {
+            Action::CancelAll { instrument, tag, submit } => {
                 let mut all = Request::cancel_all(self.account()?);
                 if let Some(instrument) = &instrument {
                     all = all.instrument(instrument);
                 }
+                if let Some(tag) = &tag {
+                    all = all.tag(tag);
+                }
                 return self.submit(all, submit).await;
+            }
+            Action::CancelAllAfter { seconds, tag } => {
+                let fires_at = self.client.cancel_all_after(self.account()?, tag.as_deref(), seconds).await?;
+                let armed =
+                    |at| format!("The orders are canceled at {at} unless this is repeated before then.");
+                self.out.show(&json!({"fires_at": fires_at}), || {
+                    vec![fires_at.map_or("Disarmed.".into(), armed)]
+                })?;
             }
             Action::Get { id, wait } => {
                 self.out.id(&id)?;
@@ -77,10 +88,13 @@ impl Session {
                 return self.out.outcome(&id, &self.client.abandon(&id).await.outcome, false);
             }
             Action::History { id } => self.out.history(&self.client.history(&id).await?)?,
-            Action::List { state, limit, cursor } => {
+            Action::List { state, tag, limit, cursor } => {
                 let mut filter = state.unwrap_or_default().limit(limit);
                 if let Some(account) = &self.account {
                     filter = filter.account(account);
+                }
+                if let Some(tag) = &tag {
+                    filter = filter.tag(tag);
                 }
                 if let Some(cursor) = &cursor {
                     filter = filter.after(cursor);
@@ -88,6 +102,8 @@ impl Session {
                 self.out.listing(&self.client.list(&filter).await?)?;
             }
             Action::Watch { cursor } => self.watch(cursor.as_deref()).await?,
+            Action::Positions => self.out.positions(&self.client.positions(self.account()?).await?)?,
+            Action::Markets => self.out.markets(&self.client.markets().await?)?,
             Action::Balances => {
                 let account = self.account()?;
                 self.out.balances(&self.client.balances(account).await?)?;

@@ -1,7 +1,7 @@
 //! Output for people, or JSON. Every line for people passes through [`plain`].
 
 use anyhow::Result;
-use client::{Balance, Fill, Intent, Kind, Listing, Step};
+use client::{Balance, Fill, Intent, Kind, Listing, Market, Position, Step};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -70,6 +70,33 @@ impl Printer {
         });
         self.show(&json!({"balances": balances}), || table(["ASSET", "TOTAL", "HELD", "AVAILABLE"], rows))
     }
+
+    pub fn positions(&self, positions: &BTreeMap<String, Position>) -> Result<()> {
+        let rows = positions.iter().map(|(market, it)| [market.clone(), it.net_quantity.to_string()]);
+        self.show(&json!({"positions": positions}), || table(["MARKET", "NET QUANTITY"], rows))
+    }
+
+    pub fn markets(&self, markets: &[Market]) -> Result<()> {
+        let row = |Market { name, status, contract, tick, lot, limits, .. }: &Market| {
+            let limits = json!(limits);
+            let stated = limits.as_object().into_iter().flatten();
+            let stated = stated.filter_map(|(name, limit)| Some(format!("{name} {}", limit.as_str()?)));
+            [
+                name.clone(),
+                status.to_string(),
+                contract.base.clone(),
+                contract.quote.clone(),
+                contract.settlement.to_string(),
+                contract.multiplier.to_string(),
+                tick.to_string(),
+                lot.to_string(),
+                Vec::from_iter(stated).join(", "),
+            ]
+        };
+        let heads =
+            ["MARKET", "STATUS", "BASE", "QUOTE", "SETTLEMENT", "MULTIPLIER", "TICK", "LOT", "LIMITS"];
+        self.show(&json!({"markets": markets}), || table(heads, markets.iter().map(row)))
+    }
 }
 
 /// Escapes whatever could move the cursor, or hide or reorder text: venues and other clients write some of it.
@@ -95,9 +122,14 @@ pub fn describe(intent: &Intent) -> String {
                 (", account ", "account"),
             ],
         ),
-        Kind::Cancel => ("cancel", &[(" ", "target")]),
-        Kind::Amend => ("amend", &[(" ", "target"), (", quantity ", "quantity"), (", price ", "price")]),
-        Kind::CancelAll => ("cancel all", &[(" in ", "instrument"), (", account ", "account")]),
+        Kind::Cancel => ("cancel", &[(" ", "target"), (" ref ", "target_ref")]),
+        Kind::Amend => (
+            "amend",
+            &[(" ", "target"), (" ref ", "target_ref"), (", quantity ", "quantity"), (", price ", "price")],
+        ),
+        Kind::CancelAll => {
+            ("cancel all", &[(" in ", "instrument"), (", account ", "account"), (", tag ", "tag")])
+        }
     };
     let mut text = verb.to_owned();
     for (before, field) in parts {

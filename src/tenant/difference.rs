@@ -1,8 +1,9 @@
 //! Shows a setup, or a change to one, in the tenant file's own words.
 
 use super::duration::{spell, spell_retention};
+use domain::{Contract, Decimal, Market, Settlement};
 use std::collections::HashMap;
-use store::tenants::{MarketSetup, Setup, TenantSetup, VenueSetup};
+use store::tenants::{Setup, TenantSetup, VenueSetup};
 use toml::Value;
 
 /// A table's keys, and the values of those that are set.
@@ -49,8 +50,10 @@ fn tables(setup: &Setup) -> Vec<(String, Fields)> {
         tables.push((format!("[tenants.{name}]"), tenant(it)));
         let markets = setup.markets.range((name.clone(), String::new())..);
         for ((_, instrument), it) in markets.take_while(|((tenant, _), _)| tenant == name) {
-            let quote = if instrument.contains('.') { "\"" } else { "" };
-            tables.push((format!("[tenants.{name}.markets.{quote}{instrument}{quote}]"), market(it)));
+            let is_bare = instrument.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+            // A JSON string with no control characters is also a TOML one.
+            let key = if is_bare { instrument.clone() } else { serde_json::json!(instrument).to_string() };
+            tables.push((format!("[tenants.{name}.markets.{key}]"), market(instrument, it)));
         }
     }
     tables
@@ -82,6 +85,8 @@ fn tenant(tenant: &TenantSetup) -> Fields {
         ("max_unknown", set(tenant.max_unknown)),
         ("orders_per_second", set(tenant.orders_per_second)),
         ("cancels_per_second", set(tenant.cancels_per_second)),
+        ("max_open_orders", tenant.max_open_orders.and_then(set)),
+        ("orders_per_second_per_account", tenant.orders_per_second_per_account.and_then(set)),
         ("data_owner", tenant.owners.data.as_deref().and_then(set)),
         ("on_call_owner", tenant.owners.on_call.as_deref().and_then(set)),
         ("order_state_owner", tenant.owners.order_state.as_deref().and_then(set)),
@@ -90,12 +95,26 @@ fn tenant(tenant: &TenantSetup) -> Fields {
     ]
 }
 
-fn market(market: &MarketSetup) -> Fields {
+/// The keys that most markets leave at their defaults are shown only where they differ.
+fn market(name: &str, market: &Market) -> Fields {
+    let Contract { base, quote, multiplier, settlement } = &market.contract;
+    let is_implied = name == format!("{base}-{quote}") && name.matches('-').count() == 1;
+    let limits = market.limits.as_deref().cloned().unwrap_or_default();
+    let amount = |amount: Option<Decimal>| set(amount?.to_string());
     vec![
         ("venue", set(market.venue.as_str())),
+        ("symbol", market.symbol.as_deref().and_then(set)),
+        ("base", set(base.as_str()).filter(|_| !is_implied)),
+        ("quote", set(quote.as_str()).filter(|_| !is_implied)),
+        ("multiplier", set(multiplier.to_string()).filter(|_| *multiplier != 1.into())),
+        ("settlement", set(settlement.to_string()).filter(|_| *settlement != Settlement::Spot)),
         ("tick", set(market.tick.to_string())),
         ("lot", set(market.lot.to_string())),
         ("fee_allowance", set(market.fee_allowance.to_string())),
+        ("min_notional", amount(limits.min_notional)),
+        ("max_notional", amount(limits.max_notional)),
+        ("max_quantity", amount(limits.max_quantity)),
+        ("price_band", amount(limits.price_band)),
         ("enabled", set(market.enabled)),
     ]
 }

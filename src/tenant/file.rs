@@ -1,32 +1,21 @@
 //! Reads a tenant file. Every mistake names its line.
 
 use super::duration;
-use super::values::{self, Checked};
+use super::table::{Source, Table};
+use super::values;
 use anyhow::{Error, Result, anyhow};
 use chrono::TimeDelta;
-use domain::{Owners, Retention};
+use domain::{Contract, Limits, Market, Owners, Retention, Settlement};
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use store::tenants::{MarketSetup, Setup, TenantSetup, VenueSetup};
-use toml::de::{DeTable, DeValue};
+use store::tenants::{Setup, TenantSetup, VenueSetup};
+use toml::de::DeTable;
 
 pub struct TenantFile {
     pub setup: Setup,
     source: Source,
     /// Where each market names its venue.
     bindings: BTreeMap<(String, String), usize>,
-}
-
-struct Source {
-    name: String,
-    text: String,
-}
-
-impl Source {
-    fn mistake(&self, offset: usize, complaint: impl Display) -> Error {
-        let line = 1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
-        anyhow!("{}, line {line}: {complaint}", self.name)
-    }
 }
 
 impl TenantFile {
@@ -44,12 +33,13 @@ impl TenantFile {
         }
         for (name, table) in file.named("tenants", values::name)? {
             setup.tenants.insert(name.clone(), tenant(&table)?);
-            for (instrument, table) in table.named("markets", values::instrument)? {
+            for (instrument, table) in table.named("markets", values::market_name)? {
                 bindings.insert((name.clone(), instrument.clone()), table.offset_of("venue"));
                 if !table.entries.contains_key("fee_allowance") {
                     setup.without_fee_allowance.insert((name.clone(), instrument.clone()));
                 }
-                setup.markets.insert((name.clone(), instrument), market(&table)?);
+                let market = market(&instrument, &table)?;
+                setup.markets.insert((name.clone(), instrument), market);
             }
         }
         anyhow::ensure!(
@@ -107,6 +97,8 @@ fn tenant(table: &Table) -> Result<TenantSetup> {
         "max_unknown",
         "orders_per_second",
         "cancels_per_second",
+        "max_open_orders",
+        "orders_per_second_per_account",
         "data_owner",
         "on_call_owner",
         "order_state_owner",
@@ -119,6 +111,8 @@ fn tenant(table: &Table) -> Result<TenantSetup> {
         max_unknown: table.optional("max_unknown", values::limit)?.unwrap_or(1000),
         orders_per_second: table.optional("orders_per_second", values::limit)?.unwrap_or(100_000),
         cancels_per_second: table.optional("cancels_per_second", values::limit)?.unwrap_or(100_000),
+        max_open_orders: table.optional("max_open_orders", values::limit)?,
+        orders_per_second_per_account: table.optional("orders_per_second_per_account", values::limit)?,
         owners: Owners {
             data: table.optional("data_owner", values::one_line)?,
             on_call: table.optional("on_call_owner", values::one_line)?,
@@ -136,76 +130,63 @@ fn retention(table: &Table) -> Result<Retention> {
     })
 }
 
-fn market(table: &Table) -> Result<MarketSetup> {
-    table.has_only(&["venue", "tick", "lot", "fee_allowance", "enabled"])?;
-    Ok(MarketSetup {
-        venue: table.required("venue", values::name)?,
-        tick: table.required("tick", values::step)?,
-        lot: table.required("lot", values::step)?,
+fn market(name: &str, table: &Table) -> Result<Market> {
+    table.has_only(&[
+        "venue",
+        "symbol",
+        "base",
+        "quote",
+        "multiplier",
+        "settlement",
+        "tick",
+        "lot",
+        "fee_allowance",
+        "min_notional",
+        "max_notional",
+        "max_quantity",
+        "price_band",
+        "enabled",
+    ])?;
+    let venue = table.required("venue", values::name)?;
+    let (tick, lot) = (table.required("tick", values::positive)?, table.required("lot", values::positive)?);
+    Ok(Market {
+        symbol: table.optional("symbol", values::market_name)?.filter(|symbol| symbol != name),
         fee_allowance: table.optional("fee_allowance", values::share)?.unwrap_or_default(),
+        limits: limits(table)?.if_any(),
         enabled: table.optional("enabled", values::flag)?.unwrap_or(true),
+        ..Market::new(&venue, contract(name, table)?, tick, lot)
     })
 }
 
-/// Its values are read as they were typed, so a number never passes through a float.
-struct Table<'a> {
-    source: &'a Source,
-    entries: &'a DeTable<'a>,
-    offset: usize,
+/// This is the only place that reads assets from a market's name.
+fn contract(name: &str, table: &Table) -> Result<Contract> {
+    let in_name = name.split_once('-').filter(|(_, quote)| !quote.contains('-'));
+    let asset = |key, in_name: Option<&str>| {
+        let implied = || values::market_name(in_name?.trim()).ok();
+        let asset = table.optional(key, values::market_name)?.or_else(implied);
+        asset.ok_or_else(|| table.mistake(key, "is missing, and the market's name is not BASE-QUOTE"))
+    };
+    let contract = Contract {
+        base: asset("base", in_name.map(|(base, _)| base))?,
+        quote: asset("quote", in_name.map(|(_, quote)| quote))?,
+        multiplier: table.optional("multiplier", values::positive)?.unwrap_or(1.into()),
+        settlement: table.optional("settlement", values::settlement)?.unwrap_or(Settlement::Spot),
+    };
+    if contract.base == contract.quote && contract.settlement == Settlement::Spot {
+        return Err(table.mistake("quote", "must differ from `base`"));
+    }
+    Ok(contract)
 }
 
-impl Table<'_> {
-    fn offset_of(&self, key: &str) -> usize {
-        self.entries.get_key_value(key).map_or(self.offset, |(key, _)| key.span().start)
+fn limits(table: &Table) -> Result<Limits> {
+    let limits = Limits {
+        min_notional: table.optional("min_notional", values::positive)?,
+        max_notional: table.optional("max_notional", values::positive)?,
+        max_quantity: table.optional("max_quantity", values::positive)?,
+        price_band: table.optional("price_band", values::band)?,
+    };
+    if limits.max_notional.is_some() && limits.min_notional > limits.max_notional {
+        return Err(table.mistake("min_notional", "must not be above `max_notional`"));
     }
-
-    fn mistake(&self, key: &str, complaint: impl Display) -> Error {
-        self.source.mistake(self.offset_of(key), format_args!("`{}` {complaint}", key.escape_debug()))
-    }
-
-    fn keys(&self) -> impl Iterator<Item = &str> {
-        self.entries.keys().map(|key| key.get_ref().as_ref())
-    }
-
-    fn has_only(&self, known: &[&str]) -> Result<()> {
-        match self.keys().find(|key| !known.contains(key)) {
-            Some(key) => {
-                Err(self.mistake(key, format_args!("does not belong here; these do: {}", known.join(", "))))
-            }
-            None => Ok(()),
-        }
-    }
-
-    fn optional<T>(&self, key: &str, check: fn(&str) -> Checked<T>) -> Result<Option<T>> {
-        let Some(value) = self.entries.get(key) else { return Ok(None) };
-        let checked = match value.get_ref() {
-            DeValue::String(text) => check(text.trim()),
-            DeValue::Array(_) | DeValue::Table(_) => Err("must be a single value".into()),
-            _ => check(&self.source.text[value.span()].replace('_', "")),
-        };
-        checked.map(Some).map_err(|complaint| self.mistake(key, complaint))
-    }
-
-    fn required<T>(&self, key: &str, check: fn(&str) -> Checked<T>) -> Result<T> {
-        self.optional(key, check)?.ok_or_else(|| self.mistake(key, "is missing from this table"))
-    }
-
-    fn table(&self, key: &str) -> Result<Option<Self>> {
-        match self.entries.get(key).map(|value| value.get_ref()) {
-            None => Ok(None),
-            Some(DeValue::Table(entries)) => Ok(Some(Self { entries, offset: self.offset_of(key), ..*self })),
-            Some(_) => Err(self.mistake(key, "must be a table, with a header such as [tenants.acme]")),
-        }
-    }
-
-    /// The tables under `key`, by their names.
-    fn named(&self, key: &str, check: fn(&str) -> Checked<String>) -> Result<Vec<(String, Self)>> {
-        let Some(parent) = self.table(key)? else { return Ok(Vec::new()) };
-        let mut tables = Vec::new();
-        for name in parent.keys() {
-            let name = check(name).map_err(|complaint| parent.mistake(name, complaint))?;
-            tables.extend(parent.table(&name)?.map(|table| (name, table)));
-        }
-        Ok(tables)
-    }
+    Ok(limits)
 }

@@ -4,6 +4,7 @@ mod difference;
 mod duration;
 pub mod file;
 mod key;
+mod table;
 pub mod values;
 
 use crate::database::Database;

@@ -1,6 +1,6 @@
 //! The rules for single values of a tenant file. No complaint quotes a value, which could be a secret.
 
-use domain::Decimal;
+use domain::{Decimal, Settlement};
 
 /// A value, or the rest of a sentence that begins with its name.
 pub type Checked<T> = Result<T, String>;
@@ -19,15 +19,14 @@ pub fn name(text: &str) -> Checked<String> {
     accept(text, is_valid, "must be 1 to 63 of a-z, 0-9, `-` and `_`, and begin with a letter or digit")
 }
 
-pub fn instrument(text: &str) -> Checked<String> {
-    let is_asset = |asset| is_word(asset, 31, |c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_'));
-    let is_valid = domain::assets_of(text)
-        .is_some_and(|(base, quote)| is_asset(base) && is_asset(quote) && base != quote);
-    accept(
-        text,
-        is_valid,
-        "must be BASE-QUOTE, such as BTC-USD: two assets of up to 31 letters, digits, `.` and `_`",
-    )
+/// The name of a market or an asset, or a venue's symbol.
+pub fn market_name(text: &str) -> Checked<String> {
+    domain::check_market_name(text).map_err(|error| error.to_string())?;
+    accept(text, text == text.trim(), "must not begin or end with a space")
+}
+
+pub fn settlement(text: &str) -> Checked<Settlement> {
+    text.to_ascii_lowercase().parse().map_err(|_| "must be spot or external".into())
 }
 
 /// Without a slash at its end.
@@ -64,14 +63,18 @@ pub fn limit(text: &str) -> Checked<u32> {
     Ok(limit.ok_or("must be a whole number from 1 to 1000000000")?)
 }
 
-/// A tick or a lot.
-pub fn step(text: &str) -> Checked<Decimal> {
+pub fn positive(text: &str) -> Checked<Decimal> {
     Ok(Some(decimal(text)?).filter(Decimal::is_positive).ok_or("must be greater than zero")?)
 }
 
 pub fn share(text: &str) -> Checked<Decimal> {
     let share = Some(decimal(text)?).filter(|share| !share.is_negative() && *share < Decimal::from(1));
     Ok(share.ok_or("must be at least 0 and below 1; 0.1% is \"0.001\"")?)
+}
+
+pub fn band(text: &str) -> Checked<Decimal> {
+    let band = Some(decimal(text)?).filter(|band| band.is_positive() && *band <= Decimal::from(1));
+    Ok(band.ok_or("must be above 0 and at most 1; 10% is \"0.1\"")?)
 }
 
 fn decimal(text: &str) -> Checked<Decimal> {

@@ -12,14 +12,14 @@ pub struct Check {
     /// The tenant that places the test orders
     #[arg(long, default_value = "acme", value_parser = settings::tenant_name)]
     tenant: String,
-    /// Their market
-    #[arg(long, default_value = "BTC-USD", value_parser = values::instrument)]
+    /// Their market, by the venue's symbol
+    #[arg(long, default_value = "BTC-USD", value_parser = values::market_name)]
     market: String,
     /// The market's price step
-    #[arg(long, default_value = "0.01", value_parser = values::step)]
+    #[arg(long, default_value = "0.01", value_parser = values::positive)]
     tick: Decimal,
     /// The market's quantity step
-    #[arg(long, default_value = "0.00000001", value_parser = values::step)]
+    #[arg(long, default_value = "0.00000001", value_parser = values::positive)]
     lot: Decimal,
     #[command(flatten)]
     test: TestSettings,

@@ -1,4 +1,4 @@
-//! `halt` and `resume`, of a venue, a tenant or a market.
+//! `halt` and `resume`, of a venue, a tenant, a market or an account.
 
 use crate::operator::remote::{Console, any_case, or_blank, time};
 use crate::order::print::table;
@@ -17,23 +17,45 @@ pub struct Args {
     /// Only this market of the tenant
     #[arg(long, requires = "tenant", conflicts_with = "venue", value_name = "INSTRUMENT")]
     market: Option<String>,
+    /// Only this account of the tenant. Withdrawals from it are refused too
+    #[arg(long, requires = "tenant", conflicts_with_all = ["venue", "market"])]
+    account: Option<String>,
     /// Why, for the record
     #[arg(long)]
     reason: String,
 }
 
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct HaltArgs {
+    #[command(flatten)]
+    covered: Args,
+    /// Also cancel the open orders that it covers
+    #[arg(long)]
+    cancel_open: bool,
+}
+
 impl Args {
     fn scope(&self) -> Scope {
-        match (self.tenant.clone(), self.market.clone()) {
-            (Some(tenant), Some(instrument)) => Scope::Market { tenant, instrument },
-            (Some(tenant), None) => Scope::Tenant { tenant },
-            (None, _) => Scope::Venue { venue: or_blank(self.venue.as_ref()) },
+        match (self.tenant.clone(), self.market.clone(), self.account.clone()) {
+            (Some(tenant), Some(instrument), _) => Scope::Market { tenant, instrument },
+            (Some(tenant), None, Some(account)) => Scope::Account { tenant, account },
+            (Some(tenant), None, None) => Scope::Tenant { tenant },
+            (None, ..) => Scope::Venue { venue: or_blank(self.venue.as_ref()) },
         }
     }
 }
 
-pub async fn halt(args: Args, Console { api, out, .. }: &Console) -> Result<()> {
-    let in_force = api.halt(&args.scope(), &args.reason).await?;
+pub async fn halt(
+    HaltArgs { covered, cancel_open }: HaltArgs,
+    Console { api, out, .. }: &Console,
+) -> Result<()> {
+    let (scope, reason) = (covered.scope(), &covered.reason);
+    let in_force = if cancel_open {
+        api.halt_and_cancel(&scope, reason).await?
+    } else {
+        api.halt(&scope, reason).await?
+    };
     out.show(&in_force, || lines(&in_force.halts))
 }
 

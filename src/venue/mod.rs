@@ -16,7 +16,7 @@ pub enum Venue {
     /// Show each venue's link, and the halts in force
     Status(Remote<Status>),
     /// Stop new orders and amends at a venue. Cancels go on
-    Halt(Remote<halt::Args>),
+    Halt(Remote<halt::HaltArgs>),
     /// Lift a venue's halt
     Resume(Remote<halt::Args>),
     /// Take a venue out of use, and disable its markets. Applying it again brings it back

@@ -65,7 +65,7 @@ fn text<'a>(info: &'a Value, pointer: &str) -> &'a str {
     info.pointer(pointer).and_then(Value::as_str).unwrap()
 }
 
-fn acme(info: &Value) -> Tenant {
+pub fn acme(info: &Value) -> Tenant {
     Tenant::new("acme", Api::new(text(info, "/api_url"), text(info, "/tenants/acme/api_key")))
 }
 

@@ -4,11 +4,13 @@ use crate::console::Visitor;
 use crate::dev::Home;
 use crate::world::{Api, BINARY, until};
 use client::faults::VenueControl;
+use domain::Feature;
 use protocol::faults::Faults;
 use rig::{Port, ReferenceVenue, ScratchDir};
 use serde_json::{Value, json};
 use std::fs;
 use std::process::Output;
+use strum::VariantArray;
 
 const TEST_TOKEN: &str = "the-test-token";
 
@@ -118,6 +120,11 @@ async fn the_check_passes_a_sound_venue_and_shows_each_flaw() {
         (Faults { no_dedup: true, ..healthy() }, Some("the outcome `duplicate`")),
         (Faults { ignore_fences: true, ..healthy() }, Some("the outcome `fenced`")),
         (Faults { ignore_expected_version: true, ..healthy() }, Some("a record with the status `rejected`")),
+        (Faults { undeclared_features: Feature::VARIANTS.into(), ignore_features: true, ..healthy() }, None),
+        (
+            Faults { undeclared_features: vec![Feature::Gtd], ignore_features: true, ..healthy() },
+            Some("FAIL  A stop waits"),
+        ),
     ] {
         bench.control.inject(|it| *it = faults).await.unwrap();
         let output = bench.run(&format!("venue check {}", bench.venue.url()));

@@ -1,5 +1,8 @@
 //! The whole ledger as processes, on real PostgreSQL and Kafka. Each test has a [`world::World`] of its own.
 
+// The SDK's example, which `trading` includes, knows the crate by its published name.
+extern crate client as intent_ledger_client;
+
 mod abandoning;
 mod alerts;
 mod amending;
@@ -37,6 +40,7 @@ mod sql;
 mod tenancy;
 mod tenant_file;
 mod traces;
+mod trading;
 mod unknown;
 mod unknown_cap;
 mod upgrade;

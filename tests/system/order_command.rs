@@ -26,7 +26,7 @@ async fn exits(code: i32, mut command: Command) -> String {
     String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
 }
 
-async fn json_of(world: &World, code: i32, line: &str) -> Value {
+pub async fn json_of(world: &World, code: i32, line: &str) -> Value {
     let printed = exits(code, as_acme(world, &format!("{line} --json"))).await;
     serde_json::from_str(printed.lines().next().unwrap()).unwrap()
 }

@@ -71,7 +71,8 @@ async fn a_marker_in_client_ids_reaches_no_log_trace_metric_topic_or_venue() {
     world.venue.link().lose_reply_to(MARKER);
     let acme = &world.acme;
 
-    let order = acme.rest(with(buy("1", "60000"), marked(1))).await;
+    let order = acme.rest(with(with(buy("1", "60000"), marked(1)), json!({"tag": MARKER}))).await;
+    acme.sdk().cancel_all_after("demo", Some(MARKER), 600).await.unwrap();
     let amend = acme.place(with(order.amendment(1, json!({"price": "60001"})), marked(2))).await;
     amend.reaches(State::VenueConfirmedApplied).await;
     acme.submit(with(buy("2", "60000"), marked(1))).await.expect(409);

@@ -171,7 +171,7 @@ async fn a_mistake_names_its_line_and_changes_nothing() {
         ("\"1500ms\"", "1500", "line 3: `answer_timeout` must be a duration with its unit"),
         ("= 50", "= 0", "line 6: `max_unknown` must be a whole number"),
         ("7y", "6M", "line 8: `audit_detail` has the unit `m`, which is ambiguous"),
-        ("BTC-USD", "BTCUSD", "line 10: `BTCUSD` must be BASE-QUOTE"),
+        ("BTC-USD", "BTCUSD", "line 10: `base` is missing"),
         ("tick = \"0.01\"", "", "line 10: `tick` is missing"),
         ("\"main\"", "\"mian\"", "line 11: acme's market BTC-USD names the venue `mian`"),
         ("0.01", "0,01", "line 12: `tick` must be a decimal number"),

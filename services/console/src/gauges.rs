@@ -94,6 +94,7 @@ fn scope_name(scope: &Scope) -> &'static str {
         Scope::Venue { .. } => "venue",
         Scope::Tenant { .. } => "tenant",
         Scope::Market { .. } => "market",
+        Scope::Account { .. } => "account",
     }
 }
 

@@ -108,16 +108,23 @@ impl LoadShedder {
             let refusal = if is_full {
                 Problem::new(ProblemCode::Overloaded, "The ledger is behind. Repeat with the same id.")
             } else if !allowance.take(per_second, batch, now) {
-                Problem::new(
-                    ProblemCode::RateLimited,
-                    format!("The limit is {per_second} a second. Repeat with the same id."),
-                )
+                rate_limited(per_second)
             } else {
                 continue;
             };
             counters::shed(tenant, refusal.code).increment(1);
             *item = Err(refusal);
         }
+    }
+
+    /// For a request that is no intent.
+    pub fn count_as_cancel(&self, tenant: &Tenant) -> Result<(), Problem> {
+        let per_second = tenant.cancels_per_second;
+        if lock(&self.0).tenants.entry(tenant.id).or_default().cancels.take(per_second, 1, Instant::now()) {
+            return Ok(());
+        }
+        counters::shed(tenant, ProblemCode::RateLimited).increment(1);
+        Err(rate_limited(per_second))
     }
 
     pub fn note_admitted(&self, decided: &Decided) {
@@ -156,4 +163,11 @@ impl LoadShedder {
             }
         }
     }
+}
+
+fn rate_limited(per_second: u32) -> Problem {
+    Problem::new(
+        ProblemCode::RateLimited,
+        format!("The limit is {per_second} a second. Repeat with the same id."),
+    )
 }

@@ -5,6 +5,7 @@ mod recorder;
 mod recovery;
 mod retention;
 mod sweep;
+mod switches;
 mod telemetry;
 
 use bus::Bus;
@@ -18,6 +19,7 @@ pub async fn run(store: Store, bus: Bus, shutdown: Shutdown) -> anyhow::Result<(
     tokio::join!(
         recorder::run(&store, &bus, &shutdown),
         shutdown.run_until_cancelled(sweep::run(&store)),
+        shutdown.run_until_cancelled(switches::run(&store)),
         shutdown.run_until_cancelled(recovery::run(&store)),
         shutdown.run_until_cancelled(recovery::warn_of_asynchronous_standby(&store)),
         shutdown.run_until_cancelled(retention::run(&store)),

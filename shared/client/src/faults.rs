@@ -2,8 +2,8 @@
 
 use domain::{Decimal, Record, Ref};
 use protocol::faults::{
-    Arrival, Arrivals, BustTrade, CloseOrder, Counts, Faults, FillOrder, Orders, OwnOrder, Released,
-    ShiftPosition, TrimOrder,
+    Arrival, Arrivals, BustTrade, CloseOrder, Counts, Faults, FillOrder, LastPrice, Orders, OwnOrder,
+    Released, ShiftPosition, TrimOrder,
 };
 use reqwest::{Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
@@ -119,6 +119,18 @@ impl VenueControl {
     /// Gives each order whose latest version is misreported a new one.
     pub async fn correct(&self) -> Result<()> {
         send(self.request(Method::POST, "correct")).await.map(drop)
+    }
+
+    /// Someone else trades at this price, which triggers the stops that it reaches.
+    pub async fn trade_at(&self, instrument: &str, price: Decimal) -> Result<()> {
+        send(self.request(Method::POST, "price").json(&LastPrice { instrument: instrument.into(), price }))
+            .await
+            .map(drop)
+    }
+
+    /// Expires the `day` orders now.
+    pub async fn end_day(&self) -> Result<()> {
+        send(self.request(Method::POST, "end-day")).await.map(drop)
     }
 
     pub async fn place_own(&self, order: &OwnOrder) -> Result<Record> {

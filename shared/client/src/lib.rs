@@ -13,13 +13,13 @@ pub mod faults;
 pub mod operator;
 
 pub use domain::{
-    Acknowledgment, Decimal, Fill, Kind, OrderTerms, OrderType, Reason, Side, State, Step, TimeInForce,
-    Timestamp,
+    Acknowledgment, Contract, Decimal, Feature, Fill, Kind, Limits, OrderTerms, OrderType, Reason, Ref,
+    Settlement, Side, State, Step, TimeInForce, Timestamp,
 };
 pub use error::Error;
 pub use events::{Event, Events};
 pub use outcome::{Doubt, Outcome, Reply};
-pub use protocol::client::{Balance, Exposure, Intent, Listing};
+pub use protocol::client::{Balance, Exposure, Intent, Listing, Market, MarketStatus, Position};
 pub use protocol::problem::{Problem, ProblemCode};
 pub use read::Filter;
 pub use request::Request;

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 pub use protocol::operator::*;
 
-/// Reads, fundings, halts and resumes are repeated after a passing failure, as that is harmless.
+/// Reads, fundings, reference prices, halts and resumes are repeated after a passing failure, as that is harmless.
 /// Any other action is tried once.
 #[derive(Clone)]
 pub struct OperatorClient(Client);
@@ -72,6 +72,11 @@ impl OperatorClient {
 
     pub async fn requery(&self, tenant: &str, reference: Ref, reason: &str) -> Result<IntentSummary, Error> {
         self.act(&intent_path(tenant, reference, "/requery")?, &why(reason)).await
+    }
+
+    /// The ledger pursues the cancel until the order closes.
+    pub async fn cancel(&self, tenant: &str, order: Ref, reason: &str) -> Result<IntentSummary, Error> {
+        self.act(&intent_path(tenant, order, "/cancel")?, &why(reason)).await
     }
 
     pub async fn assign(
@@ -142,8 +147,27 @@ impl OperatorClient {
         post(&self.0, &format!("{}/halt", scope_path(scope)?), &why(reason)).await
     }
 
+    /// Halts, and cancels the open orders that the halt covers.
+    pub async fn halt_and_cancel(&self, scope: &Scope, reason: &str) -> Result<Halts, Error> {
+        let request = HaltRequest { reason: reason.into(), cancel_open: true };
+        post(&self.0, &format!("{}/halt", scope_path(scope)?), &request).await
+    }
+
     pub async fn resume(&self, scope: &Scope, reason: &str) -> Result<Halts, Error> {
         post(&self.0, &format!("{}/resume", scope_path(scope)?), &why(reason)).await
+    }
+
+    pub async fn reference_prices(&self, tenant: &str) -> Result<ReferencePrices, Error> {
+        self.get(&format!("tenants/{}/reference-prices", segment(tenant)?), &()).await
+    }
+
+    pub async fn set_reference_prices(
+        &self,
+        tenant: &str,
+        prices: &NewPrices,
+    ) -> Result<ReferencePrices, Error> {
+        let path = format!("tenants/{}/reference-prices", segment(tenant)?);
+        self.0.attempts().call(Method::PUT, &path, |call| call.json(prices)).await?.read()
     }
 
     pub async fn gates(&self) -> Result<Gates, Error> {
@@ -202,6 +226,9 @@ fn scope_path(scope: &Scope) -> Result<String, Error> {
         Scope::Venue { venue } => format!("venues/{}", segment(venue)?),
         Scope::Tenant { tenant } => format!("tenants/{}", segment(tenant)?),
         Scope::Market { tenant, instrument } => market_path(tenant, instrument)?,
+        Scope::Account { tenant, account } => {
+            format!("tenants/{}/accounts/{}", segment(tenant)?, segment(account)?)
+        }
     })
 }
 

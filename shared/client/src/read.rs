@@ -3,7 +3,9 @@
 use crate::transport::segment;
 use crate::{Client, Doubt, Error, Outcome};
 use domain::{State, Step};
-use protocol::client::{Balance, Balances, Exposure, History, Intent, Listing};
+use protocol::client::{
+    Balance, Balances, Exposure, History, Intent, Listing, Market, Markets, Position, Positions,
+};
 use reqwest::Method;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -19,6 +21,7 @@ const POLL: Duration = Duration::from_millis(250);
 pub struct Filter {
     account: Option<String>,
     state: Option<String>,
+    tag: Option<String>,
     cursor: Option<String>,
     limit: Option<u32>,
 }
@@ -35,6 +38,10 @@ impl Filter {
     /// Every order that can still trade, unsettled ones included.
     pub fn open(self) -> Self {
         Self { state: Some("open".into()), ..self }
+    }
+
+    pub fn tag(self, tag: &str) -> Self {
+        Self { tag: Some(tag.into()), ..self }
     }
 
     /// Continues from a page's `next_cursor`.
@@ -91,6 +98,15 @@ impl Client {
     /// By asset.
     pub async fn balances(&self, account: &str) -> Result<BTreeMap<String, Balance>, Error> {
         Ok(self.read::<Balances>(&format!("accounts/{}/balances", segment(account)?), &()).await?.balances)
+    }
+
+    /// By market.
+    pub async fn positions(&self, account: &str) -> Result<BTreeMap<String, Position>, Error> {
+        Ok(self.read::<Positions>(&format!("accounts/{}/positions", segment(account)?), &()).await?.positions)
+    }
+
+    pub async fn markets(&self) -> Result<Vec<Market>, Error> {
+        Ok(self.read::<Markets>("markets", &()).await?.markets)
     }
 
     pub async fn exposure(&self, account: &str) -> Result<Exposure, Error> {

@@ -1,6 +1,6 @@
 //! What to ask for. The id is part of the value, so submitting it again is a replay.
 
-use domain::{Decimal, Kind, OrderTerms, OrderType, Side, TimeInForce, Timestamp};
+use domain::{Decimal, Kind, OrderTerms, OrderType, Ref, Side, TimeInForce, Timestamp};
 use serde::Serialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -43,6 +43,31 @@ impl Request {
         Self::order(&OrderTerms::new(account, instrument, side, OrderType::Market, quantity))
     }
 
+    /// A market buy that spends at most `sum` of the quote asset.
+    pub fn buy_for(account: &str, instrument: &str, sum: Decimal) -> Self {
+        Self::order(&OrderTerms::buy_for(account, instrument, sum))
+    }
+
+    /// A market order once the market trades at `stop_price`. A buy under a hold also needs a [`price`](Self::price).
+    pub fn stop(account: &str, instrument: &str, side: Side, quantity: Decimal, stop_price: Decimal) -> Self {
+        Self::order(&OrderTerms::new(account, instrument, side, OrderType::Stop, quantity))
+            .set("stop_price", stop_price)
+    }
+
+    /// A limit order at `price` once the market trades at `stop_price`.
+    pub fn stop_limit(
+        account: &str,
+        instrument: &str,
+        side: Side,
+        quantity: Decimal,
+        stop_price: Decimal,
+        price: Decimal,
+    ) -> Self {
+        Self::stop(account, instrument, side, quantity, stop_price)
+            .set("order_type", OrderType::StopLimit)
+            .price(price)
+    }
+
     /// `target` is the order's intent id.
     pub fn cancel(target: &str) -> Self {
         Self::new(Kind::Cancel, json!({"target": target}))
@@ -51,6 +76,15 @@ impl Request {
     /// Add a [`price`](Self::price), a [`quantity`](Self::quantity) or both.
     pub fn amend(target: &str, expected_version: u64) -> Self {
         Self::new(Kind::Amend, json!({"target": target})).expected_version(expected_version)
+    }
+
+    /// For an order that has no id, such as one that the venue made.
+    pub fn cancel_ref(target: Ref) -> Self {
+        Self::new(Kind::Cancel, json!({"target_ref": target}))
+    }
+
+    pub fn amend_ref(target: Ref, expected_version: u64) -> Self {
+        Self::new(Kind::Amend, json!({"target_ref": target})).expected_version(expected_version)
     }
 
     pub fn cancel_all(account: &str) -> Self {
@@ -86,6 +120,20 @@ impl Request {
 
     pub fn post_only(self) -> Self {
         self.set("post_only", true)
+    }
+
+    /// Makes it a `gtd` order.
+    pub fn expires_at(self, time: Timestamp) -> Self {
+        self.time_in_force(TimeInForce::Gtd).set("expires_at", time)
+    }
+
+    pub fn reduce_only(self) -> Self {
+        self.set("reduce_only", true)
+    }
+
+    /// Labels an order, or narrows a `cancel_all` to the orders with this label.
+    pub fn tag(self, tag: &str) -> Self {
+        self.set("tag", tag)
     }
 
     /// The version of the venue's acknowledgment that the target must still have.

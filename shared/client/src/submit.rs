@@ -2,7 +2,8 @@
 
 use crate::transport::{Answer, Attempts, segment};
 use crate::{Client, Error, Reply, Request};
-use protocol::client::{BatchResults, MAX_BATCH};
+use domain::Timestamp;
+use protocol::client::{BatchResults, CancelAllAfter, MAX_BATCH, Switch};
 use reqwest::Method;
 use serde::Serialize;
 
@@ -32,6 +33,20 @@ impl Client {
             Err(error) => Err(error),
         };
         Reply::of(answer, attempts.in_doubt())
+    }
+
+    /// A dead man's switch. Unless this is repeated within `seconds`, the ledger cancels the account's orders, or those
+    /// with `tag`. Returns when that will be. 0 seconds disarms it.
+    pub async fn cancel_all_after(
+        &self,
+        account: &str,
+        tag: Option<&str>,
+        seconds: u64,
+    ) -> Result<Option<Timestamp>, Error> {
+        let path = format!("accounts/{}/cancel-all-after", segment(account)?);
+        let body = CancelAllAfter { seconds, tag: tag.map(Into::into) };
+        let answer = self.attempts().call(Method::PUT, &path, |call| call.json(&body)).await?;
+        Ok(answer.read::<Switch>()?.fires_at)
     }
 
     async fn submit_one_batch(&self, requests: &[Request]) -> Vec<Reply> {

@@ -1,7 +1,7 @@
 //! The terms that the client has agreed to: the order as sent, changed by the amends that the venue applied.
 //! A venue's record is compared with these (invariant 7).
 
-use crate::{Action, Decimal, Intent, OrderTerms, OrderType, Progress, Side};
+use crate::{Action, Decimal, Intent, OrderTerms, Progress, Side};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
@@ -34,6 +34,13 @@ pub(crate) struct Compared<'a> {
     pub is_comparable: bool,
 }
 
+impl<'a> Compared<'a> {
+    /// The value that the order has now, as far as the ledger can tell.
+    pub fn present(self) -> Option<&'a Decimal> {
+        self.stated.filter(|_| self.is_comparable).or(self.agreed)
+    }
+}
+
 /// An order with the progress that it has, or would have after a record.
 #[derive(Clone, Copy)]
 pub(crate) struct OrderView<'a> {
@@ -58,9 +65,16 @@ impl Intent {
 impl<'a> OrderView<'a> {
     pub fn quantity(self) -> Compared<'a> {
         let Progress { agreed, acknowledgment, records, .. } = self.progress;
-        let sent = self.intent.order().map(|order| &order.quantity);
-        let stated = acknowledgment.as_ref().and_then(|it| it.quantity.as_ref());
+        let sent = self.intent.order().and_then(|order| order.quantity.as_ref());
+        // For an order that spends a sum, a venue's quantity is an estimate, or what has filled so far.
+        let stated =
+            acknowledgment.as_ref().and_then(|it| it.quantity.as_ref()).filter(|_| self.sum().is_none());
         self.compare(sent, &agreed.quantity, stated, records.carried.quantity)
+    }
+
+    /// The `quote_quantity` of an order that has one.
+    pub fn sum(self) -> Option<&'a Decimal> {
+        self.intent.order()?.quote_quantity.as_ref()
     }
 
     pub fn price(self) -> Compared<'a> {
@@ -73,8 +87,8 @@ impl<'a> OrderView<'a> {
             stated,
             records.carried.price,
         );
-        // As a market order's price, venues give zero, their own collar or the average so far.
-        let is_market = order.is_some_and(|order| order.order_type == OrderType::Market);
+        // As the price of a market or stop order, venues give zero, their own collar or the average so far.
+        let is_market = order.is_some_and(|order| !order.order_type.has_limit());
         Compared { is_comparable: price.is_comparable && !is_market, ..price }
     }
 

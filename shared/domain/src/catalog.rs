@@ -1,8 +1,8 @@
 //! Tenants, markets and venues: the slowly changing facts that decisions depend on.
 
-use crate::{Decimal, IntentId, IntentKey, Route, Salt, TenantId, Timestamp, Venue};
+use crate::{AccountKey, IntentId, IntentKey, Market, Markets, Route, Salt, TenantId, Timestamp, Venue};
 use chrono::TimeDelta;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 /// The database as one statement found it.
@@ -44,10 +44,15 @@ pub struct Tenant {
     pub max_unknown: u32,
     pub orders_per_second: u32,
     pub cancels_per_second: u32,
+    /// The most orders of one account that can still trade, unsettled ones included.
+    pub max_open_orders: Option<u32>,
+    /// Of orders and amends, over all intakes.
+    pub orders_per_second_per_account: Option<u32>,
     pub owners: Owners,
     pub retention: Retention,
     pub halted: bool,
-    pub markets: BTreeMap<String, Market>,
+    pub halted_accounts: HashSet<AccountKey>,
+    pub markets: Markets,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -70,17 +75,6 @@ pub struct Retention {
 pub enum Keep {
     For(TimeDelta),
     Forever,
-}
-
-#[derive(Clone, Debug)]
-pub struct Market {
-    pub venue: String,
-    pub tick: Decimal,
-    pub lot: Decimal,
-    /// The share of a buy's cost that is held on top of it, for fees.
-    pub fee_allowance: Decimal,
-    pub enabled: bool,
-    pub halted: bool,
 }
 
 impl Catalog {
@@ -134,7 +128,7 @@ impl Catalog {
         self.venue(route.venue.as_ref()?)
     }
 
-    pub(crate) fn market_of(&self, tenant: TenantId, route: &Route) -> Option<&Market> {
+    pub fn market_of(&self, tenant: TenantId, route: &Route) -> Option<&Market> {
         self.tenant(tenant)?.markets.get(route.instrument.as_ref()?)
     }
 
@@ -149,9 +143,13 @@ impl Catalog {
         }
     }
 
-    /// Whether the tenant, the market or the venue is halted.
+    /// Whether the tenant, the account, the market or the venue is halted.
     pub(crate) fn is_halted(&self, tenant: TenantId, route: &Route) -> bool {
-        self.tenant(tenant).is_some_and(|tenant| tenant.halted)
+        let has_halted = |tenant: &Tenant| {
+            tenant.halted
+                || route.account_key.is_some_and(|account| tenant.halted_accounts.contains(&account))
+        };
+        self.tenant(tenant).is_some_and(has_halted)
             || self.market_of(tenant, route).is_some_and(|market| market.halted)
             || !self.venues_are(tenant, route, |venue| !venue.halted)
     }
@@ -160,7 +158,7 @@ impl Catalog {
 impl Tenant {
     /// Outside the sandbox, a market takes orders only once it has passed the gate.
     pub fn disable_markets_without_gate(&mut self, has_passed: impl Fn(&str) -> bool) {
-        for (instrument, market) in &mut self.markets {
+        for (instrument, market) in self.markets.iter_mut() {
             market.enabled &= self.sandbox || has_passed(instrument);
         }
     }

@@ -1,6 +1,6 @@
 //! What is sent to a venue. It is built from the row that got the permit, never from a Kafka message.
 
-use crate::{Action, Decimal, Intent, Kind, OrderTerms, PayloadHash, Ref, Timestamp};
+use crate::{Action, Catalog, Decimal, Intent, Kind, OrderTerms, PayloadHash, Ref, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -22,7 +22,7 @@ pub struct Command {
     pub traceparent: Option<String>,
 }
 
-/// What the venue is asked to do.
+/// What the venue is asked to do. Its `instrument` is the market's symbol.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -46,25 +46,22 @@ pub enum Instruction {
 }
 
 impl Instruction {
-    /// A cancel or amend takes the account and the instrument of its target, which are stored with it.
-    /// `None` if it lacks any of these, and for a `cancel_all`, which goes to no venue.
+    /// A cancel or amend takes the account and the market of its target, which are stored with it. `None` if it
+    /// lacks any of these, and for a `cancel_all`, which goes to no venue.
     pub fn new(
         action: Action,
         account: Option<String>,
-        instrument: Option<String>,
+        symbol: Option<String>,
         target: Option<Ref>,
     ) -> Option<Self> {
         Some(match action {
-            Action::Place(terms) => Self::Place(terms),
-            Action::Cancel { target: _, expected_version } => Self::Cancel {
-                account: account?,
-                instrument: instrument?,
-                target_ref: target?,
-                expected_version,
-            },
+            Action::Place(terms) => Self::Place(OrderTerms { instrument: symbol?, ..terms }),
+            Action::Cancel { target: _, expected_version } => {
+                Self::Cancel { account: account?, instrument: symbol?, target_ref: target?, expected_version }
+            }
             Action::Amend { target: _, expected_version, quantity, price } => Self::Amend {
                 account: account?,
-                instrument: instrument?,
+                instrument: symbol?,
                 target_ref: target?,
                 expected_version,
                 quantity,
@@ -97,6 +94,12 @@ pub enum Purpose {
 }
 
 impl Intent {
+    /// What the venue calls its market.
+    pub fn symbol<'a>(&'a self, catalog: &'a Catalog) -> Option<&'a str> {
+        let name = self.route.instrument.as_deref()?;
+        Some(catalog.market_of(self.key.tenant, &self.route).map_or(name, |market| market.symbol_or(name)))
+    }
+
     pub fn purpose(&self) -> Purpose {
         match (self.payload.as_ref().map(|payload| &payload.action), self.target) {
             (Some(Action::Amend { .. }), Some(order)) => Purpose::Amend(order),

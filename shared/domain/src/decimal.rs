@@ -1,4 +1,4 @@
-//! Exact decimals (invariant 7). Nothing here rounds.
+//! Exact decimals (invariant 7). Nothing here rounds, unless its name says so.
 
 use bigdecimal::num_bigint::{BigInt, Sign};
 use bigdecimal::{BigDecimal, Zero};
@@ -98,6 +98,14 @@ impl Decimal {
     /// `step` must not be zero.
     pub fn is_multiple_of(&self, step: &Self) -> bool {
         (&self.0 % &step.0).is_zero()
+    }
+
+    /// The quotient, cut off after `places` decimals. `divisor` must not be zero.
+    pub fn divide_down(&self, divisor: &Self, places: i64) -> Self {
+        let step = &divisor.0 * BigDecimal::new(1.into(), places);
+        let scale = self.0.fractional_digit_count().max(step.fractional_digit_count());
+        let [amount, step] = [&self.0, &step].map(|it| it.with_scale(scale).into_bigint_and_scale().0);
+        Self(BigDecimal::new(amount / step, places))
     }
 
     /// Whether neither side of the point has more than `max_digits` digits.

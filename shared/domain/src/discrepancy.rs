@@ -5,7 +5,7 @@
 
 use crate::agreed::{Compared, OrderView};
 use crate::record::Subject;
-use crate::{Decimal, Side, State, assets_of};
+use crate::{Contract, Decimal, Side, State};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -31,7 +31,7 @@ pub enum Discrepancy {
     Rebate,
     #[error("The record's `filled_notional` is worse than its fills add up to. It is booked as stated.")]
     UnfavourableNotional,
-    #[error("The venue filled more than the order's quantity. It is booked as stated.")]
+    #[error("The venue filled more than the order's `quantity` or `quote_quantity`. It is booked as stated.")]
     Overfill,
     #[error("The venue filled the order beyond its limit price. It is booked as stated.")]
     BeyondLimit,
@@ -76,7 +76,7 @@ impl Review {
 
 impl<'a> OrderView<'a> {
     /// `state` is what the merged records show.
-    pub fn review(self, state: State) -> Review {
+    pub fn review(self, state: State, contract: Option<&Contract>) -> Review {
         let Some(merged) = &self.progress.acknowledgment else { return Review::default() };
         let (Some(filled), Some(stated_notional), Some(stated_fees)) =
             (&merged.filled_quantity, &merged.filled_notional, &merged.fees)
@@ -131,6 +131,9 @@ impl<'a> OrderView<'a> {
             }
             None => {}
         }
+        if self.sum().is_some_and(|sum| notional > *sum && !is_rounding_of(&notional, sum)) {
+            found.push(Discrepancy::Overfill);
+        }
         if let Some(at_limit) = limit.map(|limit| filled * limit)
             && self.is_worse(&notional, &at_limit)
             && !is_rounding_of(&notional, &at_limit)
@@ -138,7 +141,7 @@ impl<'a> OrderView<'a> {
             found.push(Discrepancy::BeyondLimit);
         }
 
-        let (fees, has_excessive_rebate) = self.bookable_fees(stated_fees, filled, &notional);
+        let (fees, has_excessive_rebate) = bookable_fees(contract, stated_fees, filled, &notional);
         if has_excessive_rebate {
             found.push(Discrepancy::Rebate);
         }
@@ -216,31 +219,32 @@ impl<'a> OrderView<'a> {
     fn is_worse(self, notional: &Decimal, other: &Decimal) -> bool {
         if self.intent.route.side == Some(Side::Sell) { notional < other } else { notional > other }
     }
+}
 
-    /// Also returns whether a rebate was left out: one in a third asset, or above a tenth of what was traded.
-    fn bookable_fees(
-        self,
-        stated: &BTreeMap<String, Decimal>,
-        filled: &Decimal,
-        notional: &Decimal,
-    ) -> (BTreeMap<String, Decimal>, bool) {
-        let assets = self.intent.route.instrument.as_deref().and_then(assets_of);
-        let traded = assets.into_iter().flat_map(|(base, quote)| [(base, filled), (quote, notional)]);
-        let mut fees = BTreeMap::<String, Decimal>::new();
-        for (asset, fee) in stated {
-            // A fee in `usd` must leave the account's USD, and not open a second balance.
-            let named = traded.clone().map(|(name, _)| name).find(|name| name.eq_ignore_ascii_case(asset));
-            *fees.entry(named.unwrap_or(asset).into()).or_default() += fee;
-        }
-        let stated_count = fees.len();
-        fees.retain(|asset, fee| {
-            let covers =
-                |(name, amount): (&str, &Decimal)| name == asset && &fee.abs() * &10.into() <= amount.abs();
-            !fee.is_negative() || traded.clone().any(covers)
-        });
-        let has_excessive_rebate = fees.len() < stated_count;
-        (fees, has_excessive_rebate)
+/// Also returns whether a rebate was left out: one in a third asset, or above a tenth of what was traded.
+fn bookable_fees(
+    contract: Option<&Contract>,
+    stated: &BTreeMap<String, Decimal>,
+    filled: &Decimal,
+    notional: &Decimal,
+) -> (BTreeMap<String, Decimal>, bool) {
+    let value = contract.map(|it| notional * &it.multiplier).unwrap_or_default();
+    let traded =
+        contract.into_iter().flat_map(|it| [(it.base.as_str(), filled), (it.quote.as_str(), &value)]);
+    let mut fees = BTreeMap::<String, Decimal>::new();
+    for (asset, fee) in stated {
+        // A fee in `usd` must leave the account's USD, and not open a second balance.
+        let named = traded.clone().map(|(name, _)| name).find(|name| name.eq_ignore_ascii_case(asset));
+        *fees.entry(named.unwrap_or(asset).into()).or_default() += fee;
     }
+    let stated_count = fees.len();
+    fees.retain(|asset, fee| {
+        let covers =
+            |(name, amount): (&str, &Decimal)| name == asset && &fee.abs() * &10.into() <= amount.abs();
+        !fee.is_negative() || traded.clone().any(covers)
+    });
+    let has_excessive_rebate = fees.len() < stated_count;
+    (fees, has_excessive_rebate)
 }
 
 /// Each argument is a stated value with the agreed one, if there are both.

@@ -34,6 +34,8 @@ pub enum FundingRefusal {
     NotInSync,
     #[error("withdrawals wait until an operator has resolved the `{0}` incident")]
     LossUnresolved(IncidentKind),
+    #[error("the account is halted, so no money leaves it until an operator resumes it")]
+    AccountHalted,
     #[error("only {available} {asset} is available")]
     Insufficient { available: Decimal, asset: String },
     #[error("a lost withdrawal can be entered again only while a `history_lost` incident is open")]
@@ -48,6 +50,7 @@ pub fn check_funding(
     amount: &Decimal,
     asset: &str,
     available: &Decimal,
+    is_account_halted: bool,
     history: &History,
 ) -> Result<(), FundingRefusal> {
     let is_open = |kind: &IncidentKind| history.open_incidents.contains(kind);
@@ -57,6 +60,7 @@ pub fn check_funding(
         // The money has left already, so it is booked even into a negative balance.
         FundingKind::LostWithdrawal => Ok(()),
         FundingKind::New if !amount.is_negative() => Ok(()),
+        FundingKind::New if is_account_halted => Err(FundingRefusal::AccountHalted),
         FundingKind::New if !history.is_in_sync => Err(FundingRefusal::NotInSync),
         FundingKind::New => match LOSSES.into_iter().find(is_open) {
             Some(loss) => Err(FundingRefusal::LossUnresolved(loss)),

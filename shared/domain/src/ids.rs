@@ -50,6 +50,45 @@ pub fn check_account(name: &str) -> Result<(), InvalidName> {
     }
 }
 
+/// The rule for the name of a market or an asset, and for a venue's symbol.
+pub fn check_market_name(name: &str) -> Result<(), InvalidName> {
+    if is_short_text(name) && !is_dot_segment(name) {
+        Ok(())
+    } else {
+        Err(InvalidName("1 to 64 characters with no control characters, and not \".\" or \"..\""))
+    }
+}
+
+fn is_short_text(text: &str) -> bool {
+    (1..=64).contains(&text.chars().take(65).count()) && !text.contains(char::is_control)
+}
+
+/// A client's label for a group of its orders. It is as private as an [`IntentId`].
+#[derive(Clone, PartialEq, Eq)]
+pub struct Tag(Box<str>);
+
+impl Tag {
+    /// For SQL parameters, and the payload.
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for Tag {
+    type Err = InvalidName;
+
+    fn from_str(text: &str) -> Result<Self, InvalidName> {
+        let tag = is_short_text(text).then(|| Self(text.into()));
+        tag.ok_or(InvalidName("1 to 64 characters with no control characters"))
+    }
+}
+
+impl fmt::Debug for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("<tag>")
+    }
+}
+
 /// URL libraries collapse these in a path, even when percent-encoded.
 fn is_dot_segment(name: &str) -> bool {
     matches!(name, "." | "..")
@@ -145,6 +184,13 @@ impl AccountKey {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub struct TenantId(pub i32);
 
+/// Names an account. Its order is the order in which rows are locked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AccountId {
+    pub key: AccountKey,
+    pub tenant: TenantId,
+}
+
 /// An intent's identity (invariant 1). Its order is the order in which rows are locked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 pub struct IntentKey {
@@ -192,6 +238,11 @@ impl Salt {
     /// The ref of a cancel that the ledger issues by itself.
     pub fn issued_cancel(&self, order: Ref, seq: i64, at: crate::Timestamp) -> Ref {
         Ref(self.digest(&[b"cancel ", &order.0, &seq.to_be_bytes(), &at.timestamp_micros().to_be_bytes()]))
+    }
+
+    /// The ref of a `cancel_all` that the ledger issues by itself.
+    pub fn issued_cancel_all(&self, seq: i64, at: crate::Timestamp) -> Ref {
+        Ref(self.digest(&[b"cancel_all ", &seq.to_be_bytes(), &at.timestamp_micros().to_be_bytes()]))
     }
 
     fn digest(&self, parts: &[&[u8]]) -> [u8; 16] {

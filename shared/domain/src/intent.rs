@@ -2,9 +2,9 @@
 
 use crate::discrepancy::Review;
 use crate::{
-    AccountKey, Acknowledgment, Agreed, Basis, Canceling, Correction, Decimal, Format, IntentId, IntentKey,
-    Journal, Kind, LATEST_FORMAT, Payload, PayloadHash, Permit, Reason, Records, Ref, Side, State, Step,
-    Timestamp, TraceParent,
+    AccountId, AccountKey, Acknowledgment, Agreed, Basis, Canceling, Correction, Decimal, Format, IntentId,
+    IntentKey, Journal, Kind, LATEST_FORMAT, Payload, PayloadHash, Permit, Reason, Records, Ref, Side, State,
+    Step, Tag, Timestamp, TraceParent,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -64,6 +64,9 @@ pub struct Route {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Progress {
+    /// The number of the contract that its market had when it was received. See [`crate::Market::earlier_contracts`].
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub contract: usize,
     pub acknowledgment: Option<Acknowledgment>,
     /// The journal that the acknowledgment came from. Versions compare within one journal.
     pub journal: Option<Journal>,
@@ -121,6 +124,7 @@ impl Progress {
     /// has been given a format. A new field of a struct within it needs one too.
     fn format(&self) -> Format {
         let Self {
+            contract: _,
             acknowledgment: _,
             journal: _,
             reason: _,
@@ -170,11 +174,19 @@ impl Intent {
         self.progress.canceling.as_ref()?.requests.iter().map(|request| request.received_at).min()
     }
 
+    pub fn tag(&self) -> Option<&Tag> {
+        self.payload.as_ref()?.tag.as_ref()
+    }
+
+    pub(crate) fn account(&self) -> Option<AccountId> {
+        Some(AccountId { key: self.route.account_key?, tenant: self.key.tenant })
+    }
+
     pub fn target_key(&self) -> Option<IntentKey> {
         self.target.map(|reference| IntentKey { reference, ..self.key })
     }
 
-    /// Whether a `cancel_all` has marked this order.
+    /// Whether a `cancel_all` or an operator has marked this order.
     pub fn is_cancel_requested(&self) -> bool {
         self.progress.canceling.as_ref().is_some_and(Canceling::is_for_cancel_all)
     }

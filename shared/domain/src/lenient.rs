@@ -82,6 +82,12 @@ pub fn choice<'de, D: Deserializer<'de>, T: DeserializeOwned>(json: D) -> Result
     with(json, read_choice)
 }
 
+/// A venue may list features that this release does not know, and they are skipped.
+pub fn features<'de, D: Deserializer<'de>>(json: D) -> Result<crate::Features, D::Error> {
+    let listed = Option::<Vec<Box<RawValue>>>::deserialize(json)?.unwrap_or_default();
+    Ok(listed.iter().filter_map(|feature| read_choice(feature).ok()).collect())
+}
+
 /// A ref that the ledger gave, which a venue may have stored as a UUID.
 pub fn reference<'de, D: Deserializer<'de>>(json: D) -> Result<crate::Ref, D::Error> {
     with(json, |value| crate::Ref::echoed(&read_text(value)?).ok_or_else(|| "must be 32 hex digits".into()))

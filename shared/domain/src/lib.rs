@@ -13,11 +13,13 @@ mod decide;
 mod decimal;
 mod discrepancy;
 mod evidence;
+mod feature;
 pub mod funding;
 mod ids;
 mod incident;
 mod intent;
 pub mod lenient;
+mod market;
 mod money;
 mod payload;
 mod permit;
@@ -31,26 +33,30 @@ mod transition;
 mod venue;
 
 pub use agreed::{Agreed, Term};
-pub use catalog::{Catalog, DbState, Keep, Market, Owners, Retention, Tenant};
+pub use catalog::{Catalog, DbState, Keep, Owners, Retention, Tenant};
 pub use change::{Change, Step};
 pub use command::{Command, Instruction, Purpose};
 pub use decide::{
-    AttestationRefusal, CancelRequest, Canceling, Coverage, Covered, Decided, Decider, Entry, Obstacles,
-    OutboxTask, Reply, Request, Row, Signal, Tables, Task,
+    AttestationRefusal, CancelRequest, Canceling, Coverage, Covered, Decided, Decider, Entry, NotCancelable,
+    Obstacles, OutboxTask, REFERENCE_PRICE_LIFETIME, ReferencePrice, Reply, Request, Row, Signal, Tables,
+    Task, Usage,
 };
 pub use decimal::{Decimal, DecimalError};
 pub use discrepancy::{Correction, Discrepancy};
 pub use evidence::{Evidence, Proof, Source};
+pub use feature::{Feature, Features};
 pub use ids::{
-    AccountKey, IntentId, IntentKey, InvalidName, PayloadHash, Ref, Salt, TenantId, check_account,
+    AccountId, AccountKey, IntentId, IntentKey, InvalidName, PayloadHash, Ref, Salt, Tag, TenantId,
+    check_account, check_market_name,
 };
 pub use incident::{Incident, IncidentKind};
 pub use intent::{Doubt, Intent, PendingAmend, Progress, Route, VenueSignal};
-pub use money::{BalanceKey, Movement, PositionKey, Postings, held_asset};
-pub use payload::{Action, Kind, Payload};
+pub use market::{Contract, Limits, Market, Markets, Settlement};
+pub use money::{BalanceKey, Movement, PositionKey, Postings};
+pub use payload::{Action, Kind, Payload, Target};
 pub use permit::Permit;
 pub use record::{
-    Acknowledgment, Carried, Fill, FillTotals, Record, RecordStatus, Records, Subject, assets_of,
+    Acknowledgment, Carried, Fill, FillTotals, Record, RecordStatus, Records, Subject, is_name,
 };
 pub use state::{Basis, Reason, Refusal, State};
 pub use submission::{InvalidSubmission, Submission};

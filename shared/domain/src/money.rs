@@ -2,7 +2,7 @@
 //! so booking a change is posting the difference, and nothing can be booked twice.
 
 use crate::agreed::Compared;
-use crate::{AccountKey, Correction, Decimal, Intent, Kind, Side, TenantId, assets_of};
+use crate::{AccountKey, Catalog, Contract, Correction, Decimal, Intent, Kind, Settlement, Side, TenantId};
 use std::collections::BTreeMap;
 
 /// Names an account's balance in an asset. Its order is the lock order, and that of the balances' index.
@@ -28,11 +28,6 @@ impl PositionKey {
     }
 }
 
-/// An order holds the asset that it would spend: the quote asset for a buy, and the base asset for a sell.
-pub fn held_asset(instrument: &str, side: Side) -> Option<&str> {
-    assets_of(instrument).map(|(base, quote)| if side == Side::Buy { quote } else { base })
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Movement {
     pub total: Decimal,
@@ -48,7 +43,8 @@ pub struct Postings {
 
 /// All that one order has done to its account so far.
 #[derive(PartialEq, Eq)]
-pub(crate) struct AccountEffect {
+pub(crate) struct AccountEffect<'a> {
+    contract: &'a Contract,
     position: PositionKey,
     side: Side,
     hold: Decimal,
@@ -58,10 +54,20 @@ pub(crate) struct AccountEffect {
 }
 
 impl Intent {
+    /// `None` for an order that a venue made in a market that the tenant does not have.
+    pub fn contract<'a>(&self, catalog: &'a Catalog) -> Option<&'a Contract> {
+        catalog.market_of(self.key.tenant, &self.route)?.contract_numbered(self.progress.contract)
+    }
+
     /// The balance that this order's hold is taken from.
-    pub fn held_from(&self) -> Option<BalanceKey> {
-        let asset = held_asset(self.route.instrument.as_ref()?, self.route.side?)?.into();
+    pub fn held_from(&self, catalog: &Catalog) -> Option<BalanceKey> {
+        let asset = self.contract(catalog)?.held_asset(self.route.side?)?.into();
         Some(BalanceKey { tenant: self.key.tenant, account: self.route.account_key?, asset })
+    }
+
+    /// A buy with no price and no sum, so that no hold can cover it.
+    pub fn has_unbounded_cost(&self) -> bool {
+        self.route.side == Some(Side::Buy) && self.terms().1.is_none() && self.view().sum().is_none()
     }
 
     /// The order's quantity and price: the venue's if it has stated them, or else the client's.
@@ -71,10 +77,25 @@ impl Intent {
     }
 
     /// The most that the order and its unsettled amends can still cost.
-    pub(crate) fn worst_case(&self, fee_allowance: Option<&Decimal>) -> Decimal {
-        if self.kind != Kind::Place || !(self.state.is_active() || self.is_disputed()) {
+    pub(crate) fn worst_case(&self, catalog: &Catalog) -> Decimal {
+        let may_cost_more = self.kind == Kind::Place && (self.state.is_active() || self.is_disputed());
+        let (Some(market), Some(contract), Some(side), true) = (
+            catalog.market_of(self.key.tenant, &self.route),
+            self.contract(catalog),
+            self.route.side,
+            may_cost_more,
+        ) else {
             return Decimal::zero();
-        }
+        };
+        let (quantity, notional) = match self.view().sum() {
+            Some(sum) => (Decimal::zero(), sum - &self.booked_notional()),
+            None => self.most_unfilled(),
+        };
+        contract.hold(side, quantity, &notional, &market.fee_allowance).max(Decimal::zero())
+    }
+
+    /// The largest quantity that can still fill, and its notional at the highest price.
+    fn most_unfilled(&self) -> (Decimal, Decimal) {
         let (quantity, price) = (self.at_risk(self.view().quantity()), self.at_risk(self.view().price()));
         // A disputed order may have fills that are not booked, from before an amend lowered its price.
         let price = price.max(self.view().worst_price([]).filter(|_| self.is_disputed()));
@@ -91,10 +112,8 @@ impl Intent {
         {
             unfilled -= filled;
         }
-        match self.route.side {
-            Some(side) if !unfilled.is_negative() => hold_for(side, unfilled, highest, fee_allowance),
-            _ => Decimal::zero(),
-        }
+        let notional = highest.map(|price| &unfilled * price).unwrap_or_default();
+        (unfilled, notional)
     }
 
     /// The venue's value can lower the hold only if the ledger has compared it and found it explained.
@@ -102,18 +121,23 @@ impl Intent {
         if term.is_comparable && !self.is_disputed() { term.stated } else { term.stated.max(term.agreed) }
     }
 
-    pub(crate) fn account_effect(&self) -> Option<AccountEffect> {
+    fn booked_notional(&self) -> Decimal {
+        let stated = || self.progress.acknowledgment.as_ref()?.filled_notional.as_ref();
+        let corrected = self.progress.correction.as_ref().map(|it| &it.filled_notional);
+        corrected.or_else(stated).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn account_effect<'a>(&self, catalog: &'a Catalog) -> Option<AccountEffect<'a>> {
         let stated = self.progress.acknowledgment.as_ref();
         if self.kind != Kind::Place {
             return None;
         }
-        let (filled_notional, fees) = match &self.progress.correction {
-            Some(Correction { filled_notional, fees }) => (Some(filled_notional), Some(fees)),
-            None => {
-                (stated.and_then(|it| it.filled_notional.as_ref()), stated.and_then(|it| it.fees.as_ref()))
-            }
+        let fees = match &self.progress.correction {
+            Some(Correction { fees, .. }) => Some(fees),
+            None => stated.and_then(|it| it.fees.as_ref()),
         };
         Some(AccountEffect {
+            contract: self.contract(catalog)?,
             position: PositionKey {
                 tenant: self.key.tenant,
                 account: self.route.account_key?,
@@ -122,25 +146,29 @@ impl Intent {
             side: self.route.side?,
             hold: self.hold.clone(),
             filled_quantity: stated.and_then(|it| it.filled_quantity.clone()).unwrap_or_default(),
-            filled_notional: filled_notional.cloned().unwrap_or_default(),
+            filled_notional: self.booked_notional(),
             fees: fees.cloned().unwrap_or_default(),
         })
     }
 }
 
-pub(crate) fn hold_for(
-    side: Side,
-    quantity: Decimal,
-    price: Option<&Decimal>,
-    fee_allowance: Option<&Decimal>,
-) -> Decimal {
-    match (side, price) {
-        (Side::Sell, _) => quantity,
-        (Side::Buy, Some(price)) => {
-            let cost = &quantity * price;
-            fee_allowance.filter(|rate| !rate.is_zero()).map(|rate| &cost + &(&cost * rate)).unwrap_or(cost)
+impl Contract {
+    /// What must be held for a quantity that may trade, and for its notional before the multiplier.
+    pub(crate) fn hold(
+        &self,
+        side: Side,
+        quantity: Decimal,
+        notional: &Decimal,
+        fee_allowance: &Decimal,
+    ) -> Decimal {
+        match (self.settlement, side) {
+            (Settlement::External, _) => Decimal::zero(),
+            (Settlement::Spot, Side::Sell) => quantity,
+            (Settlement::Spot, Side::Buy) => {
+                let cost = notional * &self.multiplier;
+                if fee_allowance.is_zero() { cost } else { &cost + &(&cost * fee_allowance) }
+            }
         }
-        (Side::Buy, None) => Decimal::zero(),
     }
 }
 
@@ -166,8 +194,7 @@ impl Postings {
     }
 
     fn post(&mut self, effect: &AccountEffect, add: fn(&mut Decimal, &Decimal)) {
-        let position = &effect.position;
-        let Some((base, quote)) = assets_of(&position.instrument) else { return };
+        let AccountEffect { position, contract, .. } = effect;
         let mut post = |asset: &str, amount: &Decimal, part: fn(&mut Movement) -> &mut Decimal| {
             if !amount.is_zero() {
                 add(part(self.balances.entry(position.balance(asset)).or_default()), amount);
@@ -177,11 +204,13 @@ impl Postings {
             Side::Buy => (effect.filled_quantity.clone(), -&effect.filled_notional),
             Side::Sell => (-&effect.filled_quantity, effect.filled_notional.clone()),
         };
-        if let Some(asset) = held_asset(&position.instrument, effect.side) {
+        if let Some(asset) = contract.held_asset(effect.side) {
             post(asset, &effect.hold, |movement| &mut movement.held);
         }
-        post(base, &bought, |movement| &mut movement.total);
-        post(quote, &received, |movement| &mut movement.total);
+        if contract.settlement == Settlement::Spot {
+            post(&contract.base, &bought, |movement| &mut movement.total);
+            post(&contract.quote, &(&received * &contract.multiplier), |movement| &mut movement.total);
+        }
         for (asset, fee) in &effect.fees {
             post(asset, &-fee, |movement| &mut movement.total);
         }

@@ -1,6 +1,6 @@
 //! What an intent asks for, and the canonical text that its hash binds it to (invariant 1).
 
-use crate::{Decimal, Format, IntentId, OrderTerms, Timestamp};
+use crate::{Decimal, Format, IntentId, OrderTerms, Ref, Tag, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::collections::BTreeSet;
@@ -31,9 +31,16 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
     Place(OrderTerms),
-    Cancel { target: IntentId, expected_version: Option<u64> },
-    Amend { target: IntentId, expected_version: u64, quantity: Option<Decimal>, price: Option<Decimal> },
+    Cancel { target: Target, expected_version: Option<u64> },
+    Amend { target: Target, expected_version: u64, quantity: Option<Decimal>, price: Option<Decimal> },
     CancelAll { account: String, instrument: Option<String> },
+}
+
+/// How a cancel or amend names its order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Id(IntentId),
+    Ref(Ref),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,11 +48,13 @@ pub struct Payload {
     pub action: Action,
     pub not_after: Option<Timestamp>,
     pub replaces: Option<IntentId>,
+    /// On an order, or on a `cancel_all` that covers only the orders that have it. No venue gets it.
+    pub tag: Option<Tag>,
 }
 
 impl From<Action> for Payload {
     fn from(action: Action) -> Self {
-        Self { action, not_after: None, replaces: None }
+        Self { action, not_after: None, replaces: None, tag: None }
     }
 }
 
@@ -59,7 +68,7 @@ impl Payload {
         }
     }
 
-    pub fn target(&self) -> Option<&IntentId> {
+    pub fn target(&self) -> Option<&Target> {
         match &self.action {
             Action::Cancel { target, .. } | Action::Amend { target, .. } => Some(target),
             Action::Place(_) | Action::CancelAll { .. } => None,
@@ -87,19 +96,23 @@ impl Payload {
     }
 
     fn fields(&self) -> Map<String, Value> {
-        let Self { action, not_after, replaces } = self;
+        let Self { action, not_after, replaces, tag } = self;
         let mut object = match action {
             Action::Place(terms) => json!(terms),
-            Action::Cancel { target, expected_version } => {
-                json!({"target": target.expose(), "expected_version": expected_version})
+            Action::Cancel { target: _, expected_version } => json!({"expected_version": expected_version}),
+            Action::Amend { target: _, expected_version, quantity, price } => {
+                json!({"expected_version": expected_version, "quantity": quantity, "price": price})
             }
-            Action::Amend { target, expected_version, quantity, price } => json!({
-                "target": target.expose(), "expected_version": expected_version, "quantity": quantity, "price": price,
-            }),
             Action::CancelAll { account, instrument } => {
                 json!({"account": account, "instrument": instrument})
             }
         };
+        match self.target() {
+            Some(Target::Id(id)) => object["target"] = json!(id.expose()),
+            Some(Target::Ref(reference)) => object["target_ref"] = json!(reference),
+            None => {}
+        }
+        object["tag"] = json!(tag.as_ref().map(Tag::expose));
         object["kind"] = json!(self.kind());
         object["not_after"] = json!(not_after);
         object["replaces"] = json!(replaces.as_ref().map(IntentId::expose));

@@ -47,7 +47,7 @@ impl Intent {
                 && !self.is_cancel_requested()
                 && !is_capped
                 && !db.catalog.is_halted(self.key.tenant, &self.route));
-        let is_won = is_first && is_wanted && venue.can_send(db);
+        let is_won = is_first && is_wanted && venue.can_send(db) && venue.lacks_feature_for(self).is_none();
         if is_won {
             self.permit = Some(Permit { at: db.now, journal: venue.journal });
         }

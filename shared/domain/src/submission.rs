@@ -1,7 +1,10 @@
 //! Reads a submitted intent by meaning, not by spelling. Every error names its field.
 
 use crate::lenient::{Field, Text};
-use crate::{Action, Decimal, IntentId, Kind, OrderTerms, OrderType, Payload, Timestamp, check_account};
+use crate::{
+    Action, Decimal, IntentId, Kind, OrderTerms, OrderType, Payload, Ref, Tag, Target, Timestamp,
+    check_account, check_market_name,
+};
 use chrono::{DateTime, Datelike};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 use serde::{Deserialize, de};
@@ -41,7 +44,8 @@ static FIELDS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let RefOr::T(Schema::Object(terms)) = OrderTerms::schema() else {
         unreachable!("a struct's schema is an object")
     };
-    let others = ["intent_id", "kind", "target", "expected_version", "not_after", "replaces"];
+    let others =
+        ["intent_id", "kind", "target", "target_ref", "tag", "expected_version", "not_after", "replaces"];
     others.into_iter().map(String::from).chain(terms.properties.into_keys()).collect()
 });
 
@@ -105,11 +109,11 @@ impl Submission {
         let action = match members.optional("kind", choice)?.unwrap_or(Kind::Place) {
             Kind::Place => Action::Place(order(&mut members)?),
             Kind::Cancel => Action::Cancel {
-                target: members.required("target", self::intent_id)?,
+                target: target(&mut members)?,
                 expected_version: members.optional("expected_version", version)?,
             },
             Kind::Amend => Action::Amend {
-                target: members.required("target", self::intent_id)?,
+                target: target(&mut members)?,
                 expected_version: members.required("expected_version", version)?,
                 quantity: members.optional("quantity", amount)?,
                 price: members.optional("price", amount)?,
@@ -119,6 +123,8 @@ impl Submission {
                 instrument: members.optional("instrument", instrument)?,
             },
         };
+        let can_be_tagged = matches!(action, Action::Place(_) | Action::CancelAll { .. });
+        let tag = if can_be_tagged { members.optional("tag", tag)? } else { None };
         let not_after = members.optional("not_after", time)?;
         let replaces = members.optional("replaces", self::intent_id)?;
         if let Some((name, _)) = members.0.first() {
@@ -127,28 +133,39 @@ impl Submission {
         if let Action::Amend { quantity: None, price: None, .. } = action {
             return Err(invalid("price", "or `quantity` is required in an amend"));
         }
-        Ok(Self { intent_id, payload: Payload { action, not_after, replaces } })
+        Ok(Self { intent_id, payload: Payload { action, not_after, replaces, tag } })
     }
 }
 
 fn order(members: &mut Members) -> Result<OrderTerms> {
-    let order_type = members.required("order_type", choice)?;
-    let price = match order_type {
-        OrderType::Limit => Some(members.required("price", amount)?),
-        OrderType::Market => members.optional("price", amount)?,
-    };
-    Ok(OrderTerms {
+    let order_type: OrderType = members.required("order_type", choice)?;
+    let terms = OrderTerms {
         account: members.required("account", account)?,
         instrument: members.required("instrument", instrument)?,
         side: members.required("side", choice)?,
         order_type,
-        quantity: members.required("quantity", amount)?,
-        price,
+        quantity: members.optional("quantity", amount)?,
+        quote_quantity: members.optional("quote_quantity", amount)?,
+        price: members.optional("price", amount)?,
+        stop_price: members.optional("stop_price", amount)?,
         time_in_force: members
             .optional("time_in_force", choice)?
             .unwrap_or(order_type.default_time_in_force()),
+        expires_at: members.optional("expires_at", time)?,
         post_only: members.optional("post_only", flag)?.unwrap_or(false),
-    })
+        reduce_only: members.optional("reduce_only", flag)?.unwrap_or(false),
+    };
+    terms.check().map_err(|(field, complaint)| invalid(field, complaint))?;
+    Ok(terms)
+}
+
+fn target(members: &mut Members) -> Result<Target> {
+    match (members.optional("target", intent_id)?, members.optional("target_ref", reference)?) {
+        (Some(id), None) => Ok(Target::Id(id)),
+        (None, Some(reference)) => Ok(Target::Ref(reference)),
+        (None, None) => Err(invalid("target", "or `target_ref` is required")),
+        (Some(_), Some(_)) => Err(invalid("target_ref", "cannot be given together with `target`")),
+    }
 }
 
 fn text(value: &RawValue) -> Field<Cow<'_, str>> {
@@ -161,10 +178,19 @@ fn flag(value: &RawValue) -> Field<bool> {
 
 fn choice<T: DeserializeOwned>(value: &RawValue) -> Field<T> {
     let word: String = text(value)?.chars().take(64).map(|letter| letter.to_ascii_lowercase()).collect();
+    let word = word.replace(['-', ' '], "_");
     T::deserialize(word.into_deserializer()).map_err(|error: value::Error| format!("has an {error}"))
 }
 
 fn intent_id(value: &RawValue) -> Field<IntentId> {
+    text(value)?.parse().map_err(|error: crate::InvalidName| error.to_string())
+}
+
+fn reference(value: &RawValue) -> Field<Ref> {
+    Ref::echoed(&text(value)?).ok_or_else(|| "must be an intent's `ref`: 32 hex digits".into())
+}
+
+fn tag(value: &RawValue) -> Field<Tag> {
     text(value)?.parse().map_err(|error: crate::InvalidName| error.to_string())
 }
 
@@ -176,7 +202,8 @@ fn account(value: &RawValue) -> Field<String> {
 
 fn instrument(value: &RawValue) -> Field<String> {
     let name = text(value)?;
-    let plausible = (1..=64).contains(&name.len()) && !name.contains(char::is_control);
+    // The first release recorded a dot segment as an unknown market, and stored payloads must stay readable.
+    let plausible = check_market_name(&name).is_ok() || matches!(&*name, "." | "..");
     plausible.then(|| name.into()).ok_or_else(|| "must be a market's name, such as \"BTC-USD\"".into())
 }
 

@@ -3,7 +3,7 @@
 //! A restored backup looks like a restart of PostgreSQL. After either, each venue is resynced: it voids the
 //! commands that are still under way, and its feed is read to the end. Until then nothing is sent to it.
 
-use crate::{DbState, Incident, IncidentKind, Timestamp};
+use crate::{DbState, Feature, Features, Incident, IncidentKind, Intent, Timestamp};
 use chrono::TimeDelta;
 
 /// One of a venue's journals, numbered from 1 in the order in which the ledger met them.
@@ -32,6 +32,8 @@ pub struct Venue {
     pub can_query: bool,
     pub can_fence: bool,
     pub can_void: bool,
+    /// As it last declared them.
+    pub features: Features,
     pub link_up_since: Option<Timestamp>,
     pub journal_ids: Vec<String>,
     /// `None` until the venue has first answered.
@@ -62,6 +64,11 @@ impl Venue {
     /// While history is not intact a resync would not count, so it waits for [`Self::begin_replay`].
     pub fn needs_resync(&self, db: &DbState) -> bool {
         db.intact && !self.retired && (!self.is_in_sync(db) || self.needs_generation())
+    }
+
+    /// A feature that this order needs and that the venue has not declared.
+    pub(crate) fn lacks_feature_for(&self, intent: &Intent) -> Option<Feature> {
+        intent.order()?.features().find(|feature| !self.features.contains(feature))
     }
 
     fn needs_generation(&self) -> bool {

@@ -1,7 +1,7 @@
 //! The reference venue's control endpoint: faults to inject, things to make happen, and counts.
 
 use crate::venue::Answer;
-use domain::{Decimal, Kind, Record, Ref, Side};
+use domain::{Decimal, Feature, Kind, Record, Ref, Side};
 use serde::{Deserialize, Serialize};
 
 /// `/control/faults`. The default is a healthy venue. A count runs down as its fault fires.
@@ -54,6 +54,10 @@ pub struct Faults {
     /// Confirm fences, and carry out fenced commands all the same.
     pub ignore_fences: bool,
     pub ignore_expected_version: bool,
+    /// Leave these out of the `features` that `/v1/info` states.
+    pub undeclared_features: Vec<Feature>,
+    /// Skip `stop_price`, `expires_at` and `reduce_only`, as a venue that does not know them would.
+    pub ignore_features: bool,
     /// How far the venue's clock is ahead; negative if behind.
     pub clock_skew_ms: i32,
     /// Refuse a call that would make more than N commands within a second, with 429 and `Retry-After: 1`.
@@ -72,6 +76,8 @@ impl Faults {
             no_void: self.no_void,
             ignore_fences: self.ignore_fences,
             ignore_expected_version: self.ignore_expected_version,
+            undeclared_features: self.undeclared_features.clone(),
+            ignore_features: self.ignore_features,
             clock_skew_ms: self.clock_skew_ms,
             commands_per_second: self.commands_per_second,
             max_batch: self.max_batch,
@@ -240,4 +246,12 @@ pub struct ShiftPosition {
     pub account: String,
     pub instrument: String,
     pub by: Decimal,
+}
+
+/// `POST /control/price`: someone else trades at this price, which triggers the stops that it reaches.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LastPrice {
+    pub instrument: String,
+    pub price: Decimal,
 }

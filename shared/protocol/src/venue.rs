@@ -6,7 +6,7 @@
 pub use domain::report::Outcome;
 pub use domain::{Command, Instruction};
 
-use domain::{Decimal, Record, Ref, lenient, null_as_default};
+use domain::{Decimal, Feature, Features, Record, Ref, lenient, null_as_default};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -21,6 +21,10 @@ pub struct Info {
     pub can_fence: bool,
     #[serde(default, deserialize_with = "null_as_default")]
     pub can_void: bool,
+    /// The terms that it carries out, beyond those that every venue must. The ledger sends no order with any other.
+    #[serde(default, deserialize_with = "lenient::features")]
+    #[schema(value_type = Vec<Feature>)]
+    pub features: Features,
     /// The most items in one call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub max_batch: Option<u32>,

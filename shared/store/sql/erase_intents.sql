@@ -1,13 +1,14 @@
 -- Takes the names from closed intents and, if $4, their payloads and history too. The ref, the hash, the
 -- state and the venue's last figures stay, so a replay is still known and a late record books no money twice.
--- A closed order that still has a hold is in dispute, and settling that needs its account and its terms.
+-- A closed order that is in dispute is left whole, since settling that needs its account and its terms.
 WITH erased AS (
-  UPDATE intent i SET erased = true, intent_id = NULL, account = NULL, traceparent = NULL,
+  UPDATE intent i SET erased = true, intent_id = NULL, account = NULL, tag = NULL, traceparent = NULL,
     payload = CASE WHEN NOT $4 THEN without_names(i.payload) END
   FROM unnest($1::int[], $2::uuid[], $3::int[]) k (tenant_id, ref, revision)
   WHERE (i.ref, i.tenant_id + 0) = (k.ref, k.tenant_id)
     -- As one condition on both sides, so that the planner does not start from the intents that pass the first part.
-    AND CASE WHEN i.phase NOT IN ('active', 'unknown') AND i.hold = 0 THEN i.revision = coalesce(k.revision, i.revision) END
+    AND CASE WHEN i.phase NOT IN ('active', 'unknown') AND i.hold = 0
+      AND strpos(coalesce(i.progress, ''), '"disputed":true') = 0 THEN i.revision = coalesce(k.revision, i.revision) END
   RETURNING i.tenant_id, i.ref
 ), history AS (
   DELETE FROM step s USING erased WHERE $4 AND (s.ref, s.tenant_id) = (erased.ref, erased.tenant_id)

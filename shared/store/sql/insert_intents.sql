@@ -3,7 +3,7 @@
 INSERT INTO intent (
   ref, tenant_id, seq, received_at, payload_hash, target, deadline, claims, intent_id, payload, kind,
   account_key, account, instrument, side, venue, state, revision, changed_at, due_at, venue_version,
-  cancel_requested, cancel_pursued_since, last_step_basis, hold, traceparent, progress, format, phase)
+  cancel_requested, cancel_pursued_since, last_step_basis, hold, traceparent, progress, format, tag, features, phase)
 SELECT *, phase_of(state) FROM (SELECT
   unnest($1::uuid[]) AS ref,
   unnest($2::int[]) AS tenant_id,
@@ -32,4 +32,6 @@ SELECT *, phase_of(state) FROM (SELECT
   unnest($25::text[])::numeric AS hold,
   unnest($26::text[]) AS traceparent,
   unnest($27::text[]) AS progress,
-  unnest($28::smallint[]) AS format) new
+  unnest($28::smallint[]) AS format,
+  unnest($29::text[]) AS tag,
+  unnest($30::text[])::text[] AS features) new

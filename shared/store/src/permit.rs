@@ -58,9 +58,9 @@ struct PermitRow {
     payload_hash: Vec<u8>,
     payload: String,
     account: Option<String>,
-    instrument: Option<String>,
     deadline: Option<Timestamp>,
     target: Option<Uuid>,
+    symbol: Option<String>,
     generation: Option<String>,
 }
 
@@ -139,12 +139,8 @@ impl PermitRow {
     /// The ref and the epoch are those that the row was found to have. All else comes from the row itself.
     fn into_permit(self, asked: &Envelope<IntentKey>) -> Result<SendPermit> {
         let stored = Submission::parse(self.payload.as_bytes()).map_err(|_| Error::Corrupt("payload"))?;
-        let instruction = Instruction::new(
-            stored.payload.action,
-            self.account,
-            self.instrument,
-            self.target.map(reference),
-        );
+        let instruction =
+            Instruction::new(stored.payload.action, self.account, self.symbol, self.target.map(reference));
         let command = Command {
             tenant: self.tenant,
             reference: asked.message.reference,

@@ -3,6 +3,7 @@
 use crate::catalog::Needed;
 use crate::decide::open_incidents;
 use crate::recovery::declare_lost;
+use crate::rows::text;
 use crate::{Result, Store};
 use domain::{DbState, Incident, IncidentKind, Journal, Timestamp, Venue};
 use protocol::topics::FeedPosition;
@@ -15,12 +16,15 @@ impl Store {
         let statement = match info {
             None => query!("UPDATE venue SET link_up_since = NULL WHERE name = $1 AND link_up_since IS NOT NULL", venue),
             Some(info) => query!(
-                "UPDATE venue SET link_up_since = coalesce(link_up_since, now()), can_query = $2, can_fence = $3, can_void = $4
-                 WHERE name = $1 AND NOT retired AND (link_up_since IS NULL OR (can_query, can_fence, can_void) <> ($2, $3, $4))",
+                "UPDATE venue SET link_up_since = coalesce(link_up_since, now()), can_query = $2, can_fence = $3, can_void = $4,
+                   features = $5
+                 WHERE name = $1 AND NOT retired
+                   AND (link_up_since IS NULL OR (can_query, can_fence, can_void, features) <> ($2, $3, $4, $5))",
                 venue,
                 info.can_query,
                 info.can_fence,
                 info.can_void,
+                &Vec::from_iter(info.features.iter().map(text)),
             ),
         };
         statement.execute(&self.pool).await?;

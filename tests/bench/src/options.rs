@@ -28,6 +28,10 @@ pub enum Measure {
     Idle,
     /// One cancel_all over many open orders
     CancelAll,
+    /// A halt that cancels many open orders over a fifth as many accounts, against one account's cancel_all
+    HaltCancel,
+    /// Throughput with every limit on, against none
+    Limits,
     /// Time for many UNKNOWN intents to settle once the venue is back
     Unknown,
     /// Throughput and delivery latency with 1,000 event streams open

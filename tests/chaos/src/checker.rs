@@ -2,8 +2,8 @@
 //! and its own arithmetic, and nothing of the ledger's.
 
 use crate::Report;
-use crate::clients::{Intent, Told};
-use crate::stage::{ACCOUNTS, FEE_RATE, FUNDING, Stage, TENANTS};
+use crate::clients::{GUARDED, Intent, LIFETIME_SECONDS, Told};
+use crate::stage::{ACCOUNTS, FEE_RATE, FUNDING, MAX_OPEN_ORDERS, OPTION, Stage, TENANTS};
 use anyhow::Result;
 use bigdecimal::BigDecimal;
 use rig::Service;
@@ -34,6 +34,12 @@ struct VenueOrder {
     fees: HashMap<String, String>,
 }
 
+impl VenueOrder {
+    fn is_open(&self) -> bool {
+        self.status == "live" || self.status == "partial"
+    }
+}
+
 #[derive(Deserialize)]
 struct Listing {
     intents: Vec<Intent>,
@@ -41,26 +47,34 @@ struct Listing {
 }
 
 pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
-    let (mut report, deadline) = (Report::default(), Instant::now() + SETTLING);
-    while !is_settled(stage).await && Instant::now() < deadline {
-        tokio::time::sleep(Duration::from_millis(500)).await;
-    }
-    // A cancel that failed may be waiting out its back-off.
-    for tenant in 0..TENANTS.len() {
-        while survivors(&list(stage, tenant).await?).next().is_some() && Instant::now() < deadline {
-            tokio::time::sleep(Duration::from_secs(2)).await;
+    // After this no order is left to expire, and no switch to fire, between two reads of one comparison.
+    tokio::time::sleep(Duration::from_secs(LIFETIME_SECONDS.into())).await;
+    stage.control.end_day().await?;
+    stage.limited_control.end_day().await?;
+    let deadline = Instant::now() + SETTLING;
+    loop {
+        while !is_settled(stage).await && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(500)).await;
         }
-    }
-    while !is_settled(stage).await && Instant::now() < deadline {
-        tokio::time::sleep(Duration::from_millis(500)).await;
-    }
-    let mut orders = venue_orders(stage).await?;
-    // The last fills of resting orders may still be in the feed.
-    while !wrong_balances(stage, &orders).await?.is_empty() && Instant::now() < deadline {
+        // A cancel that failed may be waiting out its back-off, and the last records may still be in the feed.
+        let report = compare(stage, &told).await?;
+        if report.violations.is_empty() || Instant::now() >= deadline {
+            return Ok(report);
+        }
         tokio::time::sleep(Duration::from_secs(2)).await;
-        orders = venue_orders(stage).await?;
     }
-    report.violations = wrong_balances(stage, &orders).await?;
+}
+
+async fn compare(stage: &Stage, told: &[Told]) -> Result<Report> {
+    let orders = venue_orders(stage).await?;
+    let mut report = Report { violations: wrong_balances(stage, &orders).await?, ..Report::default() };
+    for account in ACCOUNTS {
+        let open =
+            orders.iter().filter(|it| (&*it.tenant, &*it.account) == (TENANTS[1], account) && it.is_open());
+        report
+            .violations
+            .extend((open.count() > MAX_OPEN_ORDERS).then(|| format!("{account} has too many open orders")));
+    }
 
     let mut arrivals = HashMap::new();
     for arrival in [stage.control.arrivals().await?, stage.limited_control.arrivals().await?].concat() {
@@ -110,9 +124,9 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
     for Told { tenant, intent: Intent { intent_id, reference, state: said, .. } } in told {
         let is_final =
             !UNSETTLED.contains(&said.as_str()) && !said.ends_with("LIVE") && !said.ends_with("PARTIAL");
-        match listed.get(&reference).filter(|(owner, id, _)| (*owner, id) == (tenant, &intent_id)) {
+        match listed.get(reference).filter(|(owner, id, _)| (owner, id) == (tenant, intent_id)) {
             None => report.violations.push(format!("the receipt of {reference} is lost")),
-            Some((.., state)) if is_final && *state != said => {
+            Some((.., state)) if is_final && state != said => {
                 report
                     .violations
                     .push(format!("a client was told that {reference} is {said}, and it is {state}"));
@@ -124,12 +138,14 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
     Ok(report)
 }
 
-/// The refs of the orders that are open although a cancel of theirs was admitted.
+/// The refs of the orders that are open although a cancel of theirs was admitted, or their switch has run out.
 fn survivors(intents: &[Intent]) -> impl Iterator<Item = &str> {
     let cancels = intents.iter().filter(|it| it.kind == "cancel" && it.state != "REJECTED_PRE_DISPATCH");
     let targets: HashSet<_> = cancels.filter_map(|cancel| cancel.payload.as_ref()?.target.as_ref()).collect();
     let open = intents.iter().filter(|it| it.state.ends_with("LIVE") || it.state.ends_with("PARTIAL"));
-    open.filter(move |it| it.intent_id.as_ref().is_some_and(|id| targets.contains(id)))
+    let is_guarded =
+        |it: &Intent| it.payload.as_ref().is_some_and(|payload| payload.tag.as_deref() == Some(GUARDED));
+    open.filter(move |it| is_guarded(it) || it.intent_id.as_ref().is_some_and(|id| targets.contains(id)))
         .map(|it| it.reference.as_str())
 }
 
@@ -137,7 +153,7 @@ fn survivors(intents: &[Intent]) -> impl Iterator<Item = &str> {
 async fn unexpected_incidents(stage: &Stage) -> Result<Vec<String>> {
     let is_misreported = |record: &Value| {
         let is_free = record["filled_notional"] == "0" && record["filled_quantity"] != "0";
-        record["instrument"] == "XBTC-ZUSD"
+        record["instrument"].as_str().is_some_and(|symbol| symbol.starts_with("XBTC-Z"))
             || record["account"] == "someone else"
             || record["price"] == "0"
             || is_free
@@ -207,21 +223,27 @@ async fn wrong_balances(stage: &Stage, orders: &[VenueOrder]) -> Result<Vec<Stri
     for (tenant, account) in (0..TENANTS.len()).flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))) {
         let funded = (number(Some(FUNDING))?, number(None)?);
         // The total and the held amount of each asset.
-        let mut due = HashMap::from(["USD", "BTC", "ETH"].map(|asset| (asset, funded.clone())));
+        let mut due = HashMap::from(["USD", "BTC", "ETH", "CALL"].map(|asset| (asset, funded.clone())));
         for order in orders.iter().filter(|order| order.tenant == TENANTS[tenant] && order.account == account)
         {
             let (filled, notional) =
                 (number(order.filled_quantity.as_deref())?, number(order.filled_notional.as_deref())?);
-            let is_open = order.status == "live" || order.status == "partial";
-            let unfilled = if is_open { number(order.quantity.as_deref())? - &filled } else { number(None)? };
+            let unfilled =
+                if order.is_open() { number(order.quantity.as_deref())? - &filled } else { number(None)? };
             let fee = number(order.fees.get("USD").map(String::as_str))?;
-            let (quote, base) = if order.side.as_deref() == Some("buy") {
-                let held = unfilled * number(order.price.as_deref())? * (number(Some(FEE_RATE))? + 1);
+            let (base_asset, multiplier) =
+                if order.instrument == OPTION { ("CALL", 10u32) } else { (&order.instrument[..3], 1) };
+            let notional: BigDecimal = notional * multiplier;
+            let (quote, base) = if order.instrument == "BTC-PERP" {
+                ((-fee, number(None)?), Default::default())
+            } else if order.side.as_deref() == Some("buy") {
+                let held =
+                    unfilled * number(order.price.as_deref())? * multiplier * (number(Some(FEE_RATE))? + 1);
                 ((-notional - fee, held), (filled, number(None)?))
             } else {
                 ((notional - fee, number(None)?), (-filled, unfilled))
             };
-            for (asset, (total, held)) in [("USD", quote), (&order.instrument[..3], base)] {
+            for (asset, (total, held)) in [("USD", quote), (base_asset, base)] {
                 let sums = due.entry(asset).or_default();
                 *sums = (&sums.0 + total, &sums.1 + held);
             }

@@ -1,7 +1,7 @@
 //! Clients that repeat a request under its ids, at either intake, until each intent has an answer.
 
 use crate::Options;
-use crate::stage::{ACCOUNTS, Stage};
+use crate::stage::{ACCOUNTS, OPTION, PERPETUAL, Stage, TENANTS};
 use anyhow::{Result, bail, ensure};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -14,6 +14,11 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 /// Faults never keep a request from its answer for this long.
 const GIVE_UP: Duration = Duration::from_secs(180);
+
+/// The tag of the orders that each account's dead man's switch covers.
+pub const GUARDED: &str = "guarded";
+/// Both of a `gtd` order and of a switch. Some faults outlast it.
+pub const LIFETIME_SECONDS: u32 = 2;
 
 /// As much of an intent as the checker needs.
 #[derive(Deserialize)]
@@ -30,6 +35,7 @@ pub struct Intent {
 #[derive(Deserialize)]
 pub struct Payload {
     pub target: Option<String>,
+    pub tag: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -50,8 +56,21 @@ pub async fn trade(stage: &Stage, options: &Options, is_over: &AtomicBool) -> Re
         Trader { stage, tenant, account, rng, made: 0, resting: Vec::new(), told: Vec::new() }
     });
     let each = Duration::from_secs((stage.keys.len() * ACCOUNTS.len()) as u64) / options.rate;
-    let told = futures_util::future::try_join_all(traders.map(|trader| trader.run(each, is_over))).await?;
-    Ok(told.into_iter().flatten().collect())
+    let trading = futures_util::future::try_join_all(traders.map(|trader| trader.run(each, is_over)));
+    tokio::select! {
+        told = trading => Ok(told?.into_iter().flatten().collect()),
+        never = set_reference_prices(stage) => never,
+    }
+}
+
+async fn set_reference_prices<T>(stage: &Stage) -> T {
+    let url = format!("{}/v1/tenants/{}/reference-prices", stage.url_of(Service::Console, 0), TENANTS[1]);
+    loop {
+        let request = stage.http.put(&url).bearer_auth(&stage.operator).json(&json!({"BTC-USD": "63995"}));
+        // A fault may fail it, and the next one makes up for that.
+        request.timeout(Duration::from_secs(3)).send().await.ok();
+        sleep(Duration::from_secs(5)).await;
+    }
 }
 
 struct Trader<'a> {
@@ -77,9 +96,23 @@ impl Trader<'_> {
                 // As if the reply had been lost.
                 self.submit(intents).await?;
             }
+            self.renew_switch().await;
             sleep_until(started + each * self.made).await;
         }
+        let ended = Instant::now();
+        while !self.renew_switch().await {
+            ensure!(ended.elapsed() < GIVE_UP, "a switch could not be armed in {GIVE_UP:?}");
+            sleep(Duration::from_millis(100)).await;
+        }
         Ok(self.told)
+    }
+
+    async fn renew_switch(&mut self) -> bool {
+        let intake = self.stage.url_of(Service::Intake, self.rng.random_range(0..2));
+        let request = self.stage.http.put(format!("{intake}/v1/accounts/{}/cancel-all-after", self.account));
+        let request = request.bearer_auth(&self.stage.keys[self.tenant]).timeout(Duration::from_secs(1));
+        let reply = request.json(&json!({"seconds": LIFETIME_SECONDS, "tag": GUARDED})).send().await;
+        reply.is_ok_and(|reply| reply.status().is_success())
     }
 
     /// Both tenants use the same ids, so a ledger that mixed them up would show it.
@@ -101,9 +134,31 @@ impl Trader<'_> {
             (draw, _) => {
                 let time_in_force = if draw < 400 { "gtc" } else { "ioc" };
                 self.resting.extend((draw < 200).then(|| id.clone()));
-                let instrument = if rng.random_ratio(1, 25) { "ETH-USD" } else { "BTC-USD" };
-                json!({"intent_id": id, "account": account, "instrument": instrument, "side": side, "order_type": "limit",
-                       "quantity": quantity, "price": near_the_touch, "time_in_force": time_in_force})
+                let other = ["ETH-USD", PERPETUAL, OPTION].get(rng.random_range(0..25));
+                let mut order = json!({
+                    "intent_id": id, "account": account, "instrument": other.unwrap_or(&"BTC-USD"), "side": side,
+                    "order_type": "limit", "quantity": quantity, "price": near_the_touch, "time_in_force": time_in_force,
+                });
+                let stop_price = rng.random_range(63_988..64_002);
+                let expiry = chrono::Utc::now() + Duration::from_secs(LIFETIME_SECONDS.into());
+                let changes = match draw {
+                    200..230 => json!({"order_type": "stop", "stop_price": stop_price}),
+                    230..260 => json!({"order_type": "stop_limit", "stop_price": stop_price}),
+                    260..290 => json!({"time_in_force": "day"}),
+                    290..320 => json!({"time_in_force": "gtd", "expires_at": expiry}),
+                    320..370 => json!({"tag": GUARDED}),
+                    390..430 => json!({"reduce_only": true}),
+                    430..480 => {
+                        json!({"order_type": "market", "side": "buy", "quantity": null, "quote_quantity": 100})
+                    }
+                    _ => json!({}),
+                };
+                changes
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .for_each(|(name, value)| order[name] = value.clone());
+                order
             }
         }
     }

@@ -16,6 +16,11 @@ pub const FUNDING: &str = "1000000000";
 pub const FEE_RATE: &str = "0.001";
 /// The account of the orders that check order and isolation.
 pub const PROBE_ACCOUNT: &str = "probe";
+/// The tenant at index 1 has every limit, and this one on each account's open orders.
+pub const MAX_OPEN_ORDERS: usize = 100;
+pub const PERPETUAL: &str = "BTC perp";
+/// Its multiplier is 10.
+pub const OPTION: &str = "BTC-26MAR27-90000-C";
 /// The venue `limited` allows more than the ledger is told, because a fault can hold up one call and not the next.
 const COMMANDS_PER_SECOND: (u32, u32) = (100, 200);
 
@@ -62,12 +67,7 @@ impl Stage {
             venue.url(),
             limited_venue.url()
         );
-        for name in TENANTS {
-            tenant_file += &format!("[tenants.{name}]\nsandbox = true\n");
-            tenant_file.extend([("BTC-USD", "sandbox"), ("ETH-USD", "limited")].map(|(market, venue)| {
-                format!("markets.{market} = {{ venue = '{venue}', tick = '0.01', lot = '0.0001', fee_allowance = '{FEE_RATE}' }}\n")
-            }));
-        }
+        tenant_file.extend([tenant_tables(TENANTS[0], false), tenant_tables(TENANTS[1], true)]);
         let ledger = Ledger::prepare(LedgerPlan {
             binary: options.binary.clone(),
             dir: dir.path().into(),
@@ -103,7 +103,7 @@ impl Stage {
         let accounts = || ACCOUNTS.into_iter().chain([PROBE_ACCOUNT]);
         for (tenant, account) in TENANTS.into_iter().flat_map(|tenant| accounts().map(move |it| (tenant, it)))
         {
-            for asset in ["USD", "BTC", "ETH"] {
+            for asset in ["USD", "BTC", "ETH", "CALL"] {
                 let id = format!("{account} {asset}");
                 let funding =
                     json!({"funding_id": id, "account": account, "asset": asset, "amount": FUNDING});
@@ -151,4 +151,24 @@ impl Stage {
         }
         self.kafka.delete_topics().await.map(drop)
     }
+}
+
+fn tenant_tables(name: &str, has_limits: bool) -> String {
+    let (mut tables, mut limits) = (format!("[tenants.{name}]\nsandbox = true\n"), "");
+    if has_limits {
+        tables += &format!("max_open_orders = {MAX_OPEN_ORDERS}\norders_per_second_per_account = 200\n");
+        limits = "min_notional = 70\nmax_notional = 600\nmax_quantity = '0.0095'\nprice_band = '0.0001'";
+    }
+    for (market, venue, settings) in [
+        ("BTC-USD", "sandbox", limits),
+        ("ETH-USD", "limited", ""),
+        (PERPETUAL, "sandbox", "symbol = 'BTC-PERP'\nbase = 'BTC'\nquote = 'USD'\nsettlement = 'external'"),
+        (OPTION, "sandbox", "base = 'CALL'\nquote = 'USD'\nmultiplier = 10"),
+    ] {
+        tables += &format!(
+            "[tenants.{name}.markets.'{market}']\nvenue = '{venue}'\ntick = '0.01'\nlot = '0.0001'\n\
+             fee_allowance = '{FEE_RATE}'\n{settings}\n"
+        );
+    }
+    tables
 }

@@ -52,13 +52,14 @@ impl World<'_> {
 
     fn command(&self, key: IntentKey, venue: usize) -> Command {
         let row = self.db.intents[&key].clone();
+        let symbol = self.db.symbol_of(&row);
         let action = row.payload.clone().expect("a payload").action;
         Command {
             tenant: self.db.tenant(key.tenant).name.clone(),
             reference: key.reference,
             payload_hash: row.hash.expect("a hash"),
             claim_epoch: row.claim_epoch(),
-            instruction: Instruction::new(action, row.route.account, row.route.instrument, row.target)
+            instruction: Instruction::new(action, row.route.account, symbol, row.target)
                 .expect("it has a route"),
             not_after: row.deadline,
             generation: self.db.venues[venue].generation.clone(),
@@ -67,6 +68,14 @@ impl World<'_> {
     }
 
     pub fn arrive(&mut self, intent: IntentKey, venue: usize, command: &Command) {
+        if let Instruction::Place(order) = &command.instruction {
+            let declared = &self.db.venues[venue].features;
+            assert!(
+                order.features().all(|it| declared.contains(&it)),
+                "{} has an undeclared term",
+                self.name(intent)
+            );
+        }
         let exchange = &mut self.exchanges[venue];
         let json = serde_json::to_string(command).expect("a command serializes");
         let incoming = serde_json::from_str(&json).expect("the venue can read it");

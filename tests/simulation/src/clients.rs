@@ -1,11 +1,12 @@
 //! Clients, which submit every kind of intent, repeat themselves and make mistakes.
 
 use crate::network::{Call, Message};
-use crate::setup::{ACCOUNTS, INSTRUMENTS, decimal};
+use crate::setup::{ACCOUNTS, INSTRUMENTS, TAGS, decimal};
 use crate::world::World;
 use chrono::TimeDelta;
 use domain::{
-    Action, IntentId, IntentKey, OrderTerms, OrderType, Payload, Request, Side, TenantId, TimeInForce,
+    Action, Decimal, IntentId, IntentKey, OrderTerms, OrderType, Payload, Request, Side, Target, TenantId,
+    TimeInForce,
 };
 
 /// Every client id starts with it, so that a leak shows (invariant 11).
@@ -71,25 +72,18 @@ impl World<'_> {
     fn draw_payload(&mut self, tenant: TenantId) -> Payload {
         let account = ACCOUNTS[usize::from(self.dice.percent(20))].to_owned();
         let instrument =
-            self.dice.maybe(3, &["XRP-USD"]).unwrap_or(INSTRUMENTS[usize::from(self.dice.percent(30))]);
+            self.dice.maybe(3, &["XRP-USD"]).unwrap_or(INSTRUMENTS[self.dice.pick(&[0, 0, 0, 1, 1, 2])]);
         let quantity = decimal(self.dice.maybe(2, &["0.0001"]).unwrap_or(self.dice.pick(&QUANTITIES)));
         let price = decimal(self.dice.maybe(2, &["100.01"]).unwrap_or(self.dice.pick(&PRICES)));
         let target = self.draw_target(tenant);
-        let known = self.db.intents.get(&self.db.tenant(tenant).key_of(&target));
+        let key = self.db.tenant(tenant).key_of(&target);
+        let target = if self.dice.percent(20) { Target::Ref(key.reference) } else { Target::Id(target) };
+        let known = self.db.intents.get(&key);
         let version = known.and_then(|it| it.progress.acknowledgment.as_ref()).map_or(1, |it| it.version);
         let version = version + u64::from(self.dice.percent(10));
 
         let action = match self.dice.below(if self.clients.0.len() < 2 { 55 } else { 100 }) {
-            0..55 => {
-                let order_type = self.dice.maybe(10, &[OrderType::Market]).unwrap_or(OrderType::Limit);
-                let hurried = self.dice.maybe(12, &[TimeInForce::Ioc, TimeInForce::Fok]);
-                let side = self.dice.pick(&[Side::Buy, Side::Sell]);
-                let mut terms = OrderTerms::new(&account, instrument, side, order_type, quantity);
-                terms.price = (order_type == OrderType::Limit || self.dice.percent(50)).then_some(price);
-                terms.time_in_force = hurried.unwrap_or(TimeInForce::Gtc);
-                terms.post_only = self.dice.percent(8);
-                Action::Place(terms)
-            }
+            0..55 => Action::Place(self.draw_order(&account, instrument, quantity, price)),
             55..73 => Action::Cancel { target, expected_version: self.dice.maybe(25, &[version]) },
             73..93 => {
                 let changes =
@@ -110,11 +104,37 @@ impl World<'_> {
         let refused = self.db.intents.values().filter(|it| it.key.tenant == tenant && it.state.is_negative());
         let mut replaceable = Vec::from_iter(refused.filter_map(|it| it.id.clone()));
         replaceable.push(self.draw_target(tenant));
+        let can_be_tagged = matches!(action, Action::Place(_) | Action::CancelAll { .. });
         Payload {
+            tag: self.dice.maybe(40, &TAGS).filter(|_| can_be_tagged).and_then(|tag| tag.parse().ok()),
             action,
             not_after: lifetime.map(|it| self.now + it),
             replaces: self.dice.maybe(8, &replaceable),
         }
+    }
+
+    fn draw_order(
+        &mut self,
+        account: &str,
+        instrument: &str,
+        quantity: Decimal,
+        price: Decimal,
+    ) -> OrderTerms {
+        use {OrderType::*, TimeInForce::*};
+        let dice = &mut self.dice;
+        let order_type = dice.maybe(30, &[Market, Market, Stop, StopLimit]).unwrap_or(Limit);
+        let side = dice.pick(&[Side::Buy, Side::Sell]);
+        let mut terms = OrderTerms::new(account, instrument, side, order_type, quantity);
+        if (order_type, side) == (Market, Side::Buy) && dice.percent(60) {
+            terms = OrderTerms::buy_for(account, instrument, dice.pick(&[25, 100, 250]).into());
+        }
+        terms.price = (order_type.has_limit() || dice.percent(60)).then_some(price);
+        terms.stop_price = order_type.is_stop().then(|| decimal(dice.pick(&PRICES)));
+        terms.time_in_force = dice.maybe(25, &[Ioc, Fok, Day, Gtd]).unwrap_or(Gtc);
+        let lifetime = TimeDelta::milliseconds(dice.pick(&[-1, 5, 2_000, 20_000]));
+        terms.expires_at = (terms.time_in_force == Gtd).then_some(self.now + lifetime);
+        (terms.post_only, terms.reduce_only) = (dice.percent(6), dice.percent(6));
+        terms
     }
 
     /// Mostly a recent order that may still trade; otherwise any id, even one that is yet to be used.

@@ -4,9 +4,10 @@
 use crate::setup::START;
 use chrono::{DurationRound, TimeDelta};
 use domain::{
-    AttestationRefusal, BalanceKey, Catalog, Coverage, Covered, DbState, Decided, Decider, Decimal, Fill,
-    Incident, Intent, IntentKey, Movement, Obstacles, PositionKey, Proof, Reply, Request, Row, Signal, State,
-    Tables, Tenant, TenantId, Timestamp, Venue,
+    AccountId, AttestationRefusal, BalanceKey, Catalog, Coverage, Covered, DbState, Decided, Decider,
+    Decimal, Fill, Incident, Intent, IntentKey, Kind, Movement, NotCancelable, Obstacles, PositionKey, Proof,
+    ReferencePrice, Reply, Request, Route, Row, Signal, State, Tables, Tag, Tenant, TenantId, Timestamp,
+    Usage, Venue,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
@@ -31,6 +32,8 @@ pub struct Database {
     /// What the open transaction has added to `held` in locking balances.
     pub pre_holds: BTreeMap<BalanceKey, Decimal>,
     pub positions: BTreeMap<PositionKey, Decimal>,
+    pub reference_prices: BTreeMap<(TenantId, String), ReferencePrice>,
+    usage: BTreeMap<AccountId, Usage>,
     pub incidents: Vec<Incident>,
     pub timers: BTreeSet<(Timestamp, IntentKey)>,
     steps: BTreeSet<(IntentKey, u32)>,
@@ -52,6 +55,8 @@ impl Database {
             fills: BTreeMap::new(),
             balances: fundings.into_iter().map(funded).collect(),
             positions: BTreeMap::new(),
+            reference_prices: BTreeMap::new(),
+            usage: BTreeMap::new(),
             incidents: Vec::new(),
             timers: BTreeSet::new(),
             steps: BTreeSet::new(),
@@ -75,6 +80,16 @@ impl Database {
 
     pub fn venue_of(&self, intent: IntentKey) -> Option<usize> {
         self.venue_named(self.intents.get(&intent)?.route.venue.as_ref()?)
+    }
+
+    pub fn symbol_of(&self, intent: &Intent) -> Option<String> {
+        intent.symbol(&self.catalog).map(Into::into)
+    }
+
+    pub fn open_orders(&self, AccountId { key, tenant }: AccountId) -> u32 {
+        let is_theirs =
+            |it: &&Intent| (it.kind, it.key.tenant, it.route.account_key) == (Kind::Place, tenant, Some(key));
+        self.intents.values().filter(is_theirs).filter(|order| order.state.is_active()).count() as u32
     }
 
     pub fn venue_named(&self, name: &str) -> Option<usize> {
@@ -121,8 +136,27 @@ impl Database {
         proof: Proof,
     ) -> Result<Decided, AttestationRefusal> {
         let mut decider = self.begin(now, []);
-        finish(decider.attest(self, key, proof)).map_err(|Refused(refusal)| refusal)?;
+        finish(decider.attest(self, key, proof))
+            .map_err(|Refused(refusal): Refused<AttestationRefusal>| refusal)?;
         Ok(decider.close())
+    }
+
+    pub fn cancel_order(&mut self, now: Timestamp, key: IntentKey) -> Option<Decided> {
+        let mut decider = self.begin(now, []);
+        finish(decider.cancel_order::<_, Refused<NotCancelable>>(self, key)).ok()?;
+        Some(decider.close())
+    }
+
+    pub fn issue_cancel_all(
+        &mut self,
+        now: Timestamp,
+        tenant: TenantId,
+        route: Route,
+        tag: Option<Tag>,
+    ) -> Decided {
+        let mut decider = self.begin(now, []);
+        decider.issue_cancel_all(tenant, route, tag);
+        decider.close()
     }
 
     /// Takes the timers that have run out. `None` if their intents are no longer due.
@@ -176,6 +210,10 @@ impl Database {
         for (key, quantity) in &decided.postings.positions {
             *self.positions.entry(key.clone()).or_default() += quantity;
         }
+        self.usage.extend(&decided.usage);
+        for account in &decided.accounts_to_recount {
+            self.usage.entry(*account).or_default().open_orders = None;
+        }
         self.incidents.extend(decided.incidents.iter().cloned());
         self.intact &= !decided.history_lost;
     }
@@ -219,6 +257,37 @@ impl Tables for Database {
         Ok(Covered { any: covered().next().is_some(), unmarked: unmarked.map(|order| order.key).collect() })
     }
 
+    async fn reference_prices(
+        &mut self,
+        markets: &BTreeSet<(TenantId, &str)>,
+    ) -> Result<Vec<(TenantId, String, ReferencePrice)>, Infallible> {
+        let wanted =
+            self.reference_prices.iter().filter(|((tenant, name), _)| markets.contains(&(*tenant, name)));
+        Ok(wanted.map(|((tenant, name), price)| (*tenant, name.clone(), price.clone())).collect())
+    }
+
+    /// Intake's transactions always commit here, so this writes at once.
+    async fn add_usage(
+        &mut self,
+        amounts: &BTreeMap<AccountId, Usage>,
+        now: i64,
+    ) -> Result<Vec<(AccountId, Usage)>, Infallible> {
+        let add = |(account, added): (&AccountId, &Usage)| {
+            let usage = self.usage.entry(*account).or_default();
+            usage.open_orders = usage.open_orders.zip(added.open_orders).map(|(open, added)| open + added);
+            usage.rate_used_until = usage.rate_used_until.max(now) + added.rate_used_until;
+            (*account, *usage)
+        };
+        Ok(amounts.iter().map(add).collect())
+    }
+
+    async fn count_open_orders(
+        &mut self,
+        accounts: &[AccountId],
+    ) -> Result<Vec<(AccountId, u32)>, Infallible> {
+        Ok(accounts.iter().map(|account| (*account, self.open_orders(*account))).collect())
+    }
+
     async fn pre_hold(
         &mut self,
         amounts: &BTreeMap<BalanceKey, Decimal>,
@@ -234,16 +303,22 @@ impl Tables for Database {
     }
 }
 
-/// The only way in which an attestation can fail here.
-struct Refused(AttestationRefusal);
+/// The only way in which an operator's action can fail here.
+struct Refused<T>(T);
 
-impl From<AttestationRefusal> for Refused {
+impl From<AttestationRefusal> for Refused<AttestationRefusal> {
     fn from(refusal: AttestationRefusal) -> Self {
         Self(refusal)
     }
 }
 
-impl From<Infallible> for Refused {
+impl From<NotCancelable> for Refused<NotCancelable> {
+    fn from(refusal: NotCancelable) -> Self {
+        Self(refusal)
+    }
+}
+
+impl<T> From<Infallible> for Refused<T> {
     fn from(never: Infallible) -> Self {
         match never {}
     }

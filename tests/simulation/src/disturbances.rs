@@ -3,11 +3,11 @@
 use crate::Fault;
 use crate::clients::{PRICES, QUANTITIES};
 use crate::network::{Message, Worker};
-use crate::setup::{ACCOUNTS, INSTRUMENTS, MEMBER, decimal};
+use crate::setup::{ACCOUNTS, INSTRUMENTS, MEMBER, TAGS, decimal};
 use crate::world::World;
 use chrono::TimeDelta;
-use domain::{Decimal, IntentKey, Record, Ref, Side, Signal};
-use protocol::faults::{BustTrade, CloseOrder, FillOrder, Misreport, OwnOrder, TrimOrder};
+use domain::{Decimal, IntentKey, Record, Ref, ReferencePrice, Route, Side, Signal};
+use protocol::faults::{BustTrade, CloseOrder, FillOrder, LastPrice, Misreport, OwnOrder, TrimOrder};
 use reference_venue::engine::Intervention;
 
 impl World<'_> {
@@ -40,6 +40,10 @@ impl World<'_> {
             self.in_a_while(Message::ReportsMended { venue });
         }
         self.meddle_with_an_order();
+        self.move_markets(venue);
+        if self.dice.percent(40) && self.fires(Fault::KillSwitch) {
+            self.use_a_kill_switch(venue);
+        }
         if self.fires(Fault::FeedWithheld) {
             tell!(self, "{} withholds its feed for a while", self.db.venues[venue].name);
             self.exchanges[venue].withholds_feed = true;
@@ -68,6 +72,50 @@ impl World<'_> {
         if self.dice.percent(25) {
             self.interrupt(venue);
         }
+    }
+
+    fn move_markets(&mut self, venue: usize) {
+        if self.dice.percent(30) {
+            let reference = ReferencePrice { price: 100.into(), at: self.now };
+            let markets =
+                self.db.tenants.iter().flat_map(|tenant| INSTRUMENTS.map(|name| (tenant.id, name.into())));
+            self.db.reference_prices = markets.map(|market| (market, reference.clone())).collect();
+        }
+        if self.dice.percent(15) {
+            let name = self.dice.pick(&INSTRUMENTS);
+            let instrument = self.db.tenants[0].markets[name].symbol_or(name).to_owned();
+            let price = decimal(self.dice.pick(&PRICES));
+            tell!(self, "venue: {instrument} trades at {price} at {}", self.db.venues[venue].name);
+            self.intervene(venue, Intervention::Price(LastPrice { instrument, price }));
+        }
+        if self.dice.percent(3) {
+            tell!(self, "venue: the day ends at {}", self.db.venues[venue].name);
+            self.intervene(venue, Intervention::EndDay);
+        }
+    }
+
+    fn use_a_kill_switch(&mut self, venue: usize) {
+        if self.dice.percent(30) {
+            let Some(key) = self.dice.pick_any(&Vec::from_iter(self.db.intents.keys().copied())) else {
+                return;
+            };
+            tell!(self, "an operator cancels {}", self.name(key));
+            return self.db.cancel_order(self.now, key).iter().for_each(|decided| self.commit(decided));
+        }
+        let (mut route, mut tag) = (Route::default(), None);
+        match self.dice.below(5) {
+            0 => {}
+            1 => route.venue = Some(self.db.venues[venue].name.clone()),
+            2 => route.instrument = Some(self.dice.pick(&INSTRUMENTS).into()),
+            _ => {
+                route.account = Some(self.dice.pick(&ACCOUNTS).into());
+                tag = self.dice.maybe(50, &TAGS).and_then(|tag| tag.parse().ok());
+            }
+        }
+        let tenant = self.db.tenants[self.dice.below(self.db.tenants.len())].id;
+        tell!(self, "the ledger issues a cancel_all for {}: {route:?}", self.db.tenant(tenant).name);
+        let decided = self.db.issue_cancel_all(self.now, tenant, route, tag);
+        self.commit(&decided);
     }
 
     fn repeat(&mut self, venue: usize, record: Record) {
@@ -106,13 +154,18 @@ impl World<'_> {
             self.in_a_while(Message::LinkRestored { venue });
         }
         if self.fires(Fault::Halted) {
-            let (scope, tenant) =
-                (self.dice.pick(&["venue", "tenant", "market"]), self.dice.below(self.db.tenants.len()));
+            let (scope, tenant) = (
+                self.dice.pick(&["venue", "tenant", "account", "market"]),
+                self.dice.below(self.db.tenants.len()),
+            );
             tell!(self, "an operator halts a {scope}");
             self.db.configure(|tenants, venues| match scope {
                 "venue" => venues[venue].halted = true,
                 "tenant" => tenants[tenant].halted = true,
-                _ => tenants[tenant].markets.values_mut().take(1).for_each(|market| market.halted = true),
+                "account" => {
+                    tenants[tenant].halted_accounts = [tenants[tenant].salt.account(ACCOUNTS[0])].into()
+                }
+                _ => tenants[tenant].markets.iter_mut().take(1).for_each(|(_, market)| market.halted = true),
             });
             self.in_a_while(Message::Resume);
         }
@@ -129,7 +182,8 @@ impl World<'_> {
             venues.iter_mut().for_each(|venue| venue.halted = false);
             for tenant in tenants {
                 tenant.halted = false;
-                tenant.markets.values_mut().for_each(|market| market.halted = false);
+                tenant.halted_accounts.clear();
+                tenant.markets.iter_mut().for_each(|(_, market)| market.halted = false);
             }
         });
     }
@@ -144,7 +198,7 @@ impl World<'_> {
         };
         let improvement =
             Decimal::from(self.dice.pick(&[0, 1]) * if order.side == Some(Side::Buy) { -1 } else { 1 });
-        let price = order.price.map(|price| &price + &improvement);
+        let price = Some(&order.price.unwrap_or(100.into()) + &improvement);
         let fill =
             FillOrder { tenant: order.tenant, reference: order.reference, quantity: Some(quantity), price };
         self.intervene(venue, Intervention::Fill(fill));
@@ -158,7 +212,7 @@ impl World<'_> {
         let order = OwnOrder {
             tenant: tenant.name.clone(),
             account: ACCOUNTS[0].into(),
-            instrument: instrument.into(),
+            instrument: tenant.markets[instrument].symbol_or(instrument).into(),
             side: self.dice.pick(&[Side::Buy, Side::Sell]),
             quantity: decimal(self.dice.pick(&QUANTITIES)),
             price: self.dice.maybe(80, &PRICES).map(decimal),
@@ -170,9 +224,15 @@ impl World<'_> {
 
     /// The venue and the latest record of any order that is `wanted`.
     fn some_order(&mut self, wanted: impl Fn(&Record) -> bool) -> Option<(usize, Record)> {
+        for venue in 0..self.exchanges.len() {
+            let exchange = &mut self.exchanges[venue];
+            exchange.engine.expire_orders(self.now + exchange.skew);
+            self.read_new_records(venue);
+        }
         let latest = self.witness.records.values().filter_map(|records| records.last());
         let order = self.dice.pick_any(&Vec::from_iter(latest.filter(|order| wanted(order))))?;
-        let market = &self.db.tenant(self.db.key_at_venue(order).tenant).markets[&order.instrument];
+        let mut markets = self.db.tenant(self.db.key_at_venue(order).tenant).markets.iter();
+        let (_, market) = markets.find(|(name, market)| market.symbol_or(name) == order.instrument)?;
         Some((self.db.venue_named(&market.venue)?, order.clone()))
     }
 

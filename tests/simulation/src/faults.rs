@@ -27,6 +27,8 @@ pub enum Fault {
     LinkDown,
     VenueClockSkewed,
     Halted,
+    /// An operator cancels an order, a halt cancels those that it covers, or a dead man's switch fires.
+    KillSwitch,
     DatabaseRestarted,
     /// An operator runs `recover`, although nothing was lost.
     RecoveryRun,

@@ -22,10 +22,11 @@ impl World<'_> {
         }
         self.check_funds(&decided);
         self.commit(&decided);
+        self.check_limits(&decided);
         let reply_arrives = !self.fires(Fault::CommitReplyLost);
         for (call, reply) in calls.into_iter().zip(replies) {
             self.check_reply(&call, &reply);
-            if reply == Reply::Paused || !reply_arrives {
+            if matches!(reply, Reply::Paused | Reply::RateLimited) || !reply_arrives {
                 self.in_a_while(Message::Call(call.into()));
             }
         }

@@ -2,15 +2,21 @@
 
 use crate::Dice;
 use chrono::TimeDelta;
-use domain::{BalanceKey, Decimal, Market, Record, Salt, Tenant, TenantId, Timestamp, Venue};
+use domain::{
+    BalanceKey, Contract, Decimal, Feature, Limits, Market, Record, Salt, Settlement, Tenant, TenantId,
+    Timestamp, Venue,
+};
 use protocol::faults::Misreport;
 use reference_venue::engine::{Engine, Member, Rules};
 use std::collections::BTreeMap;
+use strum::VariantArray;
 
 pub const START: Timestamp = Timestamp::from_timestamp_nanos(1_800_000_000_000_000_000);
 pub const MEMBER: Member = Member(0);
 pub const ACCOUNTS: [&str; 2] = ["main", "side"];
-pub const INSTRUMENTS: [&str; 2] = ["BTC-USD", "ETH-USD"];
+/// A plain market, one with a symbol of its own and perhaps a multiplier, and one that is settled externally.
+pub const INSTRUMENTS: [&str; 3] = ["BTC-USD", "ETH/USD", "BTC perp"];
+pub const TAGS: [&str; 2] = ["#quotes", "#hedges"];
 const TENANTS: [&str; 3] = ["acme", "globex", "initech"];
 const VENUES: [&str; 2] = ["north", "south"];
 
@@ -46,6 +52,7 @@ pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
     let venue = |name: &str| {
         let rules = Rules {
             fee_rate: decimal(dice.pick(&["0", "0.001"])),
+            fee_asset: Some("USD".into()),
             no_dedup: dice.percent(60),
             no_fence: dice.percent(50),
             no_void: !must_void && dice.percent(75),
@@ -69,6 +76,7 @@ pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
             can_query: dice.percent(70),
             can_fence: !rules.no_fence,
             can_void: !rules.no_void,
+            features: Feature::VARIANTS.iter().copied().filter(|_| dice.percent(90)).collect(),
             generation: None,
             link_up_since: Some(START),
             journal_ids: vec![name.into()],
@@ -98,14 +106,6 @@ pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
 /// A tenant's id is its index.
 pub fn tenants(dice: &mut Dice) -> Vec<Tenant> {
     let count = dice.pick(&[1, 2, 2, 3]);
-    let market = |dice: &mut Dice| Market {
-        venue: dice.pick(&VENUES).into(),
-        tick: decimal("0.25"),
-        lot: decimal("0.005"),
-        fee_allowance: decimal(dice.pick(&["0", "0.002"])),
-        enabled: true,
-        halted: false,
-    };
     let tenant = |(name, id): (&str, i32)| Tenant {
         id: TenantId(id),
         name: name.into(),
@@ -114,13 +114,37 @@ pub fn tenants(dice: &mut Dice) -> Vec<Tenant> {
         max_unknown: dice.pick(&[2, 1_000, 1_000]),
         orders_per_second: u32::MAX,
         cancels_per_second: u32::MAX,
+        max_open_orders: dice.maybe(30, &[2, 4]),
+        orders_per_second_per_account: dice.maybe(20, &[2, 5]),
         sandbox: false,
         owners: Default::default(),
         retention: Default::default(),
         halted: false,
-        markets: INSTRUMENTS.iter().map(|instrument| (instrument.to_string(), market(dice))).collect(),
+        halted_accounts: Default::default(),
+        markets: INSTRUMENTS.into_iter().map(|name| (name.into(), market(name, dice))).collect(),
     };
     TENANTS.into_iter().zip(0..).take(count).map(tenant).collect()
+}
+
+fn market(name: &str, dice: &mut Dice) -> Market {
+    let (symbol, contract) = match name {
+        "BTC-USD" => (None, Contract::spot("BTC", "USD")),
+        "ETH/USD" => (
+            Some("ETHUSD"),
+            Contract { multiplier: dice.pick(&[1, 2]).into(), ..Contract::spot("ETH", "USD") },
+        ),
+        _ => {
+            (Some("BTC-PERP"), Contract { settlement: Settlement::External, ..Contract::spot("BTC", "USD") })
+        }
+    };
+    let [min_notional, max_notional, max_quantity, price_band] =
+        ["20", "203", "2", "0.015"].map(|limit| dice.maybe(15, &[limit]).map(decimal));
+    Market {
+        symbol: symbol.map(Into::into),
+        fee_allowance: decimal(dice.pick(&["0", "0.002"])),
+        limits: Limits { min_notional, max_notional, max_quantity, price_band }.if_any(),
+        ..Market::new(dice.pick(&VENUES), contract, decimal("0.25"), decimal("0.005"))
+    }
 }
 
 pub fn fundings(tenants: &[Tenant], dice: &mut Dice) -> BTreeMap<BalanceKey, Decimal> {

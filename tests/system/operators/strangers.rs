@@ -22,7 +22,7 @@ impl Names<'_> {
     fn fill(&self, path: &str) -> String {
         let path =
             path.replace("{tenant}", self.tenant).replace("{ref}", self.reference).replace("{id}", self.id);
-        path.replace("{venue}", "sandbox").replace("{instrument}", "BTC-USD")
+        path.replace("{venue}", "sandbox").replace("{instrument}", "BTC-USD").replace("{account}", "demo")
     }
 
     /// A valid body for a route, so that only the limit on tenants can refuse it.
@@ -94,11 +94,22 @@ async fn another_tenants_operator_learns_nothing_and_changes_nothing() {
             }
         }
     }
+    gil.put("/v1/tenants/acme/reference-prices", json!({"BTC-USD": 1})).await.expect(404);
     let status = gil.get("/v1/status").await.read::<client::operator::Status>();
     assert_eq!((status.open_incidents.values().sum::<u64>(), status.pending_proposals), (0, 0));
 
     let visitor = Visitor::sign_in(&gil.url, &gil.secret).await;
-    for page in ["/", "/escalations", "/incidents?status=all", "/approvals", "/halts", "/gate", "/actions"] {
+    for page in [
+        "/",
+        "/escalations",
+        "/incidents?status=all",
+        "/approvals",
+        "/halts",
+        "/markets",
+        "/markets?tenant=acme",
+        "/gate",
+        "/actions",
+    ] {
         is_silent(&visitor.get(page).await.expect(200));
     }
     assert!(visitor.get("/").await.text.contains("the greatest age was 0 s"));
@@ -113,11 +124,12 @@ async fn another_tenants_operator_learns_nothing_and_changes_nothing() {
     for id in [&order.id, &reference] {
         assert!(visitor.post("/search", &[("id", id)]).await.expect(200).text.contains("0 matches"));
     }
-    let acts = "requery assign comment attest_fence adjust approve decline resolve halt resume";
+    let acts = "requery cancel assign comment attest_fence adjust approve decline resolve halt halt_account resume set_price";
     for act in acts.split(' ') {
         let scope = r#"{"scope": "tenant", "tenant": "acme"}"#;
         let subject = [("act", act), ("tenant", "acme"), ("ref", &reference), ("id", "1"), ("scope", scope)];
-        let form = [&subject[..], &[("reason", "x"), ("text", "x"), ("evidence", "x")]].concat();
+        let form =
+            [&subject[..], &[("reason", "x"), ("text", "x"), ("evidence", "x"), ("price", "1")]].concat();
         is_silent(&visitor.post("/", &form).await.expect(404));
     }
     assert_eq!(world.count("SELECT count(*) FROM action").await, actions_before);

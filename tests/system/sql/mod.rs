@@ -4,8 +4,9 @@ mod permit;
 mod plans;
 mod unreadable_rows;
 
-use crate::world::{World, buy};
+use crate::world::{World, buy, with};
 use rig::Service;
+use serde_json::json;
 use sqlx::{AssertSqlSafe, raw_sql};
 
 /// A ledger in which only intake runs, with one unsent order for the tests to copy.
@@ -14,7 +15,7 @@ async fn idle_world() -> World {
     for service in Service::ALL.into_iter().filter(|service| *service != Service::Intake) {
         world.kill(service);
     }
-    world.acme.place(buy("0.5", "60000")).await;
+    world.acme.place(with(buy("0.5", "60000"), json!({"time_in_force": "day"}))).await;
     world
 }
 

@@ -43,6 +43,11 @@ async fn the_sql_grants_exactly_the_permits_that_the_domain_does() {
     let halt = |scope: &str| {
         format!("INSERT INTO halt (venue, tenant_id, instrument, reason) VALUES ({scope}, 'test')")
     };
+    let halt_account = |key: &str| {
+        format!(
+            "INSERT INTO halt (tenant_id, account_key, account, reason) SELECT tenant_id, {key}, 'demo', 'test' FROM intent LIMIT 1"
+        )
+    };
     // Of the cases that lack nothing else, 6 are cancels and 3 are not.
     for (change, expected) in [
         (String::new(), 9),
@@ -51,9 +56,12 @@ async fn the_sql_grants_exactly_the_permits_that_the_domain_does() {
         (halt(&format!("NULL, {acme}, 'BTC-USD'")), 6),
         (halt(&format!("NULL, {acme}, 'ETH-USD'")), 9),
         (halt("NULL, (SELECT id FROM tenant WHERE name = 'globex'), NULL"), 9),
+        (halt_account("account_key"), 6),
+        (halt_account("gen_random_uuid()"), 9),
         ("UPDATE tenant SET max_unknown = 1".into(), 6),
         ("UPDATE venue SET synced_boot = now()".into(), 0),
         ("UPDATE venue SET retired = true".into(), 0),
+        ("UPDATE venue SET features = '{stop}'".into(), 0),
         ("UPDATE venue SET journal = NULL".into(), 0),
         ("UPDATE venue SET generation = NULL".into(), 0),
         ("UPDATE venue SET generation = NULL, can_void = false".into(), 9),
@@ -61,7 +69,7 @@ async fn the_sql_grants_exactly_the_permits_that_the_domain_does() {
     ] {
         let reset = "DELETE FROM halt; UPDATE ledger SET lost_because = NULL; UPDATE tenant SET max_unknown = 1000000;
             UPDATE venue SET synced_boot = pg_postmaster_start_time(), journal = 1, generation = 'g', can_void = true,
-              retired = false;";
+              retired = false, features = '{day,stop}';";
         run(&world, format!("{reset} {change}")).await;
         let mut cases = new_cases(&world).await;
         let commands = Vec::from_iter(keys(&cases).into_iter().map(at_epoch_1));

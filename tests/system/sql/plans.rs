@@ -17,7 +17,8 @@ const PLANS: &[(&str, &str, &[&str])] = &[
     ("take_due", "intent", &["intent_pkey"]),
     ("erase_intents", "intent", &["intent_pkey"]),
     ("begin_decision", "intent", &["intent_by_tenant"]),
-    ("covered_orders", "intent", &["intent_by_account"]),
+    ("covered_orders", "intent", &["intent_by_account", "intent_by_tenant"]),
+    ("count_open_orders", "intent", &["intent_by_account"]),
     ("pre_hold", "balance", &["balance_pkey"]),
     ("read_fills", "step", &["fill_once"]),
 ];

@@ -45,6 +45,10 @@ impl Api {
         self.try_post(path, body).await.unwrap()
     }
 
+    pub async fn put(&self, path: &str, body: impl ToString) -> Reply {
+        Reply::to(self.request(Method::PUT, path).body(body.to_string())).await.unwrap()
+    }
+
     pub async fn try_post(&self, path: &str, body: impl ToString) -> reqwest::Result<Reply> {
         let request = self.request(Method::POST, path).header(CONTENT_TYPE, "application/json");
         Reply::to(request.body(body.to_string())).await

@@ -14,6 +14,17 @@ struct Money {
     held: Decimal,
 }
 
+#[derive(sqlx::FromRow)]
+struct Market {
+    tenant: String,
+    symbol: String,
+    base: String,
+    quote: String,
+    multiplier: String,
+    is_spot: bool,
+    fee_allowance: String,
+}
+
 impl World {
     /// Waits until ledger and venue agree, and checks that nothing arrived twice and no incident opened.
     pub async fn finish(self) {
@@ -69,16 +80,18 @@ impl World {
     }
 
     async fn compare_money(&self, orders: &[Record]) -> Result<(), String> {
-        let sql = "SELECT name, instrument, fee_allowance::text FROM market JOIN tenant ON id = tenant_id";
-        let markets: Vec<(String, String, String)> = sqlx::query_as(sql).fetch_all(&self.db).await.unwrap();
+        let sql = "SELECT name AS tenant, coalesce(symbol, instrument) AS symbol, base, quote, multiplier::text,
+                     settlement = 'spot' AS is_spot, fee_allowance::text FROM market JOIN tenant ON id = tenant_id";
+        let markets: Vec<Market> = sqlx::query_as(sql).fetch_all(&self.db).await.unwrap();
         let mut due = BTreeMap::<BalanceKey, Money>::new();
         for (balance_key, amount) in self.fundings.lock().unwrap().iter() {
             due.entry(balance_key.clone()).or_default().total += amount;
         }
         for order in orders {
-            let market =
-                markets.iter().find(|(tenant, name, _)| (tenant, name) == (&order.tenant, &order.instrument));
-            book(&mut due, order, &market.map(|(.., allowance)| decimal(allowance)).unwrap_or_default());
+            let is_its = |it: &&Market| (&it.tenant, &it.symbol) == (&order.tenant, &order.instrument);
+            if let Some(market) = markets.iter().find(is_its) {
+                book(&mut due, order, market);
+            }
         }
         for ((tenant, account, asset), due) in due {
             let client = [&self.acme, &self.globex].into_iter().find(|client| client.name == tenant);
@@ -92,7 +105,7 @@ impl World {
     }
 }
 
-fn book(due: &mut BTreeMap<BalanceKey, Money>, order: &Record, fee_allowance: &Decimal) {
+fn book(due: &mut BTreeMap<BalanceKey, Money>, order: &Record, market: &Market) {
     let mut post = |asset: &str, total: Decimal, held: Decimal| {
         let money = due.entry((order.tenant.clone(), order.account.clone(), asset.into())).or_default();
         money.total += &total;
@@ -102,13 +115,15 @@ fn book(due: &mut BTreeMap<BalanceKey, Money>, order: &Record, fee_allowance: &D
         [&order.quantity, &order.price, &order.filled_quantity, &order.filled_notional]
             .map(|figure| figure.clone().unwrap_or_default());
     let unfilled = if order.status.state().is_open() { &quantity - &filled } else { Decimal::zero() };
-    let (base, quote) = order.instrument.split_once('-').unwrap();
-    if order.side == Some(Side::Buy) {
-        post(base, filled, Decimal::zero());
-        post(quote, -&notional, &(&unfilled * &price) * &(&Decimal::from(1) + fee_allowance));
-    } else {
-        post(base, -&filled, unfilled);
-        post(quote, notional, Decimal::zero());
+    let (multiplier, with_fees) =
+        (decimal(&market.multiplier), &Decimal::from(1) + &decimal(&market.fee_allowance));
+    let cost = &notional * &multiplier;
+    if market.is_spot && order.side == Some(Side::Buy) {
+        post(&market.base, filled, Decimal::zero());
+        post(&market.quote, -&cost, &(&(&unfilled * &price) * &multiplier) * &with_fees);
+    } else if market.is_spot {
+        post(&market.base, -&filled, unfilled);
+        post(&market.quote, cost, Decimal::zero());
     }
     for (asset, fee) in order.fees.iter().flatten() {
         post(asset, -fee, Decimal::zero());

@@ -74,7 +74,11 @@ impl Tenant {
 
     /// Adds a new id and this client's account, where the intent needs and lacks them.
     pub fn complete(&self, body: Value) -> Value {
-        let account = if body["target"].is_null() { json!({"account": self.account}) } else { json!({}) };
+        let account = if body["target"].is_null() && body["target_ref"].is_null() {
+            json!({"account": self.account})
+        } else {
+            json!({})
+        };
         with(with(account, json!({"intent_id": new_id()})), body)
     }
 

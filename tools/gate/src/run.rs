@@ -11,7 +11,7 @@ use runtime::Shutdown;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use store::tenants::{MarketSetup, TenantSetup};
+use store::tenants::TenantSetup;
 use tokio::time::{Instant, timeout, timeout_at};
 
 /// Together, under two minutes.
@@ -26,7 +26,7 @@ pub struct Plan {
     pub venue: Arc<TestVenue>,
     /// The settings under test.
     pub tenant: TenantSetup,
-    pub market: MarketSetup,
+    pub market: domain::Market,
     pub kafka: Option<String>,
     /// The controls to drill, or all if empty. The rest are No-Go.
     pub only: Vec<u8>,

@@ -18,6 +18,7 @@ pub use http::openapi;
 use domain::Decimal;
 use runtime::Shutdown;
 use std::path::PathBuf;
+use std::sync::Arc;
 use tokio::net::TcpListener;
 use venue::Venue;
 
@@ -44,6 +45,9 @@ pub struct Settings {
     /// The share of a fill's notional that each side pays in the quote asset, such as 0.001.
     #[arg(long, default_value = "0", value_name = "RATE")]
     pub fee_rate: Decimal,
+    /// The asset of the fees for a symbol that is not BASE-QUOTE or BASE/QUOTE.
+    #[arg(long, default_value = "USD", value_name = "ASSET")]
+    pub fee_asset: String,
 }
 
 /// Serves until `shutdown`, or until the journal cannot be written.
@@ -53,9 +57,12 @@ pub async fn run(settings: Settings, listener: TcpListener, shutdown: Shutdown) 
         !rate.is_negative() && *rate < Decimal::from(1) && rate.fits(18),
         "--fee-rate must be at least 0 and below 1, with at most 18 decimals"
     );
+    domain::check_market_name(&settings.fee_asset).map_err(|error| anyhow::anyhow!("--fee-asset {error}"))?;
     anyhow::ensure!(settings.tokens.iter().all(|token| !token.trim().is_empty()), "a --token is empty");
 
     let (venue, mut writer) = Venue::open(settings.clone(), shutdown.clone()).await?;
+    let venue = Arc::new(venue);
+    tokio::spawn(Venue::keep_expiring_orders(Arc::downgrade(&venue)));
     tokio::select! {
         () = runtime::http::serve(listener, http::router(venue, &settings), shutdown) => writer.await?,
         failure = &mut writer => failure?,

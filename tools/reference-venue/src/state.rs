@@ -19,11 +19,12 @@ use std::sync::mpsc;
 #[serde(rename_all = "snake_case")]
 pub enum Input {
     Begin { journal_id: String },
-    Configure { house: bool, fee_rate: Decimal, faults: Faults },
+    Configure { house: bool, fee_rate: Decimal, fee_asset: Option<String>, faults: Faults },
     Commands { member: Member, at: Timestamp, commands: Vec<Received> },
     Fence { member: Member, intents: Vec<(String, Ref)> },
     NewGeneration { member: Member },
     Intervene { member: Member, at: Timestamp, intervention: Intervention },
+    Expire { at: Timestamp },
 }
 
 /// What an input gave. Each kind of input fills in its own part.
@@ -70,7 +71,8 @@ impl State {
             self.enter(Input::Begin { journal_id: format!("{:016x}", rand::random::<u64>()) });
         }
         let faults = if settings.control { self.faults.lasting() } else { Faults::default() };
-        self.enter(Input::Configure { house: settings.house, fee_rate: settings.fee_rate.clone(), faults });
+        let Settings { house, fee_rate, fee_asset, .. } = settings.clone();
+        self.enter(Input::Configure { house, fee_rate, fee_asset: Some(fee_asset), faults });
     }
 
     pub fn engine(&self) -> &Engine {
@@ -87,8 +89,8 @@ impl State {
     }
 
     pub fn set_faults(&mut self, faults: Faults) {
-        let Rules { house, fee_rate, .. } = self.engine.rules.clone();
-        self.enter(Input::Configure { house, fee_rate, faults });
+        let Rules { house, fee_rate, fee_asset, .. } = self.engine.rules.clone();
+        self.enter(Input::Configure { house, fee_rate, fee_asset, faults });
     }
 
     pub fn commands(&mut self, member: Member, commands: Vec<Received>) -> Vec<Answer> {
@@ -111,6 +113,13 @@ impl State {
         self.enter(Input::Intervene { member, at: self.now(), intervention }).intervened.unwrap_or(Ok(None))
     }
 
+    pub fn expire_orders(&mut self) {
+        let at = self.now();
+        if self.engine.next_expiry().is_some_and(|expiry| expiry <= at) {
+            self.enter(Input::Expire { at });
+        }
+    }
+
     /// To the microsecond, which is all that a reader's database may keep.
     fn now(&self) -> Timestamp {
         Utc::now().trunc_subsecs(6) + TimeDelta::milliseconds(self.faults.clock_skew_ms.into())
@@ -127,7 +136,9 @@ impl State {
         let mut output = Output::default();
         match input {
             Input::Begin { journal_id } => self.engine = Engine::new(journal_id, Rules::default()),
-            Input::Configure { house, fee_rate, faults } => self.configure(house, fee_rate, faults),
+            Input::Configure { house, fee_rate, fee_asset, faults } => {
+                self.configure(house, fee_rate, fee_asset, faults)
+            }
             Input::Commands { member, at, commands } => {
                 for Received { command, unreadable } in commands {
                     let answer = match unreadable {
@@ -143,6 +154,7 @@ impl State {
                     |(tenant, reference): (String, Ref)| self.engine.fence(member, &tenant, reference);
                 output.answers = intents.into_iter().map(fence).collect();
             }
+            Input::Expire { at } => self.engine.expire_orders(at),
             Input::NewGeneration { member } => output.generation = self.engine.new_generation(member),
             Input::Intervene { member, at, intervention } => {
                 output.intervened = Some(self.engine.intervene(member, &intervention, at));
@@ -151,10 +163,12 @@ impl State {
         output
     }
 
-    fn configure(&mut self, house: bool, fee_rate: Decimal, faults: Faults) {
+    fn configure(&mut self, house: bool, fee_rate: Decimal, fee_asset: Option<String>, faults: Faults) {
         self.engine.rules = Rules {
             house,
             fee_rate,
+            fee_asset,
+            ignore_features: faults.ignore_features,
             no_dedup: faults.no_dedup,
             no_fence: faults.no_fence,
             no_void: faults.no_void,

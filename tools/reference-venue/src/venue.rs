@@ -7,9 +7,12 @@ use anyhow::Context;
 use protocol::problem::{Problem, ProblemCode};
 use runtime::Shutdown;
 use runtime::http::ApiError;
-use std::sync::{Mutex, mpsc};
+use std::sync::{Mutex, Weak, mpsc};
+use std::time::Duration;
 use tokio::sync::watch;
 use tokio::task::{JoinHandle, spawn_blocking};
+
+const EXPIRY_POLL: Duration = Duration::from_millis(100);
 
 pub struct Venue {
     state: Mutex<State>,
@@ -37,6 +40,16 @@ impl Venue {
         let (written, durable) = watch::channel(0);
         let writer = spawn_blocking(move || journal.write(to_write, written));
         Ok((Self { state: Mutex::new(state), durable, shutdown }, writer))
+    }
+
+    /// Ends when the venue is dropped, which its journal's writer waits for.
+    pub async fn keep_expiring_orders(venue: Weak<Self>) {
+        while let Some(open) = venue.upgrade()
+            && open.with(State::expire_orders).await.is_ok()
+        {
+            drop(open);
+            tokio::time::sleep(EXPIRY_POLL).await;
+        }
     }
 
     /// The only way to the state. The result is held back until all that it may reflect is on disk.

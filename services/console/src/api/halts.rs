@@ -4,7 +4,7 @@ use super::Reply;
 use super::extract::{Body, Segments};
 use crate::service::OperatorService;
 use axum::Json;
-use protocol::operator::{Halts, Scope, Venues, Why};
+use protocol::operator::{HaltRequest, Halts, Scope, Venues, Why};
 
 /// List venues with their links
 #[utoipa::path(get, path = "/v1/venues", tag = "halts", responses((status = 200, description = "Done", body = Venues)))]
@@ -24,15 +24,15 @@ pub async fn halts(service: OperatorService) -> Reply<Halts> {
 #[utoipa::path(
     post, path = "/v1/venues/{venue}/halt", tag = "halts",
     params(("venue" = String, Path)),
-    request_body = Why,
+    request_body = HaltRequest,
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn halt_venue(
     service: OperatorService,
     Segments(venue): Segments<String>,
-    Body(why): Body<Why>,
+    Body(request): Body<HaltRequest>,
 ) -> Reply<Halts> {
-    Ok(Json(service.halt(&Scope::Venue { venue }, &why.reason).await?))
+    Ok(Json(service.halt(&Scope::Venue { venue }, &request).await?))
 }
 
 /// Resume a venue
@@ -54,15 +54,15 @@ pub async fn resume_venue(
 #[utoipa::path(
     post, path = "/v1/tenants/{tenant}/halt", tag = "halts",
     params(("tenant" = String, Path)),
-    request_body = Why,
+    request_body = HaltRequest,
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn halt_tenant(
     service: OperatorService,
     Segments(tenant): Segments<String>,
-    Body(why): Body<Why>,
+    Body(request): Body<HaltRequest>,
 ) -> Reply<Halts> {
-    Ok(Json(service.halt(&Scope::Tenant { tenant }, &why.reason).await?))
+    Ok(Json(service.halt(&Scope::Tenant { tenant }, &request).await?))
 }
 
 /// Resume a tenant
@@ -84,15 +84,15 @@ pub async fn resume_tenant(
 #[utoipa::path(
     post, path = "/v1/tenants/{tenant}/markets/{instrument}/halt", tag = "halts",
     params(("tenant" = String, Path), ("instrument" = String, Path)),
-    request_body = Why,
+    request_body = HaltRequest,
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn halt_market(
     service: OperatorService,
     Segments((tenant, instrument)): Segments<(String, String)>,
-    Body(why): Body<Why>,
+    Body(request): Body<HaltRequest>,
 ) -> Reply<Halts> {
-    Ok(Json(service.halt(&Scope::Market { tenant, instrument }, &why.reason).await?))
+    Ok(Json(service.halt(&Scope::Market { tenant, instrument }, &request).await?))
 }
 
 /// Resume a market
@@ -108,4 +108,36 @@ pub async fn resume_market(
     Body(why): Body<Why>,
 ) -> Reply<Halts> {
     Ok(Json(service.resume(&Scope::Market { tenant, instrument }, &why.reason).await?))
+}
+
+/// Halt an account
+///
+/// Its orders and amends get `halted`, and no money leaves it. Cancels and deposits go on.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/accounts/{account}/halt", tag = "halts",
+    params(("tenant" = String, Path), ("account" = String, Path)),
+    request_body = HaltRequest,
+    responses((status = 200, description = "Done", body = Halts)),
+)]
+pub async fn halt_account(
+    service: OperatorService,
+    Segments((tenant, account)): Segments<(String, String)>,
+    Body(request): Body<HaltRequest>,
+) -> Reply<Halts> {
+    Ok(Json(service.halt(&Scope::Account { tenant, account }, &request).await?))
+}
+
+/// Resume an account
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/accounts/{account}/resume", tag = "halts",
+    params(("tenant" = String, Path), ("account" = String, Path)),
+    request_body = Why,
+    responses((status = 200, description = "Done", body = Halts)),
+)]
+pub async fn resume_account(
+    service: OperatorService,
+    Segments((tenant, account)): Segments<(String, String)>,
+    Body(why): Body<Why>,
+) -> Reply<Halts> {
+    Ok(Json(service.resume(&Scope::Account { tenant, account }, &why.reason).await?))
 }

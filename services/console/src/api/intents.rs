@@ -67,6 +67,23 @@ pub async fn requery(
     Ok(Json(service.requery(&tenant, reference, &why.reason).await?))
 }
 
+/// Cancel an order
+///
+/// The ledger pursues the cancel until the order closes. 409 if it is closed already, or is no order.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/intents/{ref}/cancel", tag = "intents",
+    params(("tenant" = String, Path), ("ref" = Ref, Path)),
+    request_body = Why,
+    responses((status = 200, description = "The order as it now stands", body = IntentSummary)),
+)]
+pub async fn cancel(
+    service: OperatorService,
+    Segments((tenant, reference)): IntentPath,
+    Body(why): Body<Why>,
+) -> Reply<IntentSummary> {
+    Ok(Json(service.cancel(&tenant, reference, &why.reason).await?))
+}
+
 /// Assign an intent to an operator
 #[utoipa::path(
     post, path = "/v1/tenants/{tenant}/intents/{ref}/assign", tag = "intents",

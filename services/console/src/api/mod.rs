@@ -6,6 +6,7 @@ mod gate;
 mod halts;
 mod intents;
 mod ledger;
+mod markets;
 mod money;
 mod reviews;
 
@@ -36,6 +37,7 @@ fn documented_routes() -> OpenApiRouter<Store> {
         .routes(routes!(intents::search))
         .routes(routes!(intents::intent))
         .routes(routes!(intents::requery))
+        .routes(routes!(intents::cancel))
         .routes(routes!(intents::assign))
         .routes(routes!(intents::comment))
         .routes(routes!(intents::attest))
@@ -61,6 +63,9 @@ fn documented_routes() -> OpenApiRouter<Store> {
         .routes(routes!(halts::resume_tenant))
         .routes(routes!(halts::halt_market))
         .routes(routes!(halts::resume_market))
+        .routes(routes!(halts::halt_account))
+        .routes(routes!(halts::resume_account))
+        .routes(routes!(markets::reference_prices, markets::set_reference_prices))
 }
 
 #[derive(OpenApi)]
@@ -85,7 +90,7 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
         .content("application/problem+json", Content::new(Some(Ref::from_schema_name("Problem"))))
         .build();
     for path in document.paths.paths.values_mut() {
-        for operation in path.get.iter_mut().chain(&mut path.post) {
+        for operation in path.get.iter_mut().chain(&mut path.post).chain(&mut path.put) {
             operation.responses.responses.insert("default".into(), problem.clone().into());
         }
     }

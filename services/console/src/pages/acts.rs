@@ -4,9 +4,9 @@ use super::form::Fields;
 use crate::api::extract::read_json;
 use crate::failure::Failure;
 use crate::service::OperatorService;
-use domain::{Decimal, assets_of};
+use domain::Decimal;
 use protocol::gate::RiskAcceptance;
-use protocol::operator::{Adjustment, Attestation, MAX_AMOUNT_DIGITS};
+use protocol::operator::{Adjustment, Attestation, HaltRequest, MAX_AMOUNT_DIGITS, NewPrices, Scope};
 use protocol::problem::Problem;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 #[strum(serialize_all = "snake_case")]
 pub enum Act {
     Requery,
+    Cancel,
     Assign,
     Comment,
     AttestFence,
@@ -24,14 +25,18 @@ pub enum Act {
     Decline,
     Resolve,
     Halt,
+    HaltAccount,
     Resume,
     AcceptRisk,
+    SetPrice,
 }
 
 impl Act {
     pub fn confirmation(self) -> &'static str {
         match self {
             Self::Requery => "The venue is being asked. The intent is not sent again.",
+            Self::Cancel => "The ledger pursues the cancel until the order closes.",
+            Self::SetPrice => "The reference price counts for the next 60 s.",
             Self::Assign => "Assigned.",
             Self::Comment => "Your comment is in the record.",
             Self::AttestFence | Self::AttestRecord | Self::Adjust => {
@@ -40,7 +45,7 @@ impl Act {
             Self::Approve => "Approved and applied.",
             Self::Decline => "Declined.",
             Self::Resolve => "The incident is resolved.",
-            Self::Halt => "Halted. Cancels still go through.",
+            Self::Halt | Self::HaltAccount => "Halted. Cancels still go through.",
             Self::Resume => "That halt is lifted.",
             Self::AcceptRisk => "The risk is accepted in your name. The verdict stays No-Go.",
         }
@@ -52,6 +57,7 @@ pub async fn perform(service: &OperatorService, form: &Fields) -> Result<Act, Fa
     let (tenant, reason, evidence) = (form.text("tenant"), form.text("reason"), form.text("evidence"));
     match act {
         Act::Requery => drop(service.requery(tenant, form.value("ref")?, reason).await?),
+        Act::Cancel => drop(service.cancel(tenant, form.value("ref")?, reason).await?),
         Act::Assign => {
             let assignee = Some(form.text("assignee")).filter(|name| !name.is_empty());
             service.assign(tenant, form.value("ref")?, assignee).await?;
@@ -72,25 +78,37 @@ pub async fn perform(service: &OperatorService, form: &Fields) -> Result<Act, Fa
             let risk = RiskAcceptance { control: form.value("control")?, reason: reason.into() };
             service.accept_risk(tenant, form.text("instrument"), &risk).await?;
         }
-        Act::Halt | Act::Resume => {
-            let scope = read_json(form.text("scope").as_bytes());
-            let scope =
-                scope.map_err(|_| Problem::invalid("scope", "must be a venue, a tenant or a market"))?;
-            match act {
-                Act::Halt => service.halt(&scope, reason).await?,
-                _ => service.resume(&scope, reason).await?,
-            };
+        Act::Halt => drop(service.halt(&scope(form)?, &halt_request(form)).await?),
+        Act::HaltAccount => {
+            let account = Scope::Account { tenant: tenant.into(), account: form.text("account").into() };
+            service.halt(&account, &halt_request(form)).await?;
+        }
+        Act::Resume => drop(service.resume(&scope(form)?, reason).await?),
+        Act::SetPrice => {
+            let price = Decimal::parse(form.text("price").trim(), MAX_AMOUNT_DIGITS);
+            let price = price.map_err(|error| Problem::invalid("price", error))?;
+            service
+                .set_reference_prices(tenant, NewPrices([(form.text("market").into(), price)].into()))
+                .await?;
         }
     }
     Ok(act)
+}
+
+fn scope(form: &Fields) -> Result<Scope, Failure> {
+    let scope = read_json(form.text("scope").as_bytes());
+    Ok(scope.map_err(|_| Problem::invalid("scope", "must be a venue, a tenant or a market"))?)
+}
+
+fn halt_request(form: &Fields) -> HaltRequest {
+    HaltRequest { reason: form.text("reason").into(), cancel_open: form.text("open_orders") == "cancel" }
 }
 
 async fn adjust(service: &OperatorService, form: &Fields) -> Result<(), Failure> {
     let incident = service.incident(form.value("id")?).await?;
     let closing = incident.adjustment();
     let (tenant, mut closing) = closing.ok_or_else(|| Problem::invalid("id", "is not about a position"))?;
-    let (base, quote) = assets_of(&closing.instrument).unwrap_or_default();
-    for (field, asset) in [("base", base), ("quote", quote)] {
+    for (field, asset) in service.assets_of(tenant, &closing.instrument) {
         let typed = form.text(field).trim().trim_start_matches('+');
         if !typed.is_empty() {
             let amount =

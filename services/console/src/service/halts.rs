@@ -2,7 +2,7 @@
 
 use super::{OperatorService, input};
 use domain::Venue;
-use protocol::operator::{Halts, Scope, VenueStatus, Venues};
+use protocol::operator::{HaltRequest, Halts, Scope, VenueStatus, Venues};
 use protocol::problem::ProblemCode;
 use store::operator::{ActionError, ActionResult};
 
@@ -29,15 +29,20 @@ impl OperatorService {
                 halt.reason.take_if(|_| !self.is_unlimited());
                 self.visible_venues().any(|seen| seen.name == *venue)
             }
-            Scope::Tenant { tenant } | Scope::Market { tenant, .. } => self.operator.serves(tenant),
+            Scope::Tenant { tenant } | Scope::Market { tenant, .. } | Scope::Account { tenant, .. } => {
+                self.operator.serves(tenant)
+            }
         });
         Ok(Halts { halts })
     }
 
     /// Returns the halts that are then in force.
-    pub async fn halt(&self, scope: &Scope, reason: &str) -> ActionResult<Halts> {
-        let by = self.actor_on(scope).await?;
-        self.store.halt(by, scope, &input::note("reason", reason)?).await?;
+    pub async fn halt(&self, scope: &Scope, request: &HaltRequest) -> ActionResult<Halts> {
+        let (by, reason) = (self.actor_on(scope).await?, input::note("reason", &request.reason)?);
+        self.store.halt(by, scope, &reason).await?;
+        if request.cancel_open {
+            self.store.cancel_open_orders(by, scope, &reason).await?;
+        }
         self.halts().await
     }
 
@@ -60,6 +65,10 @@ impl OperatorService {
                 self.db_state.catalog.venue(venue).ok_or_else(|| ActionError::no_such("venue"))?;
             }
             Scope::Tenant { tenant } => self.tenant(tenant).map(drop)?,
+            Scope::Account { tenant, account } => {
+                self.tenant(tenant)?;
+                input::name("account", account)?;
+            }
             Scope::Market { tenant, instrument } => {
                 let is_known = self.tenant(tenant)?.markets.contains_key(instrument);
                 // A halt can outlive its market.

@@ -1,6 +1,6 @@
 //! Checks on what operators type.
 
-use domain::{Tenant, assets_of, check_account};
+use domain::{Tenant, check_account, check_market_name};
 use protocol::client::MAX_PAGE;
 use protocol::operator::MAX_NOTE_CHARS;
 use protocol::problem::Problem;
@@ -33,8 +33,12 @@ pub fn optional_name(field: &str, value: &Option<String>) -> ActionResult<()> {
 
 /// Any asset will do, as fees can be charged in any. But money booked to "usd" could never buy BTC-USD.
 pub fn asset(field: &str, tenant: &Tenant, asset: &str) -> ActionResult<()> {
-    name(field, asset)?;
-    let traded = tenant.markets.keys().filter_map(|market| assets_of(market)).flat_map(<[&str; 2]>::from);
+    // A venue can charge fees in an asset with a longer name than a market's may have.
+    if check_market_name(asset).is_err() {
+        name(field, asset)?;
+    }
+    let traded =
+        tenant.markets.values().flat_map(|market| [market.contract.base.as_str(), &market.contract.quote]);
     let alike: Vec<_> = traded.filter(|known| known.eq_ignore_ascii_case(asset.trim())).collect();
     match alike.first() {
         Some(known) if !alike.contains(&asset) => {

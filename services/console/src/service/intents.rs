@@ -1,7 +1,7 @@
 //! Finding an intent, and what an operator can do about one. Nothing here sends it or declares its outcome.
 
 use super::{OperatorService, input};
-use domain::{Intent, IntentId, IntentKey, Kind, Proof, Ref, State, TraceParent};
+use domain::{Catalog, Intent, IntentId, IntentKey, Kind, Proof, Ref, State, TraceParent};
 use protocol::operator::{
     ActionFilter, Attestation, EscalationFilter, Escalations, IncidentFilter, IncidentStatus, IntentDetail,
     IntentSummary, Matches, Proposal, ProposalFilter, Role, Search,
@@ -38,9 +38,10 @@ impl OperatorService {
         let (intent, summary) = self.find(tenant, reference).await?;
         let record_draft = if intent.state == State::Unknown || intent.state.is_open() || intent.is_disputed()
         {
-            let mut draft = record_draft(tenant, &intent);
+            let mut draft = record_draft(tenant, &intent, &self.db_state.catalog);
             if let Some(target) = intent.target {
-                draft["target"] = record_draft(tenant, &self.find(tenant, target).await?.0);
+                draft["target"] =
+                    record_draft(tenant, &self.find(tenant, target).await?.0, &self.db_state.catalog);
             }
             Some(draft)
         } else {
@@ -80,6 +81,12 @@ impl OperatorService {
     pub async fn requery(&self, tenant: &str, reference: Ref, reason: &str) -> ActionResult<IntentSummary> {
         let (by, key) = self.act_on(tenant, reference).await?;
         self.store.requery(by, key, &input::optional_note("reason", reason)?).await?;
+        Ok(self.find(tenant, reference).await?.1)
+    }
+
+    pub async fn cancel(&self, tenant: &str, reference: Ref, reason: &str) -> ActionResult<IntentSummary> {
+        let (by, key) = self.act_on(tenant, reference).await?;
+        self.store.cancel_order(by, key, &input::note("reason", reason)?).await?;
         Ok(self.find(tenant, reference).await?.1)
     }
 
@@ -137,10 +144,10 @@ impl OperatorService {
 }
 
 /// What only the venue can say is left blank, so that a draft is never a valid record.
-fn record_draft(tenant: &str, intent: &Intent) -> Value {
+fn record_draft(tenant: &str, intent: &Intent, catalog: &Catalog) -> Value {
     let mut draft = json!({
         "tenant": tenant, "ref": intent.key.reference, "kind": intent.kind, "account": intent.route.account,
-        "instrument": intent.route.instrument, "status": "", "version": null, "at": "",
+        "instrument": intent.symbol(catalog), "status": "", "version": null, "at": "",
     });
     if intent.kind == Kind::Place {
         let (known, (quantity, price)) = (intent.progress.acknowledgment.as_ref(), intent.terms());

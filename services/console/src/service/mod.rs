@@ -6,6 +6,7 @@ mod gate;
 mod halts;
 mod input;
 mod intents;
+mod markets;
 mod money;
 mod reviews;
 

@@ -2,7 +2,7 @@
 
 use super::{OperatorService, input};
 use domain::funding::FundingKind;
-use domain::{Decimal, assets_of};
+use domain::{Decimal, is_name};
 use protocol::operator::{Adjustment, Funded, Funding, Proposal, Proposed};
 use protocol::problem::Problem;
 use store::operator::ActionResult;
@@ -14,6 +14,14 @@ impl OperatorService {
         input::name("account", &funding.account)?;
         input::asset("asset", tenant, &funding.asset)?;
         self.store.fund(by, tenant, funding, kind).await
+    }
+
+    /// The base and quote assets of a market, as pairs of a form's field and an asset. None for an unknown market.
+    pub fn assets_of(&self, tenant: &str, instrument: &str) -> Vec<(&'static str, &str)> {
+        let market = self.tenant(tenant).ok().and_then(|tenant| tenant.markets.get(instrument));
+        let assets =
+            market.map(|market| [("base", market.contract.base.as_str()), ("quote", &market.contract.quote)]);
+        assets.into_iter().flatten().collect()
     }
 
     pub async fn adjust(&self, tenant: &str, adjustment: Adjustment) -> ActionResult<Proposal> {
@@ -31,8 +39,8 @@ impl OperatorService {
         let mut markets = tenant.markets.keys();
         let is_misspelt = !tenant.markets.contains_key(&instrument)
             && markets.any(|market| market.eq_ignore_ascii_case(instrument.trim()));
-        if assets_of(&instrument).is_none() || is_misspelt {
-            return invalid("instrument", "must be BASE-QUOTE, written as in the tenant's markets");
+        if !is_name(&instrument) || is_misspelt {
+            return invalid("instrument", "must be a market's name, written as in the tenant's markets");
         }
         balances.keys().try_for_each(|asset| input::asset("balances", tenant, asset))?;
         if quantity.is_zero() && balances.values().all(Decimal::is_zero) {

@@ -5,6 +5,7 @@ mod headers;
 mod read;
 mod stream;
 mod submit;
+mod switch;
 
 use crate::Intake;
 use axum::Router;
@@ -29,6 +30,14 @@ pub fn documented_routes() -> OpenApiRouter<Arc<Intake>> {
         .routes(routes!(stream::events))
         .routes(routes!(read::balances))
         .routes(routes!(read::exposure))
+        .routes(routes!(read::positions))
+        .routes(routes!(read::markets))
+        .routes(routes!(switch::cancel_all_after))
+}
+
+/// Editors on Windows put a byte order mark before a file that is then posted as it is.
+fn without_byte_order_mark(body: &[u8]) -> &[u8] {
+    body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body)
 }
 
 fn unavailable() -> Problem {

@@ -10,7 +10,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::Response;
 use domain::{Intent, IntentKey, Kind};
-use protocol::client::{self, Balances, Exposure, History, Listing, MAX_PAGE};
+use protocol::client::{self, Balances, Exposure, History, Listing, MAX_PAGE, Market, Markets, Positions};
 use protocol::problem::{Problem, ProblemCode};
 use runtime::http::{ApiError, json, query};
 use serde::Deserialize;
@@ -75,6 +75,29 @@ pub async fn balances(State(intake): State<Arc<Intake>>, caller: Caller, uri: Ur
     ))
 }
 
+/// An account's positions
+#[utoipa::path(
+    get, path = "/v1/accounts/{account}/positions", operation_id = "getPositions",
+    params(AccountInPath),
+    responses((status = 200, description = "By market. Empty for an account that has never traded.", body = Positions)),
+)]
+pub async fn positions(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -> Reply {
+    let account = caller.account(&named_in_path(&uri, "account")?)?;
+    let positions = stored(intake.store.positions(caller.tenant().id, account)).await?;
+    Ok(json(StatusCode::OK, &Positions { positions }))
+}
+
+/// The tenant's markets, with their steps and limits
+#[utoipa::path(
+    get, path = "/v1/markets", operation_id = "listMarkets",
+    responses((status = 200, description = "All of them, disabled ones included.", body = Markets)),
+)]
+pub async fn markets(State(intake): State<Arc<Intake>>, caller: Caller) -> Reply {
+    let catalog = stored(intake.store.catalog_for(caller.tenant().id)).await?;
+    let tenant = catalog.tenant(caller.tenant().id).ok_or_else(super::unavailable)?;
+    Ok(json(StatusCode::OK, &Markets { markets: Market::all_of(tenant, &catalog).collect() }))
+}
+
 /// What an account's intents in doubt could cost
 #[utoipa::path(
     get, path = "/v1/accounts/{account}/exposure", operation_id = "getExposure",
@@ -92,6 +115,7 @@ pub async fn exposure(State(intake): State<Arc<Intake>>, caller: Caller, uri: Ur
 struct ListQuery {
     account: String,
     state: String,
+    tag: String,
     cursor: String,
     limit: String,
 }
@@ -111,6 +135,8 @@ pub async fn list(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -
     let tenant = caller.tenant().id;
     let account = given(&asked.account).map(|name| caller.account(name)).transpose()?;
     let (states, kind) = states(&asked.state)?;
+    let tag =
+        given(&asked.tag).map(str::parse).transpose().map_err(|error| Problem::invalid("tag", error))?;
     let limit = given(&asked.limit).map_or(Ok(USUAL_PAGE), page_size)?;
     // The place in the stream is taken before the first page, and every later page repeats it.
     let (after_seq, events) = match given(&asked.cursor) {
@@ -119,7 +145,7 @@ pub async fn list(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -
         None => (i64::MIN, Position::after(stored(intake.store.last_event(Some(tenant))).await?)),
     };
 
-    let filter = ListFilter { tenant, account, states, kind, after_seq };
+    let filter = ListFilter { tenant, account, states, kind, tag, after_seq };
     let found = stored(intake.store.list(&filter, limit + 1)).await?;
     let page = &found[..found.len().min(limit as usize)];
     let next_cursor =

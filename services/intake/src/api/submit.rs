@@ -1,7 +1,7 @@
 //! Submit and abandon. A single submit is a batch of one.
 
 use super::caller::{Caller, intent_id_in_path};
-use super::{erased, headers, unavailable};
+use super::{erased, headers, unavailable, without_byte_order_mark};
 use crate::openapi::{BatchResults, Expired, IdempotencyKey, IntentIdInPath, Prefer};
 use crate::waiters::{Awaited, Waiter};
 use crate::{Intake, counters};
@@ -20,8 +20,6 @@ use std::sync::Arc;
 
 /// So that one sampled batch cannot flood the trace exporter.
 const TRACED_PER_REQUEST: usize = 100;
-/// Editors on Windows put it before a file that is then posted as it is.
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 struct Answered {
     intent: Awaited,
@@ -65,8 +63,7 @@ pub async fn single(
     let reply = async {
         let tenant = caller.trader()?;
         let body = read_body(body, MAX_BODY_BYTES, tenant.id).await?;
-        let submission =
-            Submission::parse(body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&body)).map_err(Problem::from)?;
+        let submission = Submission::parse(without_byte_order_mark(&body)).map_err(Problem::from)?;
         let id = headers::intent_id(&parts.headers, submission.intent_id)?;
         let item = Ok(Request::submit(tenant, id, submission.payload));
         let answered = record(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
@@ -110,8 +107,7 @@ pub async fn batch(State(intake): State<Arc<Intake>>, caller: Caller, request: e
     let reply = async {
         let tenant = caller.trader()?;
         let body = read_body(body, MAX_BODY_BYTES, tenant.id).await?;
-        let Batch { intents } = serde_json::from_slice(body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&body))
-            .map_err(|error| {
+        let Batch { intents } = serde_json::from_slice(without_byte_order_mark(&body)).map_err(|error| {
             Problem::new(
                 ProblemCode::InvalidRequest,
                 format!("The body must be {{\"intents\": […]}}: {error}"),
@@ -219,6 +215,7 @@ async fn record(
             Reply::Erased(state) => return Err(erased(state)),
             Reply::Paused => return Err(recovering()),
             Reply::Backlogged => return Err(backlogged(tenant)),
+            Reply::RateLimited => return Err(account_rate_limited(tenant)),
         };
         Ok(Answered { intent: Awaited::of(&committed.decided.intents[&key].intent), is_replay })
     };
@@ -264,6 +261,12 @@ fn backlogged(tenant: &Tenant) -> Problem {
     counters::shed(tenant, ProblemCode::Overloaded).increment(1);
     let detail = "The venue's rate and backlog would keep this order unsent past its deadline. Repeat with the same id.";
     Problem::new(ProblemCode::Overloaded, detail)
+}
+
+fn account_rate_limited(tenant: &Tenant) -> Problem {
+    counters::shed(tenant, ProblemCode::RateLimited).increment(1);
+    let detail = "The account has reached its `orders_per_second_per_account`. Repeat with the same id.";
+    Problem::new(ProblemCode::RateLimited, detail)
 }
 
 fn recovering() -> Problem {

@@ -35,7 +35,7 @@ pub fn openapi() -> Value {
         HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some("Names the tenant.")).build();
     document.components.get_or_insert_default().add_security_scheme("api_key", SecurityScheme::Http(bearer));
     for path in document.paths.paths.values_mut() {
-        for operation in path.get.iter_mut().chain(&mut path.post) {
+        for operation in path.get.iter_mut().chain(&mut path.post).chain(&mut path.put) {
             operation.tags = Some(vec!["ledger".into()]);
             operation.responses.responses.extend(OfAnyCall::responses());
             if let Some(RefOr::T(body)) = &mut operation.request_body {

@@ -33,6 +33,8 @@ pub struct Paging {
     /// A state, or `open` for every order that can still trade, unsettled ones included.
     #[param(inline)]
     state: Option<StateOrOpen>,
+    /// Only the intents with this tag.
+    tag: Option<Tag>,
     /// The previous page's `next_cursor`.
     cursor: Option<String>,
     /// The most intents on the page, cut to 1000.
@@ -65,11 +67,13 @@ pub struct LastEventId {
     id: Option<String>,
 }
 
-// These two stand for the schemas of the same names in `requests`.
+// These stand for the schemas of the same names in `requests`.
 #[derive(ToSchema)]
 struct IntentId(String);
 #[derive(ToSchema)]
 struct Account(String);
+#[derive(ToSchema)]
+struct Tag(String);
 
 struct StateOrOpen;
 

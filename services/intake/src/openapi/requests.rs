@@ -1,7 +1,7 @@
 //! The schema of a submitted intent. [`domain::Submission`] reads one by hand, and these schemas state
 //! its limits. An order's fields come from [`OrderTerms`].
 
-use domain::{Kind, OrderTerms, OrderType};
+use domain::{Kind, OrderTerms, OrderType, Side, TimeInForce};
 use protocol::client::MAX_BATCH;
 use serde_json::{Value, json};
 use utoipa::PartialSchema;
@@ -45,7 +45,8 @@ pub fn schemas() -> Vec<(&'static str, Value)> {
         ("IntentId", intent_id),
         ("Amount", amount),
         ("Account", name("At most 128 bytes of UTF-8, and not `.` or `..`.", 128, "demo")),
-        ("Instrument", name("A market, as BASE-QUOTE.", 64, "BTC-USD")),
+        ("Instrument", name("A market's name, as `/v1/markets` lists it.", 64, "BTC-USD")),
+        ("Tag", name("A label for a group of orders. It is as private as an intent id.", 64, "quotes")),
     ];
     kinds.into_iter().chain(parts).collect()
 }
@@ -68,15 +69,32 @@ fn place() -> Value {
     fields["account"] = schema("Account");
     fields["instrument"] = schema("Instrument");
     fields["time_in_force"]["description"] = "By default `gtc`, or `ioc` on a market order.".into();
-    let required = ["account", "instrument", "side", "order_type", "quantity"];
-    let mut place = intent(Kind::Place, "An order.", &required, fields);
-    place["if"] = json!({"properties": {"order_type": {"const": OrderType::Limit}}});
-    place["then"] = json!({"required": ["price"]});
+    fields["tag"] = schema("Tag");
+    let mut place =
+        intent(Kind::Place, "An order.", &["account", "instrument", "side", "order_type"], fields);
+    let is =
+        |field: &str, values: Value| json!({"properties": {field: {"enum": values}}, "required": [field]});
+    let has = |field: &str| json!({"required": [field]});
+    let only_if =
+        |condition: Value, field| json!({"if": condition, "then": has(field), "else": {"not": has(field)}});
+    let is_market_buy = [is("order_type", json!([OrderType::Market])), is("side", json!([Side::Buy]))];
+    // These follow `OrderTerms::check`. Code generators take `allOf` at the top for inheritance, so it is nested.
+    place["if"] = has("account");
+    place["then"] = json!({"allOf": [
+        {"if": is("order_type", json!([OrderType::Limit, OrderType::StopLimit])), "then": has("price")},
+        only_if(is("order_type", json!([OrderType::Stop, OrderType::StopLimit])), "stop_price"),
+        only_if(is("time_in_force", json!([TimeInForce::Gtd])), "expires_at"),
+        only_if(json!({"not": has("quote_quantity")}), "quantity"),
+        {"if": has("quote_quantity"), "then": {"allOf": is_market_buy}},
+    ]});
     place
 }
 
 fn cancel() -> Value {
-    intent(Kind::Cancel, "Cancels an order.", &["kind", "target"], about_an_order())
+    let mut cancel = intent(Kind::Cancel, "Cancels an order.", &["kind"], about_an_order());
+    cancel["if"] = json!({"required": ["kind"]});
+    cancel["then"] = one_target();
+    cancel
 }
 
 fn amend() -> Value {
@@ -84,22 +102,28 @@ fn amend() -> Value {
     fields["price"] = schema("Amount");
     fields["quantity"] = described("Amount", "The new total, fills included.");
     let description = "Changes an order's price, its quantity or both.";
-    let mut amend = intent(Kind::Amend, description, &["kind", "target", "expected_version"], fields);
-    amend["if"] = json!({"not": {"required": ["price"]}});
-    amend["then"] = json!({"required": ["quantity"]});
+    let mut amend = intent(Kind::Amend, description, &["kind", "expected_version"], fields);
+    amend["if"] = json!({"required": ["kind"]});
+    amend["then"] =
+        json!({"allOf": [one_target(), {"anyOf": [{"required": ["price"]}, {"required": ["quantity"]}]}]});
     amend
 }
 
 fn cancel_all() -> Value {
-    let fields = json!({"account": schema("Account"), "instrument": schema("Instrument")});
-    let description =
-        "Closes every order of the account that was received before it, or those in one market.";
+    let fields =
+        json!({"account": schema("Account"), "instrument": schema("Instrument"), "tag": schema("Tag")});
+    let description = "Closes every order of the account that was received before it, or those in one market or with one tag.";
     intent(Kind::CancelAll, description, &["kind", "account"], fields)
+}
+
+fn one_target() -> Value {
+    json!({"oneOf": [{"required": ["target"]}, {"required": ["target_ref"]}]})
 }
 
 fn about_an_order() -> Value {
     json!({
         "target": described("IntentId", "The order's intent id."),
+        "target_ref": {"type": "string", "pattern": "^[0-9a-f]{32}$", "description": "In place of `target`: the order's `ref`."},
         "expected_version": {
             "type": "integer",
             "format": "int64",

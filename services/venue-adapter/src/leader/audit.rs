@@ -5,7 +5,7 @@ use crate::link::Link;
 use crate::reporter::MAX_RECORD_BYTES;
 use crate::wire::{RawRecord, Wire};
 use domain::audit::{PositionGap, missed_record, position_gaps};
-use domain::{Decimal, IntentKey, Journal, PositionKey, Record, Ref, Tenant, TenantId, Timestamp, assets_of};
+use domain::{Decimal, IntentKey, Journal, PositionKey, Record, Ref, Tenant, TenantId, Timestamp, is_name};
 use protocol::topics::{Call, Envelope, Report};
 use protocol::venue::Outcome;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -135,11 +135,10 @@ impl<W: Wire> Audit<'_, W> {
 
             let started = Instant::now();
             self.compare_page(page.open_orders, is_caught_up, &mut found).await?;
-            for position in
-                page.positions.into_iter().filter(|position| assets_of(&position.instrument).is_some())
-            {
-                let position_key = self.position_key(&position.account, position.instrument);
-                positions.insert(position_key, (position.net_quantity, position.account));
+            for position in page.positions {
+                if let Some(position_key) = self.position_key(&position.account, &position.instrument) {
+                    positions.insert(position_key, (position.net_quantity, position.account));
+                }
             }
             work = started.elapsed();
             let Some(next) = page.next_cursor.filter(|next| !next.is_empty()) else { break };
@@ -182,8 +181,12 @@ impl<W: Wire> Audit<'_, W> {
         }
     }
 
-    fn position_key(&self, account: &str, instrument: String) -> PositionKey {
-        PositionKey { tenant: self.tenant.id, account: self.tenant.salt.account(account), instrument }
+    /// A symbol that none of the tenant's markets has stands for itself, unless it could be taken for one of them.
+    fn position_key(&self, account: &str, symbol: &str) -> Option<PositionKey> {
+        let Tenant { id, salt, markets, .. } = self.tenant;
+        let unknown = || (is_name(symbol) && !markets.contains_key(symbol)).then_some(symbol);
+        let instrument = markets.name_of(&self.link.name, symbol).or_else(unknown)?.into();
+        Some(PositionKey { tenant: *id, account: salt.account(account), instrument })
     }
 
     /// Reports each record that is ahead of the ledger, which books or adopts it.
@@ -216,7 +219,7 @@ impl<W: Wire> Audit<'_, W> {
             if known.is_some_and(|known| known.version >= order.version) {
                 continue;
             }
-            found.unmended.insert(self.position_key(&order.account, order.instrument));
+            found.unmended.extend(self.position_key(&order.account, &order.instrument));
             // An adoption and an overruled verdict each open an incident of their own.
             if let Some(known) = known.filter(|known| known.state.is_active()) {
                 incidents.push(missed_record(&self.link.name, intent, known.version, Some(order.version)));

@@ -101,8 +101,12 @@ pub async fn run(link: &Arc<Link<impl Wire>>, lease: &Lease<'_>, stop: &Shutdown
 async fn next_turn(link: &Link<impl Wire>, rate: &Rate, paused_until: Instant, wanted: usize) -> usize {
     loop {
         // An outage should end in intents that were never sent, not in a pile of unknowns.
-        let max_batch =
-            link.when(|info, venue, db| venue.is_on_journal(&info.journal_id) && venue.can_send(db)).await;
+        let max_batch = link
+            .when(|info, venue, db| {
+                // The permit compares an order with the stored features, so they must be those of this link.
+                venue.is_on_journal(&info.journal_id) && venue.features == info.features && venue.can_send(db)
+            })
+            .await;
         let now = Instant::now();
         let (allowed_at, size) = rate.plan(link.commands_per_second(), wanted.min(max_batch), now);
         match allowed_at.max(paused_until).max(link.wire.pause().until) {

@@ -2,10 +2,9 @@
 
 use super::checks::Refused;
 use super::{Decider, Task};
-use crate::money::hold_for;
 use crate::{
     AccountKey, Action, BalanceKey, Cause, Decimal, Intent, IntentId, IntentKey, Kind, OrderTerms, Payload,
-    PayloadHash, Reason, Refusal, Route, State, Tenant, Timestamp, TraceParent, held_asset,
+    PayloadHash, Reason, Refusal, Route, State, Target, Tenant, Timestamp, TraceParent,
 };
 use chrono::TimeDelta;
 use std::sync::Arc;
@@ -23,7 +22,7 @@ pub struct Request {
     /// `None` abandons the id.
     submitted: Option<Submitted>,
     pub(super) account_key: Option<AccountKey>,
-    target: Option<IntentKey>,
+    pub(super) target: Option<IntentKey>,
     pub(super) replaces: Option<IntentKey>,
     pub traceparent: Option<TraceParent>,
     /// Its venue's backlog would outlast its deadline, so it is turned away unless its id is known.
@@ -52,6 +51,8 @@ pub enum Reply {
     Paused,
     /// Nothing was recorded, because it [would expire](Request::would_expire) unsent.
     Backlogged,
+    /// Nothing was recorded, because the account has used up its rate.
+    RateLimited,
 }
 
 impl Request {
@@ -63,7 +64,10 @@ impl Request {
         let text = payload.canonical();
         Self {
             account_key: account.map(|name| tenant.salt.account(name)),
-            target: payload.target().map(|id| tenant.key_of(id)),
+            target: payload.target().map(|target| match target {
+                Target::Id(id) => tenant.key_of(id),
+                Target::Ref(reference) => IntentKey { tenant: tenant.id, reference: *reference },
+            }),
             replaces: payload.replaces.as_ref().map(|id| tenant.key_of(id)),
             submitted: Some(Submitted { payload, hash: PayloadHash::of(&text), text: text.into() }),
             ..Self::abandon(tenant, id)
@@ -90,14 +94,22 @@ impl Request {
         [Some(self.key), self.target, self.replaces].into_iter().flatten()
     }
 
+    pub(super) fn payload(&self) -> Option<&Payload> {
+        self.submitted.as_ref().map(|submitted| &submitted.payload)
+    }
+
     pub fn action(&self) -> Option<&Action> {
-        self.submitted.as_ref().map(|submitted| &submitted.payload.action)
+        self.payload().map(|payload| &payload.action)
     }
 
     /// For an order or amend that is received at `now`, the time after which it is never sent.
     pub fn deadline(&self, now: Timestamp) -> Option<Timestamp> {
-        let payload = &self.submitted.as_ref().filter(|_| !self.reduces_risk())?.payload;
-        Some(payload.not_after.unwrap_or(now + USUAL_LIFETIME))
+        let payload = self.payload().filter(|_| !self.reduces_risk())?;
+        let deadline = payload.not_after.unwrap_or(now + USUAL_LIFETIME);
+        match &payload.action {
+            Action::Place(OrderTerms { expires_at: Some(expiry), .. }) => Some(deadline.min(*expiry)),
+            _ => Some(deadline),
+        }
     }
 
     /// It can only lower the account's risk, so it is the last thing to be shed.
@@ -116,21 +128,26 @@ impl Decider {
         }
         match request.action()? {
             Action::Place(order) => {
-                let asset = held_asset(&order.instrument, order.side)?.into();
-                let fee_allowance = tenant.markets.get(&order.instrument).map(|market| &market.fee_allowance);
-                let hold = hold_for(order.side, order.quantity.clone(), order.price.as_ref(), fee_allowance);
+                let market = tenant.markets.get(&order.instrument)?;
+                let asset = market.contract.held_asset(order.side)?.into();
+                let quantity = order.quantity.clone().unwrap_or_default();
+                let priced = order.price.as_ref().map(|price| &quantity * price);
+                let notional = order.quote_quantity.clone().or(priced).unwrap_or_default();
+                let hold = market.contract.hold(order.side, quantity, &notional, &market.fee_allowance);
                 Some((BalanceKey { tenant: tenant.id, account: request.account_key?, asset }, hold))
             }
             // A target that is not loaded may be an order earlier in this batch. That order needs the same balance,
             // so the balance is locked in any case.
-            Action::Amend { .. } => Some((self.intent(request.target?)?.held_from()?, Decimal::zero())),
+            Action::Amend { .. } => {
+                Some((self.intent(request.target?)?.held_from(&self.db.catalog)?, Decimal::zero()))
+            }
             Action::Cancel { .. } | Action::CancelAll { .. } => None,
         }
     }
 
     /// `None` if a restore has taken the tenant away since intake checked its key. Another tenant may even
     /// have its number by now.
-    fn tenant_of(&self, request: &Request) -> Option<&Tenant> {
+    pub(super) fn tenant_of(&self, request: &Request) -> Option<&Tenant> {
         self.db
             .catalog
             .tenant(request.key.tenant)
@@ -210,28 +227,37 @@ impl Decider {
             traceparent: request.traceparent,
             ..self.blank(key, payload.kind())
         };
+        intent.progress.contract = self.present_contract(key.tenant, &intent.route);
         let refusal = self.check_request(request, &intent, &payload.action).err();
         if !self.may_admit(&intent) || (refusal.is_some() && !self.may_give_verdict(key, &intent.route)) {
             return Reply::Paused;
         }
+        if refusal.is_none() && request.would_expire {
+            return Reply::Backlogged;
+        }
+        // A refusal is stored too, so it counts against the rate.
+        if !self.use_rate(&intent) {
+            return Reply::RateLimited;
+        }
         if let Some(Refused { refusal, message }) = refusal {
-            if let (Action::Cancel { target: id, .. }, Some(target)) = (&payload.action, request.target)
+            if let (Action::Cancel { target: named, .. }, Some(target)) = (&payload.action, request.target)
                 && refusal == Refusal::TargetNeverSent
             {
                 // An id that was only ever stopped has a row, but no hash.
                 intent.progress.target_seen =
                     Some(self.intent(target).is_some_and(|order| order.hash.is_some()));
                 if self.intent(target).is_none_or(Intent::is_unsent) {
-                    self.stop(target, id, super::cancel::canceled_before_send());
+                    let reason = super::cancel::canceled_before_send();
+                    match named {
+                        Target::Id(id) => self.stop(target, id, reason),
+                        // An unseen ref was refused as `target_not_found`, so this order exists.
+                        Target::Ref(_) => self.reject_unsent(target, reason),
+                    };
                 }
             }
             self.insert(intent);
             self.advance(key, State::RejectedPreDispatch, Cause::NeverSent, Some(refusal.because(message)));
             return Reply::Recorded;
-        }
-
-        if request.would_expire {
-            return Reply::Backlogged;
         }
 
         if let Some(earlier) = request.replaces {

@@ -65,7 +65,7 @@ impl Decider {
         };
 
         let (order_key, state, was_disputed) = (order.key, order.state, order.is_disputed());
-        let before = order.view().review(state);
+        let before = self.review(order.view(), state);
         self.change(order_key, |order| {
             order.progress.amends.retain(|it| it.reference != key.reference);
             order.progress.agreed = agreed;
@@ -75,7 +75,7 @@ impl Decider {
         if order.progress.attested {
             return;
         }
-        let review = order.view().review(state);
+        let review = self.review(order.view(), state);
         let venue = order.route.venue.clone().unwrap_or_default();
         for found in review.discrepancies.iter().filter(|found| !before.discrepancies.contains(found)) {
             let cause = format_args!("{found:?} after {}", key.reference);

@@ -1,7 +1,7 @@
 //! The venue's word out of band, which two operators vouch for. It takes the same path as any other evidence.
 
 use super::{Decider, Signal, Tables};
-use crate::{Evidence, Intent, IntentKey, Kind, Proof, Record, RecordStatus, Source, State};
+use crate::{Catalog, Evidence, Intent, IntentKey, Kind, Proof, Record, RecordStatus, Source, State};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AttestationRefusal {
@@ -59,7 +59,8 @@ impl Decider {
         if let Proof::Record(record) = &proof {
             let tenant = self.db.catalog.tenant(intent.key.tenant).map_or("", |tenant| &tenant.name);
             let target = intent.target_key().and_then(|target| self.intent(target));
-            check(record, tenant, intent, target).map_err(AttestationRefusal::InvalidRecord)?;
+            check(record, tenant, &self.db.catalog, intent, target)
+                .map_err(AttestationRefusal::InvalidRecord)?;
         }
         // It counts for the present journal, so that a closing record closes an order that a lost one left open.
         Ok(Evidence {
@@ -72,7 +73,13 @@ impl Decider {
 }
 
 /// A venue's record that does not match its intent is disputed. An operator's is simply refused.
-fn check(record: &Record, tenant: &str, intent: &Intent, target: Option<&Intent>) -> Result<(), String> {
+fn check(
+    record: &Record,
+    tenant: &str,
+    catalog: &Catalog,
+    intent: &Intent,
+    target: Option<&Intent>,
+) -> Result<(), String> {
     record.check().map_err(|complaint| format!("cannot be booked: {complaint}"))?;
     let is_about = |record: &Record, intent: &Intent, prefix: &str| {
         let route = &intent.route;
@@ -82,7 +89,7 @@ fn check(record: &Record, tenant: &str, intent: &Intent, target: Option<&Intent>
             ("payload_hash", record.payload_hash.is_none() || record.payload_hash == intent.hash),
             ("kind", record.kind == intent.kind),
             ("account", route.account.as_ref() == Some(&record.account)),
-            ("instrument", route.instrument.as_ref() == Some(&record.instrument)),
+            ("instrument", intent.symbol(catalog) == Some(&record.instrument)),
             ("side", record.side.is_none() || record.side == route.side),
         ];
         match agreements.into_iter().find(|(_, agrees)| !agrees) {

@@ -145,7 +145,7 @@ impl Decider {
             progress.accept(&Review::default());
             Review::default()
         } else {
-            let review = OrderView { intent, progress: &progress }.review(state);
+            let review = self.review(OrderView { intent, progress: &progress }, state);
             progress.accept(&review);
             review
         };
@@ -198,8 +198,11 @@ impl Decider {
             return;
         }
         let intent = self.loaded(arrival.key);
-        let before =
-            if intent.progress.attested { Review::default() } else { intent.view().review(intent.state) };
+        let before = if intent.progress.attested {
+            Review::default()
+        } else {
+            self.review(intent.view(), intent.state)
+        };
         for found in review.discrepancies.iter().chain(&of_this_record) {
             if !before.discrepancies.contains(found) {
                 let cause = format_args!("{found:?} {}", arrival.record.version);

@@ -3,7 +3,9 @@
 //! the client abandons it. A `cancel_all` uses the same pursuit for each order that it covers.
 
 use super::{Decider, Request, Task};
-use crate::{Action, Intent, IntentKey, Kind, Payload, PayloadHash, Reason, Ref, Refusal, State, Timestamp};
+use crate::{
+    Action, Intent, IntentKey, Kind, Payload, PayloadHash, Reason, Ref, Refusal, State, Target, Timestamp,
+};
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
@@ -133,11 +135,10 @@ impl Decider {
         let order = self.loaded(order_key);
         let salt = &self.tenant(order_key).salt;
         let reference = salt.issued_cancel(order_key.reference, self.next_seq, self.db.now);
-        let by_ref = || order_key.reference.to_string().parse().expect("hex digits are a valid id");
-        let target = order.id.clone().unwrap_or_else(by_ref);
+        let target = order.id.clone().map_or(Target::Ref(order_key.reference), Target::Id);
         let payload = Payload::from(Action::Cancel { target, expected_version: canceling.expected_version });
         let text = payload.canonical();
-        let cancel = Intent {
+        let mut cancel = Intent {
             hash: Some(PayloadHash::of(&text)),
             payload_text: Some(text.into()),
             payload: Some(payload),
@@ -145,6 +146,7 @@ impl Decider {
             target: Some(order_key.reference),
             ..self.blank(IntentKey { reference, ..order_key }, Kind::Cancel)
         };
+        cancel.progress.contract = order.progress.contract;
         let attempt = Canceling { attempts: canceling.attempts + 1, in_flight: Some(reference), ..canceling };
         self.change(order_key, |order| order.progress.canceling = Some(attempt));
         self.receive(cancel);

@@ -1,7 +1,9 @@
 //! The business checks at admission. Each refusal is stored under the id (invariant 5).
 
 use super::{Decider, Request};
-use crate::{Action, Decimal, Intent, Kind, Market, Refusal, Side, State};
+use crate::{
+    Action, Decimal, Feature, Intent, Kind, Market, OrderTerms, Reason, Refusal, Settlement, State, Target,
+};
 
 pub(super) struct Refused {
     pub refusal: Refusal,
@@ -27,26 +29,37 @@ impl Decider {
         }
         match action {
             Action::Place(order) => {
-                let market = self.open_market(intent, Some(&order.quantity), order.price.as_ref())?;
-                let is_bounded = order.price.is_some() || order.side == Side::Sell;
-                require(
-                    is_bounded || !self.tenant(intent.key).enforce_funds,
-                    Refusal::PriceRequired,
-                    || {
-                        "A market buy needs `price`, the worst acceptable, so that its funds can be held."
-                            .into()
-                    },
-                )?;
-                self.can_afford(intent, market)
+                let market = self.open_market(intent, order.quantity.as_ref(), order.price.as_ref())?;
+                self.check_terms(intent, order, market)?;
+                self.check_limits(intent, market, (None, None))?;
+                let needs_hold =
+                    self.tenant(intent.key).enforce_funds && market.contract.settlement == Settlement::Spot;
+                require(!(needs_hold && intent.has_unbounded_cost()), Refusal::PriceRequired, || {
+                    format!(
+                        "A {} buy needs `price`, the worst acceptable, so that its funds can be held.",
+                        order.order_type
+                    )
+                })?;
+                self.check_open_orders(intent)?;
+                self.can_afford(intent)
             }
             Action::Amend { quantity, price, .. } => {
                 let mut amended = self.target_order(intent, Refusal::TargetNotFound)?.clone();
                 let market = self.open_market(intent, quantity.as_ref(), price.as_ref())?;
+                require(amended.view().sum().is_none(), Refusal::NotAmendable, || {
+                    "An order with a `quote_quantity` cannot be amended.".into()
+                })?;
+                self.check_limits(&amended, market, (quantity.as_ref(), price.as_ref()))?;
                 amended.progress.amends.extend(intent.as_pending_amend());
-                self.can_afford(&amended, market)
+                self.can_afford(&amended)
             }
-            Action::Cancel { .. } => {
-                let order = self.target_order(intent, Refusal::TargetNeverSent)?;
+            Action::Cancel { target, .. } => {
+                // Only an id can be stopped in advance. A ref is learned from the ledger, so an unseen one is a mistake.
+                let if_unseen = match target {
+                    Target::Id(_) => Refusal::TargetNeverSent,
+                    Target::Ref(_) => Refusal::TargetNotFound,
+                };
+                let order = self.target_order(intent, if_unseen)?;
                 require(!order.is_unsent(), Refusal::TargetNeverSent, || NEVER_SENT.into())?;
                 require(
                     self.venue_of(order).is_none_or(|venue| !venue.retired),
@@ -65,12 +78,16 @@ impl Decider {
     }
 
     fn target_order(&self, intent: &Intent, if_unseen: Refusal) -> Result<&Intent, Refused> {
-        let not_an_order = || "`target` must name an intent of kind place.".into();
+        let field = match intent.payload.as_ref().and_then(|payload| payload.target()) {
+            Some(Target::Ref(_)) => "target_ref",
+            _ => "target",
+        };
+        let not_an_order = || format!("`{field}` must name an intent of kind place.");
         require(intent.target_key() != Some(intent.key), Refusal::TargetNotAnOrder, not_an_order)?;
         let target = intent.target_key().and_then(|target| self.intent(target));
         let target = target.ok_or_else(|| Refused {
             refusal: if_unseen,
-            message: "No order had been received under the id in `target`.".into(),
+            message: format!("No order had been received under this `{field}`."),
         })?;
         require(target.kind == Kind::Place, Refusal::TargetNotAnOrder, not_an_order)?;
         require(target.state != State::RejectedPreDispatch, Refusal::TargetNeverSent, || NEVER_SENT.into())?;
@@ -105,7 +122,8 @@ impl Decider {
             || format!("`quantity` must be a multiple of {}.", market.lot),
         )?;
         require(intent.deadline >= Some(self.db.now), Refusal::Expired, || {
-            "`not_after` had already passed.".into()
+            let is_by_expiry = intent.order().is_some_and(|order| order.expires_at == intent.deadline);
+            format!("`{}` had already passed.", if is_by_expiry { "expires_at" } else { "not_after" })
         })?;
         let is_ours = |(tenant, venue): &(_, String)| (*tenant, venue) == (intent.key.tenant, &market.venue);
         require(!self.obstacles.capped.iter().any(is_ours), Refusal::TooManyUnknown, || {
@@ -114,11 +132,30 @@ impl Decider {
         Ok(market)
     }
 
-    fn can_afford(&self, order: &Intent, market: &Market) -> Result<(), Refused> {
-        let Some(balance) = order.held_from().filter(|_| self.tenant(order.key).enforce_funds) else {
+    fn check_terms(&self, intent: &Intent, order: &OrderTerms, market: &Market) -> Result<(), Refused> {
+        if let Some(feature) = self.venue_of(intent).and_then(|venue| venue.lacks_feature_for(intent)) {
+            return Err(Refused {
+                refusal: Refusal::UnsupportedByVenue,
+                message: unsupported(feature).message,
+            });
+        }
+        require(
+            order.features().all(|feature| market.contract.allows(feature)),
+            Refusal::UnsupportedByVenue,
+            || "`quote_quantity` cannot be used in a market with a multiplier.".into(),
+        )?;
+        let is_on_tick = order.stop_price.as_ref().is_none_or(|price| price.is_multiple_of(&market.tick));
+        require(is_on_tick, Refusal::OffTick, || {
+            format!("`stop_price` must be a multiple of {}.", market.tick)
+        })
+    }
+
+    fn can_afford(&self, order: &Intent) -> Result<(), Refused> {
+        let catalog = &self.db.catalog;
+        let Some(balance) = order.held_from(catalog).filter(|_| self.tenant(order.key).enforce_funds) else {
             return Ok(());
         };
-        let needed = &order.worst_case(Some(&market.fee_allowance)) - &order.hold;
+        let needed = &order.worst_case(catalog) - &order.hold;
         let mut available = self.available.get(&balance).cloned().unwrap_or_default();
         if let Some(movement) = self.decided.postings.balances.get(&balance) {
             available -= &movement.held;
@@ -142,7 +179,7 @@ impl Decider {
     }
 
     fn no_such_market(&self, intent: &Intent) -> String {
-        let letters = |name: &str| name.to_ascii_uppercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let letters = |name: &str| name.to_uppercase().replace(|c: char| !c.is_alphanumeric(), "");
         let asked = letters(intent.route.instrument.as_deref().unwrap_or_default());
         match self.tenant(intent.key).markets.keys().find(|name| letters(name) == asked) {
             Some(name) => format!("There is no such market. Did you mean {name}?"),
@@ -153,6 +190,16 @@ impl Decider {
 
 const NEVER_SENT: &str = "The target was never sent, and now never will be.";
 
-fn require(holds: bool, otherwise: Refusal, message: impl FnOnce() -> String) -> Result<(), Refused> {
+pub(super) fn unsupported(feature: Feature) -> Reason {
+    let field = feature.field();
+    Refusal::UnsupportedByVenue
+        .because(format!("`{field}` needs the feature `{feature}`, which the venue has not declared."))
+}
+
+pub(super) fn require(
+    holds: bool,
+    otherwise: Refusal,
+    message: impl FnOnce() -> String,
+) -> Result<(), Refused> {
     if holds { Ok(()) } else { Err(Refused { refusal: otherwise, message: message() }) }
 }

@@ -1,9 +1,9 @@
-//! Which rows each kind of decision locks, and in what order: intents by key, then balances by key. A target that
-//! only a loaded row names is locked out of turn, and the store retries after the rare deadlock from that.
+//! Which rows each kind of decision locks, and in what order: intents by key, then accounts' usage, then
+//! balances by key. A target that only a loaded row names is locked out of turn, and the store retries after the rare deadlock from that.
 
-use super::{Coverage, Decider, Entry, Reply, Request, Signal};
-use crate::{BalanceKey, Decimal, Fill, Intent, IntentKey};
-use std::collections::BTreeMap;
+use super::{Coverage, Decider, Entry, ReferencePrice, Reply, Request, Signal, Usage};
+use crate::{AccountId, BalanceKey, Decimal, Fill, Intent, IntentKey, TenantId};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A stored intent.
 pub enum Row {
@@ -44,6 +44,25 @@ pub trait Tables {
         limit: usize,
     ) -> impl Future<Output = Result<Covered, Self::Error>> + Send;
 
+    /// Those of these markets that have one, however old.
+    fn reference_prices(
+        &mut self,
+        markets: &BTreeSet<(TenantId, &str)>,
+    ) -> impl Future<Output = Result<Vec<(TenantId, String, ReferencePrice)>, Self::Error>> + Send;
+
+    /// Locks each account's usage by adding to it, and returns the sums. A sum with an unknown number of open orders
+    /// is unknown, and a `rate_used_until` that lies before `now` counts as `now`.
+    fn add_usage(
+        &mut self,
+        amounts: &BTreeMap<AccountId, Usage>,
+        now: i64,
+    ) -> impl Future<Output = Result<Vec<(AccountId, Usage)>, Self::Error>> + Send;
+
+    fn count_open_orders(
+        &mut self,
+        accounts: &[AccountId],
+    ) -> impl Future<Output = Result<Vec<(AccountId, u32)>, Self::Error>> + Send;
+
     /// Locks the balances that exist by adding these amounts to what they hold, and returns what was available in
     /// each before that.
     fn pre_hold(
@@ -64,6 +83,14 @@ impl Decider {
             .await?;
         let coverage = requests.iter().filter_map(|request| self.coverage_needed(request)).collect();
         self.lock_covered(tables, coverage).await?;
+        let markets =
+            BTreeSet::from_iter(requests.iter().filter_map(|request| self.reference_needed(request)));
+        if !markets.is_empty() {
+            for (tenant, instrument, reference) in tables.reference_prices(&markets).await? {
+                self.load_reference_price(tenant, instrument, reference);
+            }
+        }
+        self.lock_usage(tables, requests).await?;
         self.lock_balances(tables, requests).await?;
         Ok(requests.iter().map(|request| self.answer(request)).collect())
     }

@@ -11,20 +11,27 @@ mod cancel;
 mod cancel_all;
 mod checks;
 mod evidence;
+mod limits;
 mod load;
 mod route;
 mod signals;
+mod usage;
 
 pub use admit::{Reply, Request};
 pub use attest::AttestationRefusal;
 pub use cancel::{CancelRequest, Canceling};
-pub use cancel_all::Coverage;
+pub use cancel_all::{Coverage, NotCancelable};
+pub use limits::{REFERENCE_PRICE_LIFETIME, ReferencePrice};
 pub use load::{Covered, Row, Tables};
 pub use signals::Signal;
+pub use usage::Usage;
 
+use crate::agreed::OrderView;
+use crate::discrepancy::Review;
 use crate::{
-    AccountKey, BalanceKey, Basis, Catalog, Cause, Change, DbState, Decimal, Fill, Incident, Intent,
-    IntentKey, Kind, Postings, Progress, Reason, Route, State, Step, Tenant, TenantId, Timestamp, Venue,
+    AccountId, AccountKey, BalanceKey, Basis, Catalog, Cause, Change, DbState, Decimal, Fill, Incident,
+    Intent, IntentKey, Kind, Postings, Progress, Reason, Route, State, Step, Tenant, TenantId, Timestamp,
+    Venue,
 };
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -71,6 +78,9 @@ pub struct Decided {
     pub intents: HashMap<IntentKey, Box<Entry>>,
     /// What is still to be added to balances and positions, beyond the pre-holds.
     pub postings: Postings,
+    pub usage: BTreeMap<AccountId, Usage>,
+    /// Accounts that have gained an open order other than by admission, so that their stored count is too low.
+    pub accounts_to_recount: BTreeSet<AccountId>,
     /// Steps of history, with their revisions.
     pub steps: Vec<(IntentKey, u32, Step)>,
     pub tasks: Vec<OutboxTask>,
@@ -106,6 +116,9 @@ pub struct Decider {
     pre_holds: BTreeMap<BalanceKey, Decimal>,
     /// Available funds as they stood before this transaction's postings.
     available: HashMap<BalanceKey, Decimal>,
+    usage: HashMap<AccountId, usage::LockedUsage>,
+    /// Those that are fresh, by tenant and market.
+    reference_prices: HashMap<TenantId, HashMap<String, Decimal>>,
     fills: HashMap<(IntentKey, String), Fill>,
     /// The `cancel_all`s that, when loaded, covered an order that could still trade.
     unfinished: HashSet<IntentKey>,
@@ -122,6 +135,8 @@ impl Decider {
             unreadable: HashSet::new(),
             pre_holds: BTreeMap::new(),
             available: HashMap::new(),
+            usage: HashMap::new(),
+            reference_prices: HashMap::new(),
             fills: HashMap::new(),
             unfinished: HashSet::new(),
             decided: Decided::default(),
@@ -155,6 +170,7 @@ impl Decider {
     }
 
     pub fn close(mut self) -> Decided {
+        self.decided.usage = self.corrected_usage();
         self.decided.postings.deduct_holds(self.pre_holds);
         self.decided.postings.drop_zeros();
         self.decided
@@ -170,6 +186,16 @@ impl Decider {
 
     fn venue_of(&self, intent: &Intent) -> Option<&Venue> {
         self.db.catalog.venue_of(&intent.route)
+    }
+
+    /// The number of the contract that an intent gets if it is routed now.
+    fn present_contract(&self, tenant: TenantId, route: &Route) -> usize {
+        self.db.catalog.market_of(tenant, route).map_or(0, |market| market.earlier_contracts.len())
+    }
+
+    /// Compares an order's merged records with the order as sent.
+    fn review(&self, order: OrderView, state: State) -> Review {
+        order.review(state, order.intent.contract(&self.db.catalog))
     }
 
     fn is_locked(&self, account: Option<AccountKey>) -> bool {
@@ -229,6 +255,7 @@ impl Decider {
     fn insert(&mut self, mut intent: Intent) {
         intent.seq = self.next_seq;
         self.next_seq += 1;
+        self.move_open_order(None, intent.open_for());
         let entry = Entry { intent, is_new: true, is_changed: true, is_rebound: false, stored_due_at: None };
         self.decided.intents.insert(entry.intent.key, Box::new(entry));
     }
@@ -237,12 +264,16 @@ impl Decider {
     fn edit(&mut self, key: IntentKey, edit: impl FnOnce(&mut Intent)) {
         let entry = self.decided.intents.get_mut(&key).expect("only loaded intents are changed");
         entry.is_changed = true;
-        let intent = &mut entry.intent;
-        let before = intent.account_effect();
+        let (intent, catalog) = (&mut entry.intent, &self.db.catalog);
+        let (before, was_open_for) = (intent.account_effect(catalog), intent.open_for());
         edit(intent);
-        let market = self.db.catalog.market_of(key.tenant, &intent.route);
-        intent.hold = intent.worst_case(market.map(|market| &market.fee_allowance));
-        self.decided.postings.replace(before, intent.account_effect());
+        // Without its contract nothing can be posted, so the hold must stay as it was posted.
+        if before.is_some() || intent.contract(catalog).is_some() {
+            intent.hold = intent.worst_case(catalog);
+        }
+        self.decided.postings.replace(before, intent.account_effect(catalog));
+        let is_open_for = intent.open_for();
+        self.move_open_order(was_open_for, is_open_for);
     }
 
     /// Changes anything but the state, which only a transition may change, and the permit, which no decision may.

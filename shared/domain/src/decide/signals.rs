@@ -126,6 +126,8 @@ impl Decider {
         let venue = self.venue_of(intent);
         let refusal = if venue.is_some_and(|venue| venue.retired) {
             Some(Refusal::MarketNotEnabled.because("Its venue was retired before it was sent."))
+        } else if let Some(feature) = venue.and_then(|venue| venue.lacks_feature_for(intent)) {
+            Some(super::checks::unsupported(feature))
         } else {
             let has_expired = intent.deadline.is_some_and(|deadline| now > deadline);
             has_expired.then(|| Refusal::Expired.because("It was still unsent at its deadline."))

@@ -59,6 +59,7 @@ pub struct Record {
     pub payload_hash: Option<PayloadHash>,
     pub kind: Kind,
     pub account: String,
+    /// The market's symbol.
     pub instrument: String,
     pub version: u64,
     #[schema(value_type = String, format = DateTime)]
@@ -70,6 +71,7 @@ pub struct Record {
     pub quantity: Option<Decimal>,
     pub price: Option<Decimal>,
     pub filled_quantity: Option<Decimal>,
+    /// The sum of quantity times price over its fills, with no multiplier.
     pub filled_notional: Option<Decimal>,
     /// Fees so far, by asset. If absent they are unchanged, and `{}` means none.
     pub fees: Option<BTreeMap<String, Decimal>>,
@@ -88,6 +90,7 @@ pub struct Acknowledgment {
     pub quantity: Option<Decimal>,
     pub price: Option<Decimal>,
     pub filled_quantity: Option<Decimal>,
+    /// The sum of quantity times price over its fills, with no multiplier.
     pub filled_notional: Option<Decimal>,
     pub fees: Option<BTreeMap<String, Decimal>>,
     #[schema(value_type = String, format = DateTime)]
@@ -100,16 +103,12 @@ pub struct Acknowledgment {
     pub disputed: bool,
 }
 
-/// The base and quote assets that `BASE-QUOTE` names.
-pub fn assets_of(instrument: &str) -> Option<(&str, &str)> {
-    instrument.split_once('-').filter(|(base, quote)| is_name(base) && is_name(quote))
-}
-
 fn any_ref<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Ref, D::Error> {
     String::deserialize(json).map(|name| Ref::of_venues_own(&name))
 }
 
-fn is_name(text: &str) -> bool {
+/// Whether the ledger can store what a venue calls an instrument, an asset or a fill.
+pub fn is_name(text: &str) -> bool {
     (1..=256).contains(&text.len()) && !text.contains(char::is_control)
 }
 

@@ -82,7 +82,7 @@ fn a_lost_tenant_or_market_or_a_garbled_record_counts_as_lost_history_during_a_r
 
         let record = ledger.record_of(ledger.key("o"), json!({}));
         ledger.intents.clear();
-        ledger.tenant.markets.clear();
+        ledger.tenant.markets = Default::default();
         ledger.receive(&record, Source::Feed);
         assert_eq!(ledger.intact, !has_restarted);
     }

@@ -55,14 +55,8 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn new() -> Self {
-        let market = Market {
-            venue: "north".into(),
-            tick: decimal("0.01"),
-            lot: decimal("0.01"),
-            fee_allowance: Decimal::zero(),
-            enabled: true,
-            halted: false,
-        };
+        let market =
+            |base| Market::new("north", Contract::spot(base, "USD"), decimal("0.01"), decimal("0.01"));
         let tenant = Tenant {
             id: TenantId(1),
             name: "acme".into(),
@@ -72,10 +66,13 @@ impl Ledger {
             max_unknown: 1_000,
             orders_per_second: 1_000,
             cancels_per_second: 1_000,
+            max_open_orders: None,
+            orders_per_second_per_account: None,
             owners: Owners::default(),
             retention: Retention::default(),
             halted: false,
-            markets: ["BTC-USD", "ETH-USD"].map(|name| (name.into(), market.clone())).into(),
+            halted_accounts: Default::default(),
+            markets: ["BTC", "ETH"].into_iter().map(|base| (format!("{base}-USD"), market(base))).collect(),
         };
         let venue = Venue {
             name: "north".into(),
@@ -93,6 +90,14 @@ impl Ledger {
             can_query: true,
             can_fence: true,
             can_void: false,
+            features: [
+                Feature::Stop,
+                Feature::Gtd,
+                Feature::Day,
+                Feature::QuoteQuantity,
+                Feature::ReduceOnly,
+            ]
+            .into(),
             generation: None,
             link_up_since: Some(START),
             journal_ids: vec!["first".into()],

@@ -4,6 +4,8 @@ mod any_records;
 mod cancels;
 mod evidence;
 mod ledger;
+mod limits;
+mod markets;
 mod records;
 mod spelling;
 mod terms;

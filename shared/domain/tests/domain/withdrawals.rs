@@ -21,7 +21,7 @@ fn which_fundings_are_booked() {
         (LostWithdrawal, 1, true, Some(HistoryLost), Err(NotAWithdrawal)),
     ] {
         let history = History { is_in_sync, open_incidents: Vec::from_iter(open_incident) };
-        let result = check_funding(kind, &amount.into(), "USD", &100.into(), &history);
+        let result = check_funding(kind, &amount.into(), "USD", &100.into(), false, &history);
         assert_eq!(result, expected, "{kind:?} {amount} {history:?}");
     }
 }

@@ -1,7 +1,7 @@
-//! The two ways in which an operator moves money: fundings and adjustments.
+//! The amounts that an operator enters: fundings, adjustments and reference prices.
 
 use crate::client::Balance;
-use domain::{AccountKey, Decimal};
+use domain::{AccountKey, Decimal, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
@@ -57,6 +57,25 @@ pub struct Adjustment {
     /// The incident that the approval resolves.
     pub incident: Option<i64>,
     pub evidence: String,
+}
+
+/// Prices by market. A market that is left out keeps the price that it has.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[schema(value_type = BTreeMap<String, Amount>)]
+pub struct NewPrices(#[serde(deserialize_with = "amounts")] pub BTreeMap<String, Decimal>);
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ReferencePrices {
+    /// By market.
+    pub prices: BTreeMap<String, ReferencePrice>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ReferencePrice {
+    pub price: Decimal,
+    /// A price band uses it until then.
+    #[schema(value_type = String, format = DateTime)]
+    pub expires_at: Timestamp,
 }
 
 /// An amount in a request.

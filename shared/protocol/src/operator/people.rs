@@ -53,6 +53,7 @@ pub enum Verb {
     Resolve,
     Halt,
     Resume,
+    Cancel,
     RecordGate,
     AcceptRisk,
     Erase,

@@ -1,6 +1,6 @@
 //! How things stand: doubt, venues and halts.
 
-use domain::{Decimal, Timestamp};
+use domain::{Decimal, Route, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -65,6 +65,39 @@ pub enum Scope {
     Venue { venue: String },
     Tenant { tenant: String },
     Market { tenant: String, instrument: String },
+    Account { tenant: String, account: String },
+}
+
+impl Scope {
+    /// `None` for a venue.
+    pub fn tenant(&self) -> Option<&str> {
+        match self {
+            Self::Venue { .. } => None,
+            Self::Tenant { tenant } | Self::Market { tenant, .. } | Self::Account { tenant, .. } => {
+                Some(tenant)
+            }
+        }
+    }
+
+    /// What the covered orders have in common, besides their tenant.
+    pub fn route(&self) -> Route {
+        match self.clone() {
+            Self::Venue { venue } => Route { venue: Some(venue), ..Route::default() },
+            Self::Tenant { .. } => Route::default(),
+            Self::Market { instrument, .. } => Route { instrument: Some(instrument), ..Route::default() },
+            Self::Account { account, .. } => Route { account: Some(account), ..Route::default() },
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct HaltRequest {
+    /// `note` is another name for it.
+    #[serde(alias = "note")]
+    pub reason: String,
+    /// Also cancel the open orders that the halt covers. That goes on even if the halt is lifted.
+    pub cancel_open: bool,
 }
 
 impl fmt::Display for Scope {
@@ -73,6 +106,7 @@ impl fmt::Display for Scope {
             Self::Venue { venue } => write!(f, "venue {venue}"),
             Self::Tenant { tenant } => write!(f, "tenant {tenant}"),
             Self::Market { tenant, instrument } => write!(f, "market {instrument} of {tenant}"),
+            Self::Account { tenant, account } => write!(f, "account {account} of {tenant}"),
         }
     }
 }

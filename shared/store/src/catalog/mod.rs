@@ -86,6 +86,11 @@ impl Store {
         }
     }
 
+    /// A catalog in which this tenant is up to date.
+    pub async fn catalog_for(&self, tenant: TenantId) -> Result<Arc<Catalog>> {
+        Ok(self.db_state(&mut *self.pool.acquire().await?, Needed::Only(&[tenant].into())).await?.catalog)
+    }
+
     /// For a caller that needs no tenant's settings or markets. The venues and the keys are up to date.
     pub async fn refresh_venues(&self) -> Result<DbState> {
         in_time(async { self.db_state(&mut *self.pool.acquire().await?, Needed::None).await }).await

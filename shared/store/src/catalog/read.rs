@@ -1,12 +1,12 @@
 //! Reads the parts of the catalog.
 
 use super::{ApiKey, Keys};
-use crate::Result;
-use crate::rows::{bytes, parse};
+use crate::rows::{account_key, bytes, parse, parse_optional};
+use crate::{Error, Result};
 use chrono::TimeDelta;
-use domain::{Keep, Market, Owners, Retention, Salt, Tenant, TenantId, Venue};
+use domain::{Contract, Keep, Limits, Market, Markets, Owners, Retention, Salt, Tenant, TenantId, Venue};
 use sqlx::{PgConnection, query, query_file, query_scalar};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 /// Those that are not revoked: all of them, or those among `digests`.
 pub(super) async fn keys(db: &mut PgConnection, digests: Option<&[Vec<u8>]>) -> Result<Keys> {
@@ -43,21 +43,37 @@ pub(super) async fn gated_tenants(db: &mut PgConnection, ids: &[i32]) -> Result<
 
 /// As the tenant file declares them.
 pub(crate) async fn tenants(db: &mut PgConnection, ids: &[i32]) -> Result<Vec<Tenant>> {
-    let mut markets: HashMap<i32, BTreeMap<String, Market>> = HashMap::new();
+    let mut markets: HashMap<i32, Vec<(String, Market)>> = HashMap::new();
     for row in query_file!("sql/read_markets.sql", ids).fetch_all(&mut *db).await? {
+        let limits = Limits {
+            min_notional: parse_optional(row.min_notional)?,
+            max_notional: parse_optional(row.max_notional)?,
+            max_quantity: parse_optional(row.max_quantity)?,
+            price_band: parse_optional(row.price_band)?,
+        };
         let market = Market {
             venue: row.venue,
+            symbol: row.symbol,
+            contract: Contract {
+                base: row.base,
+                quote: row.quote,
+                multiplier: parse(&row.multiplier)?,
+                settlement: parse(&row.settlement)?,
+            },
+            earlier_contracts: serde_json::from_str(&row.earlier_contracts)
+                .map_err(|_| Error::Corrupt("contract"))?,
+            limits: limits.if_any(),
             tick: parse(&row.tick)?,
             lot: parse(&row.lot)?,
             fee_allowance: parse(&row.fee_allowance)?,
             enabled: row.enabled,
             halted: row.halted,
         };
-        markets.entry(row.tenant_id).or_default().insert(row.instrument, market);
+        markets.entry(row.tenant_id).or_default().push((row.instrument, market));
     }
     let mut tenants = tenants_without_markets(db, ids).await?;
     for tenant in &mut tenants {
-        tenant.markets = markets.remove(&tenant.id.0).unwrap_or_default();
+        tenant.markets = markets.remove(&tenant.id.0).into_iter().flatten().collect();
     }
     Ok(tenants)
 }
@@ -73,6 +89,8 @@ pub(super) async fn tenants_without_markets(db: &mut PgConnection, ids: &[i32]) 
         max_unknown: row.max_unknown.unsigned_abs(),
         orders_per_second: row.orders_per_second.unsigned_abs(),
         cancels_per_second: row.cancels_per_second.unsigned_abs(),
+        max_open_orders: row.max_open_orders.map(i32::unsigned_abs),
+        orders_per_second_per_account: row.orders_per_second_per_account.map(i32::unsigned_abs),
         owners: Owners {
             data: row.data_owner,
             on_call: row.on_call_owner,
@@ -83,7 +101,8 @@ pub(super) async fn tenants_without_markets(db: &mut PgConnection, ids: &[i32]) 
             personal_data: keep(row.personal_data_seconds),
         },
         halted: row.halted,
-        markets: BTreeMap::new(),
+        halted_accounts: row.halted_accounts.into_iter().map(account_key).collect(),
+        markets: Markets::default(),
     });
     Ok(tenants.collect())
 }
@@ -111,6 +130,7 @@ pub(crate) async fn venues(db: &mut PgConnection) -> Result<Vec<Venue>> {
         can_query: row.can_query,
         can_fence: row.can_fence,
         can_void: row.can_void,
+        features: row.features.iter().filter_map(|feature| feature.parse().ok()).collect(),
         link_up_since: row.link_up_since,
         journal_ids: row.journal_ids,
         journal: row.journal,

@@ -47,7 +47,11 @@ impl<'a> Decision<'a> {
     }
 
     /// Only `tenants` are sure to be up to date in its catalog, and only their caps on UNKNOWN intents are looked up.
-    async fn begin_for(store: &Store, db: &'a mut PgConnection, tenants: BTreeSet<TenantId>) -> Result<Self> {
+    pub async fn begin_for(
+        store: &Store,
+        db: &'a mut PgConnection,
+        tenants: BTreeSet<TenantId>,
+    ) -> Result<Self> {
         if false {
             // This never runs. It has sqlx check the prepared statement against the schema.
             drop(query_file!("sql/begin_decision.sql", &[0]));
@@ -71,7 +75,7 @@ impl<'a> Decision<'a> {
         Ok(Self { tables: PgTables(db), decider })
     }
 
-    async fn load_tenants(&mut self, store: &Store, needed: Needed<'_>) -> Result<()> {
+    pub async fn load_tenants(&mut self, store: &Store, needed: Needed<'_>) -> Result<()> {
         self.decider.set_catalog(store.load_tenants(self.tables.0, needed).await?);
         Ok(())
     }

@@ -2,9 +2,12 @@
 
 use crate::rows::{IntentRow, account_key, column, intent_key, key_columns, parse, text, uuid};
 use crate::{Error, Result};
-use domain::{BalanceKey, Coverage, Covered, Decimal, Fill, IntentKey, Row, Tables, TenantId};
-use sqlx::{PgConnection, query_file, query_file_as};
-use std::collections::BTreeMap;
+use domain::{
+    AccountId, BalanceKey, Coverage, Covered, Decimal, Fill, IntentKey, ReferencePrice, Row, Tables,
+    TenantId, Usage,
+};
+use sqlx::{PgConnection, query_file, query_file_as, query_file_scalar};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A connection within a decision's transaction.
 pub(crate) struct PgTables<'a>(pub &'a mut PgConnection);
@@ -37,19 +40,72 @@ impl Tables for PgTables<'_> {
     }
 
     async fn covered(&mut self, coverage: &Coverage, limit: usize) -> Result<Covered> {
-        let Coverage { cancel_all, account, instrument, before_seq } = coverage;
-        let (tenant, account) = (cancel_all.tenant.0, uuid(account.0));
+        let Coverage { cancel_all, account, instrument, venue, tag, before_seq } = coverage;
+        let tenant = cancel_all.tenant.0;
         let row = query_file!(
             "sql/covered_orders.sql",
             tenant,
-            account,
+            account.map(|account| uuid(account.0)),
             instrument.as_deref(),
+            venue.as_deref(),
+            tag.as_ref().map(|tag| tag.expose()),
             before_seq,
             limit as i64
         )
         .fetch_one(&mut *self.0)
         .await?;
         Ok(Covered { any: row.any, unmarked: column(&row.unmarked, |order| intent_key(tenant, *order)) })
+    }
+
+    async fn reference_prices(
+        &mut self,
+        markets: &BTreeSet<(TenantId, &str)>,
+    ) -> Result<Vec<(TenantId, String, ReferencePrice)>> {
+        let (tenants, names): (Vec<_>, Vec<_>) =
+            markets.iter().map(|(tenant, name)| (tenant.0, *name)).unzip();
+        let mut prices = Vec::new();
+        for row in
+            query_file!("sql/read_reference_prices.sql", &tenants, names as _).fetch_all(&mut *self.0).await?
+        {
+            let reference = ReferencePrice { price: parse(&row.price)?, at: row.at };
+            prices.push((TenantId(row.tenant_id), row.instrument, reference));
+        }
+        Ok(prices)
+    }
+
+    async fn add_usage(
+        &mut self,
+        amounts: &BTreeMap<AccountId, Usage>,
+        now: i64,
+    ) -> Result<Vec<(AccountId, Usage)>> {
+        let rows = query_file!(
+            "sql/add_usage.sql",
+            &Vec::from_iter(amounts.keys().map(|account| account.tenant.0)),
+            &Vec::from_iter(amounts.keys().map(|account| uuid(account.key.0))),
+            Vec::from_iter(amounts.values().map(|it| it.open_orders.map(u32::cast_signed))) as _,
+            &Vec::from_iter(amounts.values().map(|it| it.rate_used_until)),
+            now,
+        )
+        .fetch_all(&mut *self.0)
+        .await?;
+        let sums = rows.into_iter().map(|row| {
+            let account = AccountId { key: account_key(row.account_key), tenant: TenantId(row.tenant_id) };
+            (
+                account,
+                Usage {
+                    open_orders: row.open_orders.map(i32::unsigned_abs),
+                    rate_used_until: row.rate_used_until,
+                },
+            )
+        });
+        Ok(sums.collect())
+    }
+
+    async fn count_open_orders(&mut self, accounts: &[AccountId]) -> Result<Vec<(AccountId, u32)>> {
+        let (tenants, keys) = (column(accounts, |it| it.tenant.0), column(accounts, |it| uuid(it.key.0)));
+        let counts =
+            query_file_scalar!("sql/count_open_orders.sql", &tenants, &keys).fetch_all(&mut *self.0).await?;
+        Ok(accounts.iter().zip(counts).map(|(account, count)| (*account, count as u32)).collect())
     }
 
     async fn pre_hold(

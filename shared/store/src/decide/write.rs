@@ -4,7 +4,7 @@ use super::statement::Statement;
 use super::{Committed, Decision, messages};
 use crate::Result;
 use crate::rows::{array_literal, column, text, uuid};
-use domain::{Decided, Entry, Incident, Intent, IntentId, Postings, Progress, Timestamp};
+use domain::{Decided, Entry, Incident, Intent, IntentId, Postings, Progress, Tag, Timestamp};
 use sqlx::{PgConnection, query_file_scalar, raw_sql};
 
 impl Decision<'_> {
@@ -15,6 +15,7 @@ impl Decision<'_> {
         let mut statement = Statement::default();
         add_intents(&mut statement, &decided);
         add_steps(&mut statement, &decided);
+        add_usage(&mut statement, &decided);
         add_postings(&mut statement, &decided.postings, state.now);
         let has_messages = messages::add(&mut statement, &state.catalog, &decided);
         statement.execute(db).await?;
@@ -51,6 +52,11 @@ fn progress(Intent { progress, .. }: &Intent) -> Option<String> {
     (*progress != Progress::default()).then(|| serde_json::to_string(progress).expect("progress serializes"))
 }
 
+fn features(intent: &Intent) -> Option<String> {
+    let mut features = intent.order()?.features().peekable();
+    features.peek().is_some().then(|| array_literal(features))
+}
+
 fn add_intents(statement: &mut Statement, decided: &Decided) {
     add_part!(statement, "sql/insert_intents.sql", it in intents_where(decided, |entry| entry.is_new), {
         "ref": uuid(it.key.reference.0),
@@ -81,6 +87,8 @@ fn add_intents(statement: &mut Statement, decided: &Decided) {
         "traceparent": it.traceparent.as_ref().map(text),
         "progress": progress(it),
         "format": it.format(),
+        "tag": it.tag().map(Tag::expose),
+        "features": features(it),
     });
     add_part!(statement, "sql/update_intents.sql", it in intents_where(decided, |entry| entry.is_changed && !entry.is_new), {
         "ref": uuid(it.key.reference.0),
@@ -114,6 +122,7 @@ async fn rebind_intents(db: &mut PgConnection, decided: &Decided) -> Result<()> 
         "instrument": it.route.instrument.as_deref(),
         "side": it.route.side.as_ref().map(text),
         "venue": it.route.venue.as_deref(),
+        "tag": it.tag().map(Tag::expose),
     });
     statement.execute(db).await
 }
@@ -131,6 +140,19 @@ fn add_steps(statement: &mut Statement, decided: &Decided) {
         "fill_id": step.fill.as_ref().map(|fill| fill.fill_id.as_str()),
         "fill_quantity": step.fill.as_ref().map(|fill| text(&fill.quantity)),
         "fill_price": step.fill.as_ref().map(|fill| text(&fill.price)),
+    });
+}
+
+fn add_usage(statement: &mut Statement, decided: &Decided) {
+    add_part!(statement, "sql/update_usage.sql", (account, usage) in &decided.usage, {
+        "tenant_id": account.tenant.0,
+        "account_key": uuid(account.key.0),
+        "open_orders": usage.open_orders.map(u32::cast_signed),
+        "rate_used_until": usage.rate_used_until,
+    });
+    add_part!(statement, "sql/forget_open_orders.sql", account in &decided.accounts_to_recount, {
+        "tenant_id": account.tenant.0,
+        "account_key": uuid(account.key.0),
     });
 }
 

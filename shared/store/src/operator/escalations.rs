@@ -7,7 +7,7 @@ use crate::decide::Decision;
 use crate::read::read_intents;
 use crate::rows::{column, intent_key, key_columns, parse, uuid};
 use crate::{Result, Store};
-use domain::{Intent, IntentKey, Kind, Signal, State, Timestamp};
+use domain::{Catalog, Intent, IntentKey, Kind, Signal, State, Timestamp};
 use protocol::operator::{EscalationFilter, Escalations, Held, IntentSummary, Verb};
 use sqlx::{PgConnection, query, query_file, query_file_as, query_file_scalar};
 
@@ -33,8 +33,12 @@ impl Store {
             query_file!("sql/list_escalations.sql", &tenants, venue, assignee, page.cursor, page.rows());
         let mut rows = list.fetch_all(&mut *tx).await?;
         let next_cursor = page.cut(&mut rows, |row| row.seq);
-        let listed =
-            summaries(&mut tx, &column(&rows, |row| intent_key(row.tenant_id, row.reference))).await?;
+        let listed = summaries(
+            &mut tx,
+            &self.catalog(),
+            &column(&rows, |row| intent_key(row.tenant_id, row.reference)),
+        )
+        .await?;
         let total = query_file_scalar!("sql/count_escalations.sql", &tenants, venue, assignee)
             .fetch_one(&mut *tx)
             .await?;
@@ -46,7 +50,7 @@ impl Store {
     /// Those that exist, oldest first.
     pub async fn summaries(&self, keys: &[IntentKey]) -> Result<Vec<(Intent, IntentSummary)>> {
         let mut tx = self.snapshot().await?;
-        let mut found = summaries(&mut tx, keys).await?;
+        let mut found = summaries(&mut tx, &self.catalog(), keys).await?;
         tx.commit().await?;
         found.sort_by_key(|(intent, _)| intent.seq);
         Ok(found)
@@ -107,14 +111,18 @@ async fn requery(
 }
 
 /// `db` must be in a snapshot, so that both statements find the same intents.
-async fn summaries(db: &mut PgConnection, keys: &[IntentKey]) -> Result<Vec<(Intent, IntentSummary)>> {
+async fn summaries(
+    db: &mut PgConnection,
+    catalog: &Catalog,
+    keys: &[IntentKey],
+) -> Result<Vec<(Intent, IntentSummary)>> {
     let intents = read_intents(db, keys.iter().copied()).await?;
     let (tenants, refs) = key_columns(keys.iter().copied());
     let rows = query_file_as!(SummaryRow, "sql/intent_summaries.sql", &tenants, &refs).fetch_all(db).await?;
-    intents.into_iter().zip(rows).map(|(intent, row)| summary(intent, row)).collect()
+    intents.into_iter().zip(rows).map(|(intent, row)| summary(catalog, intent, row)).collect()
 }
 
-fn summary(intent: Intent, row: SummaryRow) -> Result<(Intent, IntentSummary)> {
+fn summary(catalog: &Catalog, intent: Intent, row: SummaryRow) -> Result<(Intent, IntentSummary)> {
     let SummaryRow { tenant, escalated_at, held, assignee, awaits_approval } = row;
     let amount = parse(&held)?;
     let (quantity, price) = match intent.payload.as_ref().map(|payload| &payload.action) {
@@ -141,7 +149,7 @@ fn summary(intent: Intent, row: SummaryRow) -> Result<(Intent, IntentSummary)> {
         escalated_at,
         queries: doubt.queries,
         signals: doubt.signals,
-        held: intent.held_from().map(|balance| Held { asset: balance.asset, amount }),
+        held: intent.held_from(catalog).map(|balance| Held { asset: balance.asset, amount }),
         assignee,
         awaits_approval,
     };

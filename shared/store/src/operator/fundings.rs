@@ -70,17 +70,20 @@ impl Store {
             .remove(&asset)
             .ok_or(sqlx::Error::RowNotFound)?;
         if inserted.is_some() {
-            let is_in_sync =
-                self.db_state(&mut tx, Needed::Only(&[tenant.id].into())).await?.is_in_sync_for(tenant.id);
+            let state = self.db_state(&mut tx, Needed::Only(&[tenant.id].into())).await?;
+            let is_in_sync = state.is_in_sync_for(tenant.id);
+            let is_halted =
+                state.catalog.tenant(tenant.id).is_some_and(|it| it.halted_accounts.contains(&account_key));
             let kinds =
                 query_file_scalar!("sql/open_incident_kinds.sql", tenant.id.0).fetch_all(&mut *tx).await?;
             let open_incidents = kinds.iter().map(|kind| parse(kind)).collect::<crate::Result<_>>()?;
             let history = History { is_in_sync, open_incidents };
             let available = &balance.available - &amount;
-            check_funding(kind, &amount, &asset, &available, &history).map_err(|refusal| {
+            check_funding(kind, &amount, &asset, &available, is_halted, &history).map_err(|refusal| {
                 let code = match refusal {
                     FundingRefusal::NotInSync | FundingRefusal::LossUnresolved(_) => ProblemCode::Recovering,
                     FundingRefusal::Insufficient { .. } => ProblemCode::InsufficientFunds,
+                    FundingRefusal::AccountHalted => ProblemCode::Halted,
                     FundingRefusal::NoLoss => ProblemCode::Conflict,
                     FundingRefusal::NotAWithdrawal => ProblemCode::InvalidRequest,
                 };

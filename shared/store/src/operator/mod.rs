@@ -17,6 +17,7 @@ macro_rules! decide {
 }
 
 mod actions;
+mod cancels;
 mod erasure;
 mod escalations;
 mod fundings;
@@ -35,7 +36,7 @@ pub use people::{Member, Token};
 pub use samples::{Plot, SAMPLE_EVERY};
 
 use crate::rows::column;
-use domain::{AttestationRefusal, TenantId};
+use domain::{AttestationRefusal, NotCancelable, TenantId};
 use protocol::problem::{Problem, ProblemCode};
 
 /// Whose rows a read may return.
@@ -113,6 +114,15 @@ impl From<AttestationRefusal> for ActionError {
             AttestationRefusal::NotInDoubt(_) | AttestationRefusal::Outdated(_) => {
                 Self::conflict(refusal.to_string())
             }
+        }
+    }
+}
+
+impl From<NotCancelable> for ActionError {
+    fn from(refusal: NotCancelable) -> Self {
+        match refusal {
+            NotCancelable::NoSuchIntent => Self::no_such("intent"),
+            NotCancelable::NotAnOrder(_) | NotCancelable::Closed(_) => Self::conflict(refusal.to_string()),
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::Visibility;
 use crate::rows::parse;
 use crate::{Result, Store};
-use domain::{DbState, IncidentKind, Timestamp, held_asset};
+use domain::{DbState, IncidentKind, TenantId, Timestamp};
 use protocol::operator::{Status, TenantStatus};
 use sqlx::{query, query_file, query_scalar};
 use std::collections::BTreeMap;
@@ -28,7 +28,11 @@ impl Store {
         }
         for row in query_file!("sql/holds_in_doubt.sql", &ids).fetch_all(&mut *db).await? {
             if let Some(tenant) = tenants.get_mut(&row.tenant)
-                && let Some(asset) = held_asset(&row.instrument, parse(&row.side)?)
+                && let Some(market) = state
+                    .catalog
+                    .tenant(TenantId(row.tenant_id))
+                    .and_then(|it| it.markets.get(&row.instrument))
+                && let Some(asset) = market.contract.held_asset(parse(&row.side)?)
             {
                 *tenant.held_in_doubt.entry(asset.into()).or_default() += &parse(&row.held)?;
             }

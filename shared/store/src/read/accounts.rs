@@ -1,8 +1,8 @@
 use super::read_intents;
 use crate::rows::{column, intent_key, parse, uuid};
 use crate::{Result, Store};
-use domain::{AccountKey, Decimal, Kind, Side, State, TenantId};
-use protocol::client::{Balance, Exposure};
+use domain::{AccountKey, Decimal, Kind, State, TenantId};
+use protocol::client::{Balance, Exposure, Position};
 use sqlx::{PgConnection, query, query_file_scalar};
 use std::collections::BTreeMap;
 
@@ -30,6 +30,21 @@ impl Store {
         read_balances(&mut *self.pool.acquire().await?, tenant, account).await
     }
 
+    /// By market.
+    pub async fn positions(
+        &self,
+        tenant: TenantId,
+        account: AccountKey,
+    ) -> Result<BTreeMap<String, Position>> {
+        let rows = query!(
+            r#"SELECT instrument, net_quantity::text AS "net_quantity!" FROM position WHERE (tenant_id, account_key) = ($1, $2)"#,
+            tenant.0,
+            uuid(account.0),
+        );
+        let rows = rows.fetch_all(&self.pool).await?.into_iter();
+        rows.map(|row| Ok((row.instrument, Position { net_quantity: parse(&row.net_quantity)? }))).collect()
+    }
+
     pub async fn exposure(&self, tenant: TenantId, account: AccountKey) -> Result<Exposure> {
         let mut tx = self.snapshot().await?;
         let balances = read_balances(&mut tx, tenant, account).await?;
@@ -38,6 +53,7 @@ impl Store {
             .await?;
         let in_doubt = read_intents(&mut tx, column(&refs, |it| intent_key(tenant.0, *it))).await?;
         tx.commit().await?;
+        let catalog = self.catalog_for(tenant).await?;
 
         let mut exposure = Exposure::default();
         for (asset, balance) in balances {
@@ -45,9 +61,8 @@ impl Store {
         }
         for intent in in_doubt {
             exposure.unknown_intents += u64::from(intent.state == State::Unknown);
-            if let Some(balance) = intent.held_from().filter(|_| intent.kind == Kind::Place) {
-                exposure.unpriced_intents +=
-                    u64::from(intent.route.side == Some(Side::Buy) && intent.terms().1.is_none());
+            if let Some(balance) = intent.held_from(&catalog).filter(|_| intent.kind == Kind::Place) {
+                exposure.unpriced_intents += u64::from(intent.has_unbounded_cost());
                 exposure.exposure.entry(balance.asset).or_default().in_doubt += &intent.hold;
             }
         }

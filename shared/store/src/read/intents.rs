@@ -1,6 +1,6 @@
 use crate::rows::{IntentRow, column, intent_key, key_columns, parse, parse_optional, text, uuid};
 use crate::{Result, Store};
-use domain::{AccountKey, Fill, Intent, IntentKey, Kind, State, Step, TenantId};
+use domain::{AccountKey, Fill, Intent, IntentKey, Kind, State, Step, Tag, TenantId};
 use sqlx::{PgConnection, PgTransaction, query_file, query_file_as, query_file_scalar};
 
 pub struct ListFilter {
@@ -8,6 +8,7 @@ pub struct ListFilter {
     pub account: Option<AccountKey>,
     pub states: Vec<State>,
     pub kind: Option<Kind>,
+    pub tag: Option<Tag>,
     pub after_seq: i64,
 }
 
@@ -78,6 +79,7 @@ impl Store {
             filter.after_seq,
             filter.kind.as_ref().map(text),
             i64::from(limit),
+            filter.tag.as_ref().map(Tag::expose),
         )
         .fetch_all(&mut *tx)
         .await?;

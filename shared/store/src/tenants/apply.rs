@@ -1,13 +1,13 @@
 //! Makes the catalog match a tenant file, in one transaction.
 
-use super::checks::{stopped_markets, unsafe_setting, voided_results};
-use super::{MarketKey, MarketSetup, Obstacle, Setup, TenantSetup, VenueSetup};
+use super::checks::{shared_symbol, stopped_markets, unsafe_setting, voided_results};
+use super::{MarketKey, Obstacle, Setup, TenantSetup, VenueSetup};
 use crate::rows::{column, text};
 use crate::{Error, Store};
-use domain::Keep;
+use domain::{Decimal, Keep, Limits, Market};
 use sqlx::postgres::PgArguments;
 use sqlx::query::Query;
-use sqlx::{PgConnection, Postgres, query_file};
+use sqlx::{PgConnection, Postgres, query, query_file};
 use std::collections::BTreeMap;
 
 const MARKETS_AT_ONCE: usize = 5_000;
@@ -62,7 +62,15 @@ impl Store {
                     Some(Obstacle::RetiredVenue(market.venue.clone()))
                 }
                 Some(old) if old.venue != market.venue => {
-                    obstacle_to_leaving(&mut tx, key, &old.venue).await?
+                    obstacle_to(&mut tx, key, format!("leave the venue `{}`", old.venue)).await?
+                }
+                Some(old) if old.contract != market.contract => {
+                    obstacle_to(
+                        &mut tx,
+                        key,
+                        "change its `base`, `quote`, `multiplier` or `settlement`".into(),
+                    )
+                    .await?
                 }
                 _ => None,
             };
@@ -70,7 +78,9 @@ impl Store {
                 return Err(ApplyError::Market { market: key.clone(), obstacle });
             }
         }
-        if let Some((market, obstacle)) = unsafe_setting(&before, &file, &after) {
+        if let Some((market, obstacle)) =
+            shared_symbol(&file, &after).or_else(|| unsafe_setting(&before, &file, &after))
+        {
             return Err(ApplyError::Market { market, obstacle });
         }
         let results = query_file!("sql/gated_markets.sql").fetch_all(&mut *tx).await?;
@@ -91,6 +101,7 @@ impl Store {
             let writes: Vec<_> = (changed(&before.venues, &after.venues).map(write_venue))
                 .chain(changed(&before.tenants, &after.tenants).map(write_tenant))
                 .chain(markets.chunks(MARKETS_AT_ONCE).map(write_markets))
+                .chain([forget_open_orders(&before, &after)])
                 .collect();
             for write in writes {
                 write.execute(&mut *tx).await?;
@@ -108,15 +119,16 @@ fn changed<'a, K: Ord, V: PartialEq>(
     after.iter().filter(|(key, value)| before.get(key) != Some(value))
 }
 
-async fn obstacle_to_leaving(
+/// `change` is one that only a market with no orders and no positions may have.
+async fn obstacle_to(
     db: &mut PgConnection,
     (tenant, instrument): &(String, String),
-    venue: &str,
+    change: String,
 ) -> sqlx::Result<Option<Obstacle>> {
     let row = query_file!("sql/market_in_use.sql", tenant, instrument).fetch_one(db).await?;
     Ok(match (row.has_active_intents, row.has_positions) {
-        (true, _) => Some(Obstacle::ActiveIntents(venue.into())),
-        (_, true) => Some(Obstacle::Positions(venue.into())),
+        (true, _) => Some(Obstacle::ActiveIntents(change)),
+        (_, true) => Some(Obstacle::Positions(change)),
         (false, false) => None,
     })
 }
@@ -154,19 +166,44 @@ fn write_tenant((name, tenant): (&String, &TenantSetup)) -> Query<'static, Postg
         tenant.owners.on_call,
         tenant.owners.order_state,
         tenant.retention.audit_detail.map(seconds),
-        tenant.retention.personal_data.map(seconds)
+        tenant.retention.personal_data.map(seconds),
+        tenant.max_open_orders.map(i64::from),
+        tenant.orders_per_second_per_account.map(i64::from)
     )
 }
 
-fn write_markets(markets: &[(&MarketKey, &MarketSetup)]) -> Query<'static, Postgres, PgArguments> {
+/// While a tenant has no `max_open_orders` nothing keeps its accounts' counts, so old ones must not be used again.
+fn forget_open_orders(before: &Setup, after: &Setup) -> Query<'static, Postgres, PgArguments> {
+    let had_no_limit =
+        |name: &&String| before.tenants.get(*name).is_some_and(|it| it.max_open_orders.is_none());
+    let limited = after.tenants.iter().filter(|(_, it)| it.max_open_orders.is_some()).map(|(name, _)| name);
+    query!(
+        "DELETE FROM account_usage WHERE tenant_id IN (SELECT id FROM tenant WHERE name = ANY ($1))",
+        &Vec::from_iter(limited.filter(had_no_limit).cloned())
+    )
+}
+
+fn write_markets(markets: &[(&MarketKey, &Market)]) -> Query<'static, Postgres, PgArguments> {
+    let limit = |which: fn(&Limits) -> &Option<Decimal>| {
+        column(markets, |(_, market)| which(market.limits.as_ref()?).as_ref().map(text))
+    };
     query_file!(
         "sql/upsert_markets.sql",
         &column(markets, |((tenant, _), _)| tenant.clone()),
         &column(markets, |((_, instrument), _)| instrument.clone()),
         &column(markets, |(_, market)| market.venue.clone()),
+        column(markets, |(_, market)| market.symbol.clone()) as _,
+        &column(markets, |(_, market)| market.contract.base.clone()),
+        &column(markets, |(_, market)| market.contract.quote.clone()),
+        &column(markets, |(_, market)| text(&market.contract.multiplier)),
+        &column(markets, |(_, market)| text(&market.contract.settlement)),
         &column(markets, |(_, market)| text(&market.tick)),
         &column(markets, |(_, market)| text(&market.lot)),
         &column(markets, |(_, market)| text(&market.fee_allowance)),
+        limit(|it| &it.min_notional) as _,
+        limit(|it| &it.max_notional) as _,
+        limit(|it| &it.max_quantity) as _,
+        limit(|it| &it.price_band) as _,
         &column(markets, |(_, market)| market.enabled)
     )
 }

@@ -1,7 +1,7 @@
 //! What `tenant apply` refuses, or warns of, because it would be unsafe or would stop trading.
 
 use super::{MarketKey, Setup};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use url::{Host, Url};
 
 /// Why a market cannot be set up as the file has it.
@@ -11,10 +11,12 @@ pub enum Obstacle {
     UnknownVenue(String),
     #[error("is at the venue `{0}`, which is retired. Put that venue in the file to bring it back into use")]
     RetiredVenue(String),
-    #[error("cannot leave the venue `{0}` while it has open orders or unsettled intents")]
+    #[error("cannot {0} while it has open orders or unsettled intents")]
     ActiveIntents(String),
-    #[error("cannot leave the venue `{0}` while an account has a position in it")]
+    #[error("cannot {0} while an account has a position in it")]
     Positions(String),
+    #[error("has the same `symbol` at its venue as the market {0}, so the venue's records could mean either")]
+    SharedSymbol(String),
     #[error(
         "must state `fee_allowance`, since its tenant is no sandbox. If it is too low, fees take a fully spent \
          account below zero; write \"0\" if the venue charges none"
@@ -43,6 +45,16 @@ pub(super) fn unsafe_setting(before: &Setup, file: &Setup, after: &Setup) -> Opt
         let is_named = file.markets.contains_key(key) || file.venues.contains_key(&market.venue);
         (is_named && !venue.allow_plain_http && is_plain_off_loopback(&venue.url))
             .then(|| (key.clone(), Obstacle::PlainHttp(market.venue.clone())))
+    })
+}
+
+/// A market of the file that has the symbol of another. A disabled market counts, since its orders still get records.
+pub(super) fn shared_symbol(file: &Setup, after: &Setup) -> Option<(MarketKey, Obstacle)> {
+    let mut owners = HashMap::new();
+    after.markets.iter().find_map(|(key, market)| {
+        let other = owners.insert((&key.0, &market.venue, market.symbol_or(&key.1)), key)?;
+        let (listed, other) = if file.markets.contains_key(key) { (key, other) } else { (other, key) };
+        Some((listed.clone(), Obstacle::SharedSymbol(other.1.clone())))
     })
 }
 

@@ -10,4 +10,4 @@ pub use apply::{Applied, ApplyError, ApplyOptions};
 pub use checks::Obstacle;
 pub use keys::{KeyListing, new_secret};
 pub use retire::{RetireError, Retired};
-pub use setup::{MarketKey, MarketSetup, Setup, TenantSetup, VenueSetup};
+pub use setup::{MarketKey, Setup, TenantSetup, VenueSetup};

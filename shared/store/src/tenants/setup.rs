@@ -2,7 +2,7 @@
 
 use crate::{Result, Store, catalog};
 use chrono::TimeDelta;
-use domain::{Decimal, Market, Owners, Retention, Tenant, Venue};
+use domain::{Market, Owners, Retention, Tenant, Venue};
 use sqlx::{PgConnection, PgTransaction, query, raw_sql};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -14,7 +14,8 @@ pub type MarketKey = (String, String);
 pub struct Setup {
     pub venues: BTreeMap<String, VenueSetup>,
     pub tenants: BTreeMap<String, TenantSetup>,
-    pub markets: BTreeMap<MarketKey, MarketSetup>,
+    /// With no halts and no earlier contracts, since a file has neither.
+    pub markets: BTreeMap<MarketKey, Market>,
     /// The markets of a file that leave `fee_allowance` at its default.
     pub without_fee_allowance: BTreeSet<MarketKey>,
 }
@@ -43,18 +44,10 @@ pub struct TenantSetup {
     pub max_unknown: u32,
     pub orders_per_second: u32,
     pub cancels_per_second: u32,
+    pub max_open_orders: Option<u32>,
+    pub orders_per_second_per_account: Option<u32>,
     pub owners: Owners,
     pub retention: Retention,
-}
-
-/// See [`Market`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct MarketSetup {
-    pub venue: String,
-    pub tick: Decimal,
-    pub lot: Decimal,
-    pub fee_allowance: Decimal,
-    pub enabled: bool,
 }
 
 impl Store {
@@ -109,8 +102,8 @@ impl Setup {
     }
 
     fn add_tenant(&mut self, tenant: Tenant) {
-        for (instrument, Market { venue, tick, lot, fee_allowance, enabled, .. }) in tenant.markets {
-            let market = MarketSetup { venue, tick, lot, fee_allowance, enabled };
+        for (instrument, market) in tenant.markets.into_map() {
+            let market = Market { halted: false, earlier_contracts: Vec::new(), ..market };
             self.markets.insert((tenant.name.clone(), instrument), market);
         }
         let setup = TenantSetup {
@@ -119,6 +112,8 @@ impl Setup {
             max_unknown: tenant.max_unknown,
             orders_per_second: tenant.orders_per_second,
             cancels_per_second: tenant.cancels_per_second,
+            max_open_orders: tenant.max_open_orders,
+            orders_per_second_per_account: tenant.orders_per_second_per_account,
             owners: tenant.owners,
             retention: tenant.retention,
         };

@@ -1,16 +1,23 @@
-//! Many intents that need the ledger's attention at once. Both run on the reference venue.
+//! Many intents that need the ledger's attention at once. All run on the reference venue.
 
 use crate::bench::Bench;
 use crate::load::wait_until;
-use crate::systems::{Ledger, Setup, System};
-use crate::trader::{Intent, account};
+use crate::systems::{Ledger, Setup, System, TENANT};
+use crate::trader::{ACCOUNTS, Intent, account};
 use anyhow::{Result, ensure};
 use domain::State;
 use hyper::StatusCode;
-use std::time::Instant;
+use std::cell::Cell;
+use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 pub async fn cancel_all(bench: &Bench) -> Result<()> {
+    let (orders, took) = time_cancel_all(bench).await?;
+    bench.report.finding("cancel_all", format!("{orders} open orders closed in {took:.2?}"));
+    Ok(())
+}
+
+async fn time_cancel_all(bench: &Bench) -> Result<(u64, Duration)> {
     let ledger = Ledger::start(bench, Setup { reference_venue: true, ..Setup::default() }).await?;
     let (trader, orders) = (ledger.trader(), u64::from(bench.options.orders));
     // The warm-up's orders would be canceled too.
@@ -30,7 +37,38 @@ pub async fn cancel_all(bench: &Bench) -> Result<()> {
     );
     ensure!(ledger.count(open).await? == 0, "cancel_all left orders open");
     ledger.verify_with_unacknowledged(orders).await?;
-    bench.report.finding("cancel_all", format!("{orders} open orders closed in {took:.2?}"));
+    Ok((orders, took))
+}
+
+pub async fn halt_cancel(bench: &Bench) -> Result<()> {
+    let (orders, of_one_account) = time_cancel_all(bench).await?;
+    let accounts = (orders / 5) as u32;
+    let ledger = Ledger::start(bench, Setup { reference_venue: true, ..Setup::default() }).await?;
+    ledger.fund(TENANT, ACCOUNTS..accounts).await?;
+    let open = "SELECT count(*) FROM intent WHERE state = 'VENUE_CONFIRMED_LIVE'";
+    let turn = Cell::new(0);
+    let next_account = || turn.replace(turn.get() + 1) % accounts;
+    ledger.trader().place_many(orders.saturating_sub(ledger.count(open).await?), next_account).await?;
+    let orders = ledger.count(open).await?;
+
+    let start = Instant::now();
+    let halt = r#"{"reason":"A drill.","cancel_open":true}"#;
+    ledger.console()?.post(&format!("/v1/tenants/{TENANT}/halt"), halt).await?.expect(StatusCode::OK)?;
+    let done = "SELECT count(*) FROM intent WHERE tenant_id > 0 AND kind = 'cancel_all' AND phase = 'active'";
+    wait_until("the halt's cancel_all is applied", async || {
+        // Asking more often would take a share of the cores.
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        Ok(ledger.count(done).await? == 0)
+    })
+    .await?;
+    let took = start.elapsed();
+    ensure!(ledger.count(open).await? == 0, "the halt left orders open");
+    ledger.verify_with_unacknowledged(orders).await?;
+    let text = format!(
+        "{orders} open orders of {accounts} accounts closed in {took:.2?}, {:.2}x one account's {of_one_account:.2?}",
+        took.div_duration_f64(of_one_account)
+    );
+    bench.report.finding("halt_cancel", text);
     Ok(())
 }
 

@@ -1,7 +1,6 @@
 //! A catalog of 1,000 tenants with 200 markets each, and 100,000 keys.
 
 use crate::bench::{Bench, settle};
-use crate::http::Http;
 use crate::load::time_beside;
 use crate::systems::{Ledger, Setup, System};
 use anyhow::Result;
@@ -68,8 +67,7 @@ async fn apply(ledger: &Ledger, tenants: usize) -> Result<(Duration, f64)> {
             )
         }));
     }
-    let console =
-        Http::new(&ledger.services.replica(Service::Console, 0).url(), Some(&ledger.operator_token))?;
+    let console = ledger.console()?;
     let slowest = std::cell::Cell::new(Duration::ZERO);
     let halt_and_resume = async || {
         for verb in ["halt", "resume"] {

@@ -6,6 +6,7 @@ mod catalog;
 mod footprint;
 mod head_to_head;
 mod hosting;
+mod limits;
 mod neighbours;
 mod operating;
 mod scheduling;
@@ -39,6 +40,8 @@ pub async fn run(bench: &Bench) -> Result<head_to_head::Ratios> {
         (&[Mix], workloads::mix(bench).boxed_local()),
         (&[Idle], footprint::idle(bench).boxed_local()),
         (&[CancelAll], bulk::cancel_all(bench).boxed_local()),
+        (&[HaltCancel], bulk::halt_cancel(bench).boxed_local()),
+        (&[Limits], limits::limits(bench).boxed_local()),
         (&[Unknown], bulk::unknown(bench).boxed_local()),
         (&[Streams], streams::streams(bench).boxed_local()),
         (&[Fairness], workloads::fairness(bench).boxed_local()),

@@ -10,14 +10,15 @@ use crate::usage::{Part, Parts};
 use anyhow::{Result, bail, ensure};
 use client::faults::VenueControl;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use hyper::StatusCode;
+use hyper::{Method, StatusCode};
 use rig::{LedgerPlan, Postgres, ReferenceVenue, ScratchDir, Service};
 use serde_json::json;
 use sqlx::{PgPool, query_scalar, raw_sql};
+use std::ops::Range;
 use std::time::Duration;
 use uuid::Uuid;
 
-const TENANT: &str = "bench";
+pub const TENANT: &str = "bench";
 const LIMITED_TENANT: &str = "limited";
 const JVM_WARM_UP: Duration = Duration::from_secs(40);
 
@@ -31,6 +32,8 @@ pub struct Setup {
     pub max_unknown: Option<u32>,
     /// Fund the tenant that is limited to 500 orders a second too.
     pub fund_limited_tenant: bool,
+    /// Set every limit on orders and accounts, so high that the usual job reaches none.
+    pub every_limit: bool,
 }
 
 enum Venue {
@@ -91,9 +94,10 @@ impl Ledger {
         };
         ledger.recycle_log().await?;
         ledger.services.start().await?;
-        ledger.fund(TENANT).await?;
+        ledger.fund(TENANT, 0..ACCOUNTS).await?;
+        ledger.set_reference_price().await?;
         if setup.fund_limited_tenant {
-            ledger.fund(LIMITED_TENANT).await?;
+            ledger.fund(LIMITED_TENANT, 0..ACCOUNTS).await?;
         }
 
         ledger.trader.place_many(ACCOUNTS.into(), any_account).await?;
@@ -115,16 +119,26 @@ impl Ledger {
         Ok(())
     }
 
-    async fn fund(&self, tenant: &str) -> Result<()> {
-        let console =
-            Http::new(&self.services.replica(Service::Console, 0).url(), Some(&self.operator_token))?;
+    pub fn console(&self) -> Result<Http> {
+        Http::new(&self.services.replica(Service::Console, 0).url(), Some(&self.operator_token))
+    }
+
+    /// It counts for a minute.
+    pub async fn set_reference_price(&self) -> Result<()> {
+        let console = self.console()?;
+        let request = console.request(Method::PUT, &format!("/v1/tenants/{TENANT}/reference-prices"));
+        console.send(request, r#"{"BTC-USD":"64000"}"#.to_owned()).await?.expect(StatusCode::OK).map(drop)
+    }
+
+    pub async fn fund(&self, tenant: &str, accounts: Range<u32>) -> Result<()> {
+        let console = self.console()?;
         let path = format!("/v1/tenants/{tenant}/fundings");
         let fund = async |account: String| {
             let funding =
                 json!({"funding_id": account, "account": account, "asset": "USD", "amount": "1000000000000"});
             console.post(&path, funding.to_string()).await?.expect(StatusCode::OK).map(drop)
         };
-        stream::iter(0..ACCOUNTS).map(account).map(Ok).try_for_each_concurrent(4, fund).await
+        stream::iter(accounts).map(account).map(Ok).try_for_each_concurrent(4, fund).await
     }
 
     /// Applies the usual tenant file, with `settings` added to its venue and `tables` at its end.
@@ -256,6 +270,18 @@ pub fn tenant_with_own_venue(name: &str, url: &str) -> String {
 fn tenant_file(venue_url: &str, setup: Setup) -> String {
     let market = r#"markets.BTC-USD = { venue = "bench", tick = "0.01", lot = "0.00000001" }"#;
     let max_unknown = setup.max_unknown.map(|limit| format!("max_unknown = {limit}")).unwrap_or_default();
+    let limited = r#"
+        max_open_orders = 1000
+        orders_per_second_per_account = 1000
+        [tenants.bench.markets.BTC-USD]
+        venue = "bench"
+        tick = "0.01"
+        lot = "0.00000001"
+        min_notional = "1"
+        max_notional = "1000000"
+        max_quantity = "100"
+        price_band = "0.1""#;
+    let own_market = if setup.every_limit { limited } else { market };
     format!(
         r#"
         [venues.bench]
@@ -263,8 +289,8 @@ fn tenant_file(venue_url: &str, setup: Setup) -> String {
 
         [tenants.{TENANT}]
         sandbox = true
-        {market}
         {max_unknown}
+        {own_market}
 
         [tenants.{LIMITED_TENANT}]
         sandbox = true

@@ -5,7 +5,7 @@ mod ledger;
 mod restate;
 
 pub use kafka::Kafka;
-pub use ledger::{Ledger, Setup, tenant_with_own_venue};
+pub use ledger::{Ledger, Setup, TENANT, tenant_with_own_venue};
 pub use restate::Restate;
 
 use crate::trader::{Tally, Trader};

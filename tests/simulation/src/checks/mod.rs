@@ -1,5 +1,6 @@
 //! The invariants, judged against what the venues really did. Nothing here asks the `Decider`.
 
+mod limits;
 mod money;
 mod replies;
 mod settlement;
@@ -75,8 +76,14 @@ fn reason(intent: &Intent) -> Option<&str> {
 }
 
 fn is_covered(order: &Intent, cancel_all: &Intent) -> bool {
-    order.kind == domain::Kind::Place
-        && (order.key.tenant, &order.route.account) == (cancel_all.key.tenant, &cancel_all.route.account)
-        && cancel_all.route.instrument.iter().all(|named| order.route.instrument.as_ref() == Some(named))
+    let (asked, route) = (&cancel_all.route, &order.route);
+    let matches = |asked: &Option<String>, actual| asked.is_none() || asked == actual;
+    (order.kind, order.key.tenant) == (domain::Kind::Place, cancel_all.key.tenant)
+        && matches(&asked.account, &route.account)
+        && matches(&asked.instrument, &route.instrument)
+        && matches(&asked.venue, &route.venue)
+        && cancel_all
+            .tag()
+            .is_none_or(|tag| order.tag() == Some(tag) || (order.hash.is_some() && order.payload.is_none()))
         && order.seq < cancel_all.seq
 }

@@ -2,13 +2,10 @@
 
 use super::reason;
 use crate::world::World;
-use domain::{Action, BalanceKey, Decided, Decimal, Intent, Kind, Movement, Side, State};
+use domain::{
+    Action, BalanceKey, Decided, Decimal, Intent, Kind, Market, Movement, OrderType, Settlement, Side, State,
+};
 use std::collections::BTreeMap;
-
-/// The base asset and the quote asset.
-fn assets(order: &Intent) -> Option<(&str, &str)> {
-    order.route.instrument.as_ref()?.split_once('-')
-}
 
 /// What one order has done to its account, apart from fees.
 struct Effect {
@@ -18,12 +15,24 @@ struct Effect {
 }
 
 impl World<'_> {
+    fn market_of(&self, intent: &Intent) -> Option<&Market> {
+        self.db.tenant(intent.key.tenant).markets.get(intent.route.instrument.as_ref()?)
+    }
+
     /// The worst case over the order and its unsettled amends.
     fn worst_case(&self, order: &Intent) -> Decimal {
+        let market = self.market_of(order).expect("a market");
+        let with_fees = |cost: &Decimal| cost * &(&Decimal::from(1) + &market.fee_allowance);
+        if market.contract.settlement == Settlement::External {
+            return Decimal::zero();
+        }
         let record = self.witness.acknowledged(order);
+        if let Some(sum) = order.order().and_then(|order| order.quote_quantity.as_ref()) {
+            return with_fees(&(sum - &record.and_then(|it| it.filled_notional.clone()).unwrap_or_default()));
+        }
         let (mut quantity, mut price) = match (record, order.payload.as_ref().map(|it| &it.action)) {
             (Some(record), _) => (record.quantity.as_ref(), record.price.as_ref()),
-            (None, Some(Action::Place(asked))) => (Some(&asked.quantity), asked.price.as_ref()),
+            (None, Some(Action::Place(asked))) => (asked.quantity.as_ref(), asked.price.as_ref()),
             (None, _) => (None, None),
         };
         for other in self.db.intents.values().filter(|it| it.target_key() == Some(order.key)) {
@@ -44,9 +53,7 @@ impl World<'_> {
         if order.route.side == Some(Side::Sell) {
             return unfilled;
         }
-        let market =
-            &self.db.tenant(order.key.tenant).markets[order.route.instrument.as_ref().expect("a market")];
-        &(&unfilled * price.unwrap_or(&zero)) * &(&Decimal::from(1) + &market.fee_allowance)
+        with_fees(&(&(&unfilled * price.unwrap_or(&zero)) * &market.contract.multiplier))
     }
 
     /// What the venue's true record says. For a disputed order it is what the ledger booked, which must leave
@@ -56,11 +63,15 @@ impl World<'_> {
         let figure = |value: Option<&Option<Decimal>>| value.cloned().flatten().unwrap_or_default();
         let record = self.witness.acknowledged(intent);
         let may_trade = intent.kind == Kind::Place && intent.state.is_active();
-        let truth = Effect {
+        let mut truth = Effect {
             hold: if may_trade { self.worst_case(intent) } else { Decimal::zero() },
             quantity: figure(record.map(|it| &it.filled_quantity)),
             notional: figure(record.map(|it| &it.filled_notional)),
         };
+        // A venue's price for a stop order means little, so only an amend's own verdict lowers its hold.
+        if may_trade && intent.order().is_some_and(|order| order.order_type == OrderType::Stop) {
+            truth.hold = truth.hold.max(intent.hold.clone());
+        }
         if !intent.is_disputed() {
             assert!(
                 intent.hold == truth.hold,
@@ -82,9 +93,13 @@ impl World<'_> {
         };
         // Nothing bounds an overfill, a buy with no price, or the fills that a bust took back.
         let is_buy = intent.route.side == Some(Side::Buy);
-        let is_unpriced = is_buy && intent.order().is_none_or(|order| order.price.is_none());
-        if !(self.witness.is_overfilled(intent.key) || is_unpriced || self.witness.has_busts) {
-            let spent = |it: &Effect| if is_buy { it.notional.clone() } else { it.quantity.clone() };
+        let is_unpriced =
+            is_buy && intent.order().is_none_or(|order| order.price.is_none() && order.quantity.is_some());
+        let contract = &self.market_of(intent).expect("a market").contract;
+        let is_spot = contract.settlement == Settlement::Spot;
+        if is_spot && !(self.witness.is_overfilled(intent.key) || is_unpriced || self.witness.has_busts) {
+            let spent =
+                |it: &Effect| if is_buy { &it.notional * &contract.multiplier } else { it.quantity.clone() };
             let gained = |it: &Effect| if is_buy { it.quantity.clone() } else { it.notional.clone() };
             assert!(gained(&booked) <= gained(&truth), "invariant 7: {} gained too much", name());
             assert!(
@@ -106,10 +121,17 @@ impl World<'_> {
             );
         }
         for intent in self.db.intents.values() {
-            let (Some((base, quote)), Some(account)) = (assets(intent), intent.route.account_key) else {
+            let (Some(Market { contract, .. }), Some(account)) =
+                (self.market_of(intent), intent.route.account_key)
+            else {
                 continue;
             };
             let Effect { hold, quantity, notional } = self.effect_of(intent);
+            let (base, quote) = (contract.base.as_str(), contract.quote.as_str());
+            let (quantity, notional) = match contract.settlement {
+                Settlement::Spot => (quantity, &notional * &contract.multiplier),
+                Settlement::External => Default::default(),
+            };
             let balance = |asset| (intent.key.tenant, account, asset);
             let is_buy = intent.route.side == Some(Side::Buy);
             let ((gained, received), (spent, paid)) = if is_buy {
@@ -154,7 +176,10 @@ impl World<'_> {
             && entry.is_new
             && reason(&entry.intent) == Some("insufficient_funds")
         {
-            let funds = entry.intent.held_from().and_then(|balance| available(&balance));
+            let funds = entry
+                .intent
+                .held_from(&self.db.state(self.now).catalog)
+                .and_then(|balance| available(&balance));
             assert!(
                 Some(self.worst_case(&entry.intent)) > funds,
                 "{} had its funds",

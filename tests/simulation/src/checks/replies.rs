@@ -5,8 +5,8 @@ use crate::network::Call;
 use crate::world::World;
 use domain::{Action, Kind, Reply, State};
 
-const REASONS_TO_REFUSE_A_CANCEL: [&str; 4] =
-    ["target_never_sent", "target_not_an_order", "not_replaceable", "abandoned"];
+const REASONS_TO_REFUSE_A_CANCEL: [&str; 5] =
+    ["target_never_sent", "target_not_found", "target_not_an_order", "not_replaceable", "abandoned"];
 
 impl World<'_> {
     /// After the commit.
@@ -28,6 +28,10 @@ impl World<'_> {
             Reply::Known => row.is_some() && !differs,
             Reply::Conflict(fields) => differs && !fields.is_empty(),
             Reply::Erased(_) | Reply::Backlogged => false,
+            Reply::RateLimited => {
+                !call.request.reduces_risk()
+                    && self.db.tenant(key.tenant).orders_per_second_per_account.is_some()
+            }
             Reply::Paused => {
                 !self.db.intact || self.db.venues.iter().any(|it| it.synced_boot != Some(self.db.boot))
             }
@@ -64,7 +68,9 @@ impl World<'_> {
         if let (Reply::Recorded, Some(Action::Place(_) | Action::Amend { .. })) =
             (reply, call.request.action())
         {
-            let is_halted = self.db.tenant(key.tenant).halted
+            let tenant = self.db.tenant(key.tenant);
+            let is_halted = tenant.halted
+                || row.route.account_key.is_some_and(|account| tenant.halted_accounts.contains(&account))
                 || self.db.venue_of(key).is_some_and(|venue| self.db.venues[venue].halted);
             assert!(!is_halted || row.state.is_negative(), "{} was admitted during a halt", self.name(key));
         }

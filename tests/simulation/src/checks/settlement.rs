@@ -36,7 +36,8 @@ impl World<'_> {
                 let is_escalated = intent.changed_at + venue.escalate_after <= self.now;
                 (venue.can_fence || !is_escalated).then_some("is still UNKNOWN")
             }
-            state if state.is_open() => self.is_to_be_canceled(intent).then_some("outlived a cancel"),
+            state if state.is_open() => (intent.is_cancel_requested() || self.is_to_be_canceled(intent))
+                .then_some("outlived a cancel"),
             _ => None,
         }
     }
@@ -104,7 +105,10 @@ impl World<'_> {
         {
             for position in engine.snapshot(MEMBER, &tenant.name, None).positions {
                 let account = tenant.salt.account(&position.account);
-                let key = PositionKey { tenant: tenant.id, account, instrument: position.instrument };
+                let mut markets = tenant.markets.iter();
+                let (name, _) =
+                    markets.find(|(name, it)| it.symbol_or(name) == position.instrument).expect("a market");
+                let key = PositionKey { tenant: tenant.id, account, instrument: name.clone() };
                 *differences.entry(key).or_default() -= &position.net_quantity;
             }
         }

@@ -15,7 +15,7 @@ impl Checker<'_> {
             == (&order.tenant, order.reference, Some(order.payload_hash), Kind::Place)
             && (&record.account, &record.instrument) == (&terms.account, &terms.instrument)
             && (record.side, record.quantity.as_ref(), &record.price)
-                == (Some(terms.side), Some(&terms.quantity), &terms.price);
+                == (Some(terms.side), terms.quantity.as_ref(), &terms.price);
         record.require(
             echoes,
             "the command's tenant, ref, hash, kind, account, instrument, side, quantity and price",

@@ -2,6 +2,7 @@
 //! cause the next.
 
 mod commands;
+mod features;
 mod questions;
 mod reports;
 
@@ -46,6 +47,10 @@ pub async fn check(venue: &TestVenue, mut tell: impl FnMut(&str, Result<()>)) ->
         ("Every reply has the same `journal_id`", it.one_journal().boxed_local()),
     ];
     for (rule, check) in checks {
+        tell(rule, check.await);
+    }
+    for feature in &it.abilities.features {
+        let (rule, check) = it.feature(*feature);
         tell(rule, check.await);
     }
     Ok(it.abilities.clone())

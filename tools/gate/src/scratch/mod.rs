@@ -155,14 +155,17 @@ impl Scratch {
     }
 }
 
-/// The names have passed the tenant file's own checks, so none holds a quote.
+/// The market is named by its symbol. A tenant's name needs no quoting, and a JSON string is also a TOML one.
 fn tenant_file(plan: &Plan, url: &str, stranger: &str) -> String {
-    let (tenant, instrument) = (&plan.venue.order.tenant, &plan.venue.order.instrument);
+    let (tenant, instrument) = (&plan.venue.order.tenant, json!(plan.venue.order.instrument));
+    let (base, quote) = (json!(plan.market.contract.base), json!(plan.market.contract.quote));
+    let settlement = plan.market.contract.settlement;
     let (tick, lot) = (&plan.market.tick, &plan.market.lot);
     format!(
         "[venues.{VENUE}]\nurl = '{url}'\naudit_interval = '1s'\n\
          [tenants.{stranger}]\nsandbox = true\n\
          [tenants.{tenant}]\nsandbox = true\nenforce_funds = false\n\
-         markets.'{instrument}' = {{ venue = '{VENUE}', tick = '{tick}', lot = '{lot}' }}\n"
+         [tenants.{tenant}.markets.{instrument}]\nvenue = '{VENUE}'\ntick = '{tick}'\nlot = '{lot}'\n\
+         base = {base}\nquote = {quote}\nsettlement = '{settlement}'\n"
     )
 }

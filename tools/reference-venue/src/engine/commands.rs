@@ -9,7 +9,10 @@ use std::cmp::Ordering;
 
 impl Engine {
     pub fn command(&mut self, member: Member, command: &IncomingCommand, now: Timestamp) -> Answer {
-        self.arrive(member, command, now, |engine| engine.carry_out(member, command, now))
+        self.expire_orders(now);
+        let answer = self.arrive(member, command, now, |engine| engine.carry_out(member, command, now));
+        self.work_triggered_stops(now);
+        answer
     }
 
     /// A command of which only the identity could be read. It has the usual outcomes, because the

@@ -1,11 +1,11 @@
 //! What a venue may do without being sent a command.
 
 use super::order::{OrderId, Owner};
-use super::terms::{Rejection, Terms, check_amounts, check_holding, required};
+use super::terms::{Rejection, Terms, check_amounts, required};
 use super::trading::Offer;
 use super::{Effect, Engine, Intent, Member};
 use domain::{OrderType, Reason, Record, Ref, Timestamp};
-use protocol::faults::{BustTrade, CloseOrder, FillOrder, OwnOrder, ShiftPosition, TrimOrder};
+use protocol::faults::{BustTrade, CloseOrder, FillOrder, LastPrice, OwnOrder, ShiftPosition, TrimOrder};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -24,6 +24,8 @@ pub enum Intervention {
     Trim(TrimOrder),
     /// Gives each order whose latest version is misreported a new one.
     Correct,
+    Price(LastPrice),
+    EndDay,
 }
 
 impl Engine {
@@ -34,12 +36,22 @@ impl Engine {
         intervention: &Intervention,
         now: Timestamp,
     ) -> Result<Option<Record>, Reason> {
+        self.expire_orders(now);
         let order = match intervention {
+            Intervention::Price(LastPrice { instrument, price }) => {
+                check_amounts(None, Some(price))?;
+                self.note_trade(instrument, price);
+                None
+            }
+            Intervention::EndDay => {
+                self.end_day(now);
+                None
+            }
             Intervention::Fill(fill) => Some(self.fill(member, fill, now)?),
             Intervention::Bust(bust) => Some(self.bust(member, bust, now)?),
             Intervention::Place(reference, order) => Some(self.place_own(member, *reference, order, now)?),
             Intervention::Shift(ShiftPosition { tenant, account, instrument, by }) => {
-                check_holding(account, instrument)?;
+                self.rules.check_holding(account, instrument)?;
                 self.move_position(member, tenant, (account.clone(), instrument.clone()), by);
                 None
             }
@@ -60,7 +72,7 @@ impl Engine {
                 check_amounts(Some(quantity), None)?;
                 let id = self.open_order_named(member, tenant, *reference)?;
                 Rejection::InvalidCommand.unless(
-                    *quantity < self.orders[id].terms.quantity,
+                    Some(quantity) < self.orders[id].terms.quantity.as_ref(),
                     "`quantity` must be below the order's",
                 )?;
                 self.amend(id, Some(quantity), None, now)?;
@@ -80,6 +92,7 @@ impl Engine {
                 None
             }
         };
+        self.work_triggered_stops(now);
         Ok(order.map(|id| self.orders[id].record()))
     }
 
@@ -101,7 +114,7 @@ impl Engine {
         let id = self.open_order_named(member, &fill.tenant, fill.reference)?;
         let order = &self.orders[id];
         let price = required("price", fill.price.as_ref().or(order.terms.price.as_ref()))?.clone();
-        let quantity = fill.quantity.clone().unwrap_or_else(|| order.remaining());
+        let quantity = fill.quantity.clone().unwrap_or_else(|| order.remaining_at(&price));
         self.trade(id, Offer { maker: None, price }, quantity, now);
         Ok(id)
     }

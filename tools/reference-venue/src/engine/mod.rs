@@ -5,11 +5,13 @@
 
 mod book;
 mod commands;
+mod expiry;
 mod feed;
 mod incoming;
 mod interventions;
 mod misreport;
 mod order;
+mod stops;
 mod terms;
 mod trading;
 mod views;
@@ -21,13 +23,13 @@ pub use misreport::misstate;
 pub use terms::Rejection;
 
 use book::Book;
-use domain::{Decimal, PayloadHash, Record, Ref};
+use domain::{Decimal, PayloadHash, Record, Ref, Timestamp};
 use feed::Feed;
 use order::{Order, OrderId};
 use protocol::faults::Misreport;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 /// The holder of one bearer token. Members meet in the order books and share nothing else.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -38,14 +40,18 @@ pub struct Member(pub u64);
 pub struct Rules {
     /// Endless liquidity at fixed prices, which belongs to no tenant.
     pub house: bool,
-    /// The share of a fill's notional that each side pays, in the quote asset.
+    /// The share of a fill's notional that each side pays.
     pub fee_rate: Decimal,
+    /// The asset of the fees where a symbol is not a pair. With none, the venue trades only BASE-QUOTE. The first
+    /// release did that, and its journals must replay to the same orders.
+    pub fee_asset: Option<String>,
     pub no_dedup: bool,
     /// A cancel of an unseen order is `unknown_target`, and fences nothing.
     pub no_fence: bool,
     pub no_void: bool,
     pub ignore_fences: bool,
     pub ignore_expected_version: bool,
+    pub ignore_features: bool,
     /// How many more records to leave out of the feeds.
     pub omit_records: u32,
     pub misreport: Option<Misreport>,
@@ -61,6 +67,10 @@ pub struct Engine {
     members: HashMap<Member, MemberState>,
     books: HashMap<String, Book>,
     orders: Vec<Order>,
+    /// Stops that a trade has reached, and that are yet to be worked.
+    triggered: VecDeque<OrderId>,
+    /// The open `day` and `gtd` orders.
+    expiries: BTreeSet<(Timestamp, OrderId)>,
     trades: u64,
     generations: u64,
 }

@@ -4,11 +4,14 @@ use super::book::Priority;
 use super::misreport::misstate;
 use super::terms::Terms;
 use super::{Member, Rules};
-use domain::{Decimal, Fill, Kind, PayloadHash, Reason, Record, RecordStatus, Ref, Timestamp, assets_of};
+use domain::{Decimal, Fill, Kind, PayloadHash, Reason, Record, RecordStatus, Ref, Timestamp};
 use protocol::faults::Misreport;
 
 /// An index into the engine's orders.
 pub type OrderId = usize;
+
+/// An order for a sum buys quantities with this many decimals.
+const QUANTITY_PLACES: i64 = 8;
 
 pub struct Owner {
     pub member: Member,
@@ -29,8 +32,13 @@ pub struct Order {
     pub closed_because: Option<(Reason, bool)>,
     /// How its latest version is wrong.
     pub misreport: Option<Misreport>,
-    /// Set while it is in the book.
+    /// Set while it is in the book, or among the book's stops.
     pub priority: Option<Priority>,
+    pub awaits_trigger: bool,
+    pub expires_at: Option<Timestamp>,
+    /// For an order for a sum: what is left of it buys nothing more.
+    pub is_spent: bool,
+    fee_asset: String,
     pub executions: Vec<Execution>,
     pub filled: Decimal,
     notional: Decimal,
@@ -48,8 +56,9 @@ pub struct Execution {
 }
 
 impl Order {
-    pub fn new(owner: Owner, terms: Terms, venue_order_id: String, at: Timestamp) -> Self {
+    pub fn new(owner: Owner, terms: Terms, venue_order_id: String, fee_asset: &str, at: Timestamp) -> Self {
         Self {
+            expires_at: super::expiry::expiry_of(&terms, at),
             owner,
             terms,
             venue_order_id,
@@ -59,6 +68,9 @@ impl Order {
             closed_because: None,
             misreport: None,
             priority: None,
+            awaits_trigger: false,
+            is_spent: false,
+            fee_asset: fee_asset.into(),
             executions: Vec::new(),
             filled: Decimal::zero(),
             notional: Decimal::zero(),
@@ -67,8 +79,13 @@ impl Order {
         }
     }
 
-    pub fn remaining(&self) -> Decimal {
-        &self.terms.quantity - &self.filled
+    /// The most that it can still trade at this price.
+    pub fn remaining_at(&self, price: &Decimal) -> Decimal {
+        match (&self.terms.quantity, &self.terms.quote_quantity) {
+            (Some(quantity), _) => quantity - &self.filled,
+            (None, Some(sum)) => (sum - &self.notional).divide_down(price, QUANTITY_PLACES),
+            (None, None) => Decimal::zero(),
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -82,7 +99,7 @@ impl Order {
             RecordStatus::Canceled
         } else if self.filled.is_zero() {
             RecordStatus::Live
-        } else if self.filled < self.terms.quantity {
+        } else if self.terms.quantity.as_ref().map_or(!self.is_spent, |quantity| self.filled < *quantity) {
             RecordStatus::Partial
         } else {
             RecordStatus::Filled
@@ -93,6 +110,8 @@ impl Order {
         self.filled += &execution.fill.quantity;
         self.notional += &(&execution.fill.quantity * &execution.fill.price);
         self.fees += &execution.fee;
+        self.is_spent =
+            self.terms.quantity.is_none() && !self.remaining_at(&execution.fill.price).is_positive();
         self.executions.push(execution);
     }
 
@@ -104,6 +123,7 @@ impl Order {
         self.filled -= &execution.fill.quantity;
         self.notional -= &(&execution.fill.quantity * &execution.fill.price);
         self.fees -= &execution.fee;
+        self.is_spent = false;
         self.canceled |= !was_open && self.is_open();
         // A rejection cannot take a trade back, so the bust comes as a cancel.
         if let Some((_, is_rejection)) = &mut self.closed_because {
@@ -134,7 +154,6 @@ impl Order {
 
     pub fn true_record(&self) -> Record {
         let Self { owner, terms, .. } = self;
-        let charged_in = assets_of(&terms.instrument).filter(|_| !self.fees.is_zero());
         Record {
             tenant: owner.tenant.clone(),
             reference: owner.reference,
@@ -148,11 +167,11 @@ impl Order {
             reason: self.closed_because.as_ref().map(|(reason, _)| reason.clone()),
             venue_order_id: Some(self.venue_order_id.clone()),
             side: Some(terms.side),
-            quantity: Some(terms.quantity.clone()),
+            quantity: terms.quantity.clone(),
             price: terms.price.clone(),
             filled_quantity: Some(self.filled.clone()),
             filled_notional: Some(self.notional.clone()),
-            fees: charged_in.map(|(_, quote)| [(quote.to_owned(), self.fees.clone())].into()),
+            fees: (!self.fees.is_zero()).then(|| [(self.fee_asset.clone(), self.fees.clone())].into()),
             last_fill: self.executions.last().map(|execution| execution.fill.clone()),
             target: None,
         }

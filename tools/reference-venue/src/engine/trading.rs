@@ -2,11 +2,13 @@
 
 use super::Engine;
 use super::order::{Execution, Order, OrderId, Owner};
-use super::terms::{Rejection, Terms, can_rest, check_terms, is_within};
+use super::terms::{Rejection, Terms, can_rest, is_within, without_features};
 use domain::{Decimal, Fill, Reason, Side, TimeInForce, Timestamp};
 
 /// Instrument, bid and ask.
 const HOUSE_QUOTES: [(&str, i64, i64); 2] = [("BTC-USD", 63_990, 64_000), ("ETH-USD", 3_199, 3_200)];
+
+const NOTHING_TO_REDUCE: &str = "the account has no position that this order would reduce";
 
 /// Something to trade against.
 pub struct Offer {
@@ -19,15 +21,19 @@ impl Engine {
     /// An order that trades on arrival has its first fill in its first record, so it is never
     /// reported as live without having rested.
     pub(super) fn place(&mut self, owner: Owner, terms: Terms, now: Timestamp) -> Result<OrderId, Reason> {
-        check_terms(&terms)?;
+        self.rules.check_terms(&terms)?;
+        let terms = if self.rules.ignore_features { without_features(terms) } else { terms };
+        Rejection::Expired
+            .unless(terms.expires_at.is_none_or(|at| at > now), "it arrived after its `expires_at`")?;
         self.check_post_only(&terms, terms.price.as_ref())?;
-        let is_killed = terms.time_in_force == TimeInForce::Fok && !self.can_fill(&terms);
         let id = self.orders.len();
-        self.orders.push(Order::new(owner, terms, format!("{}-{}", self.journal_id, id + 1), now));
-        if is_killed {
-            self.cancel(id, now);
-        } else {
-            self.work(id, now);
+        let fee_asset = self.rules.fee_asset(&terms.instrument).unwrap_or_default().to_owned();
+        let order = Order::new(owner, terms, format!("{}-{}", self.journal_id, id + 1), &fee_asset, now);
+        Rejection::ReduceOnly.unless(!self.has_nothing_to_reduce(&order), NOTHING_TO_REDUCE)?;
+        self.expiries.extend(order.expires_at.map(|at| (at, id)));
+        self.orders.push(order);
+        if !self.wait_for_stop_price(id) {
+            self.enter_market(id, now);
         }
         if self.orders[id].version == 0 {
             self.publish(id, now);
@@ -40,6 +46,11 @@ impl Engine {
         self.publish(id, now);
     }
 
+    pub(super) fn cancel_because(&mut self, id: OrderId, reason: Reason, now: Timestamp) {
+        self.orders[id].closed_because = Some((reason, false));
+        self.cancel(id, now);
+    }
+
     /// A new price or a larger quantity goes to the back of the queue, and may trade.
     pub(super) fn amend(
         &mut self,
@@ -48,14 +59,14 @@ impl Engine {
         price: Option<&Decimal>,
         now: Timestamp,
     ) -> Result<(), Reason> {
-        let Order { terms, filled, .. } = &self.orders[id];
-        let quantity = quantity.unwrap_or(&terms.quantity).clone();
+        let Order { terms, filled, awaits_trigger, .. } = &self.orders[id];
+        let quantity = quantity.or(terms.quantity.as_ref()).cloned();
         let price = price.or(terms.price.as_ref()).cloned();
         Rejection::QuantityBelowFilled
-            .unless(quantity > *filled, "the new quantity must be more than what has filled")?;
+            .unless(quantity.as_ref() > Some(filled), "the new quantity must be more than what has filled")?;
         self.check_post_only(terms, price.as_ref())?;
 
-        let loses_priority = price != terms.price || quantity > terms.quantity;
+        let loses_priority = !awaits_trigger && (price != terms.price || quantity > terms.quantity);
         let terms = &mut self.orders[id].terms;
         (terms.quantity, terms.price) = (quantity, price);
         self.publish(id, now);
@@ -66,20 +77,58 @@ impl Engine {
         Ok(())
     }
 
+    pub(super) fn enter_market(&mut self, id: OrderId, now: Timestamp) {
+        let order = &self.orders[id];
+        if order.terms.time_in_force == TimeInForce::Fok && !self.can_fill(order) {
+            self.cancel(id, now);
+        } else {
+            self.work(id, now);
+        }
+    }
+
     /// Takes what the order can, then rests or cancels what is left.
     fn work(&mut self, id: OrderId, now: Timestamp) {
         while self.orders[id].is_open() {
             let terms = &self.orders[id].terms;
-            let Some(offer) = self.offers(terms, terms.price.as_ref()).next() else {
-                return self.rest_or_cancel(id, now);
-            };
-            let wanted = self.orders[id].remaining();
+            let offer = self.offers(terms, terms.price.as_ref()).next();
+            let mut parties = [id].into_iter().chain(offer.as_ref().and_then(|offer| offer.maker));
+            if let Some(spent) = parties.find(|party| self.has_nothing_to_reduce(&self.orders[*party])) {
+                self.cancel_because(spent, Rejection::ReduceOnly.because(NOTHING_TO_REDUCE), now);
+                continue;
+            }
+            let Some(offer) = offer else { return self.rest_or_cancel(id, now) };
+            let wanted = self.tradable(&self.orders[id], &offer.price);
+            if wanted.is_zero() {
+                // What is left of its sum buys nothing at this price.
+                let order = &mut self.orders[id];
+                (order.is_spent, order.canceled) = (true, order.filled.is_zero());
+                return self.publish(id, now);
+            }
             let quantity = match offer.maker {
-                Some(maker) => wanted.min(self.orders[maker].remaining()),
+                Some(maker) => wanted.min(self.tradable(&self.orders[maker], &offer.price)),
                 None => wanted,
             };
             self.trade(id, offer, quantity, now);
         }
+    }
+
+    fn tradable(&self, order: &Order, price: &Decimal) -> Decimal {
+        let remaining = order.remaining_at(price);
+        self.reducible(order).map_or(remaining.clone(), |position| remaining.min(position))
+    }
+
+    /// For a `reduce_only` order, the size of the position on the other side.
+    fn reducible(&self, Order { owner, terms, .. }: &Order) -> Option<Decimal> {
+        terms.reduce_only.then(|| {
+            let key = (terms.account.clone(), terms.instrument.clone());
+            let tenant = self.tenant(owner.member, &owner.tenant);
+            let long = tenant.and_then(|tenant| tenant.positions.get(&key)).cloned().unwrap_or_default();
+            (if terms.side == Side::Sell { long } else { -&long }).max(Decimal::zero())
+        })
+    }
+
+    fn has_nothing_to_reduce(&self, order: &Order) -> bool {
+        self.reducible(order).is_some_and(|position| position.is_zero())
     }
 
     fn rest_or_cancel(&mut self, id: OrderId, now: Timestamp) {
@@ -107,13 +156,18 @@ impl Engine {
             .take_while(move |offer| is_within(side, &offer.price, limit))
     }
 
-    fn can_fill(&self, terms: &Terms) -> bool {
-        let mut found = Decimal::zero();
-        self.offers(terms, terms.price.as_ref()).any(|offer| {
+    fn can_fill(&self, order: &Order) -> bool {
+        let terms = &order.terms;
+        let (mut quantity, mut notional) = (Decimal::zero(), Decimal::zero());
+        let is_offered = self.offers(terms, terms.price.as_ref()).any(|offer| {
             let Some(maker) = offer.maker else { return true };
-            found += &self.orders[maker].remaining();
-            found >= terms.quantity
-        })
+            let offered = self.tradable(&self.orders[maker], &offer.price);
+            notional += &(&offered * &offer.price);
+            quantity += &offered;
+            let has = |wanted: &Option<Decimal>, found| wanted.as_ref().is_none_or(|wanted| found >= wanted);
+            has(&terms.quantity, &quantity) && has(&terms.quote_quantity, &notional)
+        });
+        is_offered && self.reducible(order).is_none_or(|position| Some(position) >= terms.quantity)
     }
 
     fn check_post_only(&self, terms: &Terms, price: Option<&Decimal>) -> Result<(), Reason> {
@@ -130,6 +184,7 @@ impl Engine {
             self.orders[id].add(Execution { fill: fill.clone(), fee: fee.clone(), counterparty });
             self.publish_fill(id, &fill.quantity, now);
         }
+        self.note_trade(&self.orders[taker].terms.instrument.clone(), &fill.price);
     }
 
     /// The order's filled quantity has changed by `quantity`.
@@ -152,6 +207,9 @@ impl Engine {
         } else {
             open.remove(&id);
             self.leave_book(id);
+            if let Some(at) = self.orders[id].expires_at {
+                self.expiries.remove(&(at, id));
+            }
         }
         self.report(member, &record);
     }

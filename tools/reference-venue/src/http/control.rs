@@ -32,6 +32,8 @@ pub fn routes() -> Router<Arc<App>> {
         .route("/control/close", post(|caller, body| with_body(caller, body, Intervention::Close)))
         .route("/control/trim", post(|caller, body| with_body(caller, body, Intervention::Trim)))
         .route("/control/correct", post(|caller| intervene(caller, Intervention::Correct)))
+        .route("/control/price", post(|caller, body| with_body(caller, body, Intervention::Price)))
+        .route("/control/end-day", post(|caller| intervene(caller, Intervention::EndDay)))
         .route("/control/shift", post(|caller, body| with_body(caller, body, Intervention::Shift)))
         .route(
             "/control/feed",

@@ -23,12 +23,12 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 const MAX_BODY_BYTES: usize = 8 << 20;
 
 struct App {
-    venue: Venue,
+    venue: Arc<Venue>,
     /// Digests, so that the time a comparison takes says nothing about a token.
     tokens: Vec<[u8; 32]>,
 }
 
-pub fn router(venue: Venue, settings: &Settings) -> Router {
+pub fn router(venue: Arc<Venue>, settings: &Settings) -> Router {
     let tokens = settings.tokens.iter().map(|token| digest(token.trim())).collect();
     let app = Arc::new(App { venue, tokens });
     let mut routes = trading::routes();

@@ -11,6 +11,7 @@ use axum::body::Body;
 use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use axum::routing::{get, post};
+use domain::Feature;
 use domain::{Record, Ref};
 use protocol::problem::{Problem, ProblemCode};
 use protocol::topics::Trace;
@@ -22,6 +23,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use std::sync::Arc;
 use std::time::Duration;
+use strum::VariantArray;
 use utoipa::{IntoParams, OpenApi};
 
 const MAX_BATCH: u32 = 1_000;
@@ -100,6 +102,11 @@ async fn info(caller: Caller) -> Reply {
         can_query: !faults.no_query,
         can_fence: !faults.no_fence,
         can_void: !faults.no_void,
+        features: Feature::VARIANTS
+            .iter()
+            .copied()
+            .filter(|it| !faults.undeclared_features.contains(it))
+            .collect(),
         max_batch: Some(faults.max_batch.unwrap_or(MAX_BATCH)).filter(|stated| *stated > 0),
     };
     Ok(json(StatusCode::OK, &info))

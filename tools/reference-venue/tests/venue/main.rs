@@ -4,6 +4,7 @@ mod conservation;
 mod control;
 mod journal;
 mod matching;
+mod order_types;
 mod outcomes;
 mod routes;
 mod support;

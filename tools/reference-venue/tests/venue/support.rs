@@ -116,6 +116,7 @@ pub fn settings(dir: &Path) -> Settings {
         control: true,
         house: true,
         fee_rate: Decimal::zero(),
+        fee_asset: "USD".into(),
     }
 }
 

@@ -38,9 +38,11 @@ pub async fn render(visit: &Visit) -> Rendered {
             td { @if is_ours(&halt.scope) { (resume.render("row", "Resume", resume.line("reason", "Why it is safe again", true))) } }
         }
     };
-    let halt = Form::new(visit, Act::Halt, &[]);
+    let [halt, freeze] = [Act::Halt, Act::HaltAccount].map(|act| Form::new(visit, act, &[]));
+    let tenants = Vec::from_iter(service.tenants().map(|tenant| (tenant.name.clone(), tenant.name.clone())));
+    let fates = [("leave".into(), "Leave them".into()), ("cancel".into(), "Cancel them".into())];
     let about = "New orders and amends get `halted`, and unsent ones wait for the resume or their deadline. \
-                 Cancels go on, and open orders can still fill.";
+                 Cancels go on, and open orders can still fill unless they are canceled.";
     let content = html! {
         (heading("Halts", about, html! {}))
         section.card {
@@ -53,7 +55,20 @@ pub async fn render(visit: &Visit) -> Rendered {
                 div.padded {
                     (halt.render("row grave", "Halt", html! {
                         (halt.select("scope", "Venue, tenant or market", "", &choices))
+                        (halt.select("open_orders", "Open orders", "leave", &fates))
                         (halt.line("reason", "Why", true))
+                    }))
+                }
+            }
+            section.card #freeze {
+                header { h2 { "Freeze an account" } }
+                div.padded {
+                    p.hint { "Withdrawals from it are refused too. Type its name exactly as its orders have it." }
+                    (freeze.render("row grave", "Freeze", html! {
+                        (freeze.select("tenant", "Tenant", "", &tenants))
+                        (freeze.line("account", "Account", true))
+                        (freeze.select("open_orders", "Open orders", "cancel", &fates))
+                        (freeze.line("reason", "Why", true))
                     }))
                 }
             }

@@ -7,7 +7,7 @@ use crate::pages::parts::{
     age, badge, code, counted, facts, grouped, heading, intent_link, or_dash, pager, table, text, time,
 };
 use crate::pages::visit::Visit;
-use domain::{IncidentKind, assets_of};
+use domain::IncidentKind;
 use maud::{Markup, html};
 use protocol::operator::{IncidentReport, IncidentStatus, ProposalFilter};
 use strum::VariantArray;
@@ -90,8 +90,7 @@ fn acts(visit: &Visit, incident: &IncidentReport) -> Markup {
     let [adjust, resolve] =
         [Act::Adjust, Act::Resolve].map(|act| Form::new(visit, act, &[("id", incident.id.to_string())]));
     html! {
-        @if let Some((_, closing)) = incident.adjustment() {
-            @let (base, quote) = assets_of(&closing.instrument).unwrap_or_default();
+        @if let Some((tenant, closing)) = incident.adjustment() {
             section.card {
                 header { h2 { "Adjust the position" } }
                 div.padded {
@@ -100,8 +99,9 @@ fn acts(visit: &Visit, incident: &IncidentReport) -> Markup {
                             "Once a second operator approves, the position in " (closing.instrument) " moves by "
                             (grouped(&closing.quantity)) " and this incident is resolved. Balances move only as you say."
                         }
-                        (adjust.line("base", &format!("Add to the {base} balance (optional)"), false))
-                        (adjust.line("quote", &format!("Add to the {quote} balance (optional)"), false))
+                        @for (field, asset) in visit.service.assets_of(tenant, &closing.instrument) {
+                            (adjust.line(field, &format!("Add to the {asset} balance (optional)"), false))
+                        }
                         (adjust.area("evidence", "Evidence that the venue's figure is right", ""))
                     }))
                 }

@@ -5,7 +5,7 @@ use crate::pages::acts::Act;
 use crate::pages::form::Form;
 use crate::pages::parts::{self, age, badge, code, facts, grouped, intent_link, text, time};
 use crate::pages::visit::Visit;
-use domain::{Acknowledgment, State};
+use domain::{Acknowledgment, Kind, State};
 use maud::{Markup, html};
 use protocol::operator::{IntentDetail, Proposal, ProposalStatus};
 
@@ -105,8 +105,8 @@ fn acknowledgment(stated: &Acknowledgment) -> Markup {
 fn acts(visit: &Visit, detail: &IntentDetail, colleagues: Vec<String>) -> Markup {
     let intent = &detail.summary;
     let subject = [("tenant", intent.tenant.clone()), ("ref", intent.reference.to_string())];
-    let [requery, assign, comment, fence, record] =
-        [Act::Requery, Act::Assign, Act::Comment, Act::AttestFence, Act::AttestRecord]
+    let [requery, cancel, assign, comment, fence, record] =
+        [Act::Requery, Act::Cancel, Act::Assign, Act::Comment, Act::AttestFence, Act::AttestRecord]
             .map(|act| Form::new(visit, act, &subject));
     let mut assignees = vec![(String::new(), "Nobody".into())];
     assignees.extend(colleagues.into_iter().map(|name| (name.clone(), name)));
@@ -120,6 +120,12 @@ fn acts(visit: &Visit, detail: &IntentDetail, colleagues: Vec<String>) -> Markup
             (assign.render("row", "Assign", assign.select("assignee", "Operator", assignee, &assignees)))
         }
         (comment.render("row", "Comment", comment.line("text", "For the record", true)))
+        @if intent.kind == Kind::Place && intent.state.is_active() {
+            details #cancel open[cancel.is_refused] {
+                summary { "Cancel the order" }
+                (cancel.render("row grave", "Cancel it", cancel.line("reason", "Why", true)))
+            }
+        }
         @if intent.state == State::Unknown {
             details #fence open[fence.is_refused] {
                 summary { "Attest a fence" }

@@ -7,6 +7,7 @@ mod gate;
 mod halts;
 mod incidents;
 mod intent;
+mod markets;
 mod overview;
 mod timeline;
 
@@ -24,6 +25,7 @@ pub enum Screen {
     Incident,
     Approvals,
     Halts,
+    Markets,
     Gate,
     Actions,
 }
@@ -37,7 +39,7 @@ pub enum Shown {
 type Rendered = Result<Shown, Failure>;
 
 impl Screen {
-    pub const ROUTES: [(&str, Self); 10] = [
+    pub const ROUTES: [(&str, Self); 11] = [
         ("/", Self::Overview),
         ("/escalations", Self::Escalations),
         ("/search", Self::Search),
@@ -46,6 +48,7 @@ impl Screen {
         ("/incidents/{id}", Self::Incident),
         ("/approvals", Self::Approvals),
         ("/halts", Self::Halts),
+        ("/markets", Self::Markets),
         ("/gate", Self::Gate),
         ("/actions", Self::Actions),
     ];
@@ -60,6 +63,7 @@ impl Screen {
             Self::Incident => incidents::one(visit).await,
             Self::Approvals => approvals::render(visit).await,
             Self::Halts => halts::render(visit).await,
+            Self::Markets => markets::render(visit).await,
             Self::Gate => gate::render(visit).await,
             Self::Actions => actions::render(visit).await,
         }

@@ -1,0 +1,81 @@
+//! The tables of a TOML file, with errors that name their line.
+
+use super::values::Checked;
+use anyhow::{Error, Result, anyhow};
+use std::fmt::Display;
+use toml::de::{DeTable, DeValue};
+
+pub struct Source {
+    pub name: String,
+    pub text: String,
+}
+
+impl Source {
+    pub fn mistake(&self, offset: usize, complaint: impl Display) -> Error {
+        let line = 1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
+        anyhow!("{}, line {line}: {complaint}", self.name)
+    }
+}
+
+/// Its values are read as they were typed, so a number never passes through a float.
+pub struct Table<'a> {
+    pub source: &'a Source,
+    pub entries: &'a DeTable<'a>,
+    pub offset: usize,
+}
+
+impl Table<'_> {
+    pub fn offset_of(&self, key: &str) -> usize {
+        self.entries.get_key_value(key).map_or(self.offset, |(key, _)| key.span().start)
+    }
+
+    pub fn mistake(&self, key: &str, complaint: impl Display) -> Error {
+        self.source.mistake(self.offset_of(key), format_args!("`{}` {complaint}", key.escape_debug()))
+    }
+
+    fn keys(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().map(|key| key.get_ref().as_ref())
+    }
+
+    pub fn has_only(&self, known: &[&str]) -> Result<()> {
+        match self.keys().find(|key| !known.contains(key)) {
+            Some(key) => {
+                Err(self.mistake(key, format_args!("does not belong here; these do: {}", known.join(", "))))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn optional<T>(&self, key: &str, check: fn(&str) -> Checked<T>) -> Result<Option<T>> {
+        let Some(value) = self.entries.get(key) else { return Ok(None) };
+        let checked = match value.get_ref() {
+            DeValue::String(text) => check(text.trim()),
+            DeValue::Array(_) | DeValue::Table(_) => Err("must be a single value".into()),
+            _ => check(&self.source.text[value.span()].replace('_', "")),
+        };
+        checked.map(Some).map_err(|complaint| self.mistake(key, complaint))
+    }
+
+    pub fn required<T>(&self, key: &str, check: fn(&str) -> Checked<T>) -> Result<T> {
+        self.optional(key, check)?.ok_or_else(|| self.mistake(key, "is missing from this table"))
+    }
+
+    pub fn table(&self, key: &str) -> Result<Option<Self>> {
+        match self.entries.get(key).map(|value| value.get_ref()) {
+            None => Ok(None),
+            Some(DeValue::Table(entries)) => Ok(Some(Self { entries, offset: self.offset_of(key), ..*self })),
+            Some(_) => Err(self.mistake(key, "must be a table, with a header such as [tenants.acme]")),
+        }
+    }
+
+    /// The tables under `key`, by their names.
+    pub fn named(&self, key: &str, check: fn(&str) -> Checked<String>) -> Result<Vec<(String, Self)>> {
+        let Some(parent) = self.table(key)? else { return Ok(Vec::new()) };
+        let mut tables = Vec::new();
+        for name in parent.keys() {
+            let name = check(name).map_err(|complaint| parent.mistake(name, complaint))?;
+            tables.extend(parent.table(&name)?.map(|table| (name, table)));
+        }
+        Ok(tables)
+    }
+}
