@@ -57,8 +57,10 @@ venues: {}
 #    token_secret: {name: main-venue, key: token}
 tenants: {}
 #  acme:
+#    max_open_orders: 200
 #    markets:
-#      BTC-USD: {venue: main, tick: "0.01", lot: "0.00000001", fee_allowance: "0.001"}
+#      BTC-USD: {venue: main, tick: "0.01", lot: "0.00000001", fee_allowance: "0.001", max_notional: "1000000"}
+#      "BRK B": {venue: main, symbol: BRK.B, base: BRK B, quote: USD, tick: "0.01", lot: "1", fee_allowance: "0"}
 # Apply a change of a venue's `url`, or of a market's venue, although the markets lose their gate results.
 voidGateResults: false
 

@@ -28,12 +28,28 @@ caBundleSecret: {name: private-authorities}
 tenants:
   acme:
     max_unknown: 200
+    max_open_orders: 500
+    orders_per_second_per_account: 100
     data_owner: Compliance
     on_call_owner: Trading operations
     order_state_owner: Order gateway team
     retention: {audit_detail: 7y, personal_data: 90d}
     markets:
       BTC-USD: {venue: main, tick: "0.01", lot: "0.00000001", fee_allowance: "0.001"}
+      BTC-PERP:
+        venue: main
+        symbol: BTCUSDT
+        base: BTC
+        quote: USDT
+        settlement: external
+        multiplier: "0.001"
+        tick: "0.1"
+        lot: "1"
+        fee_allowance: "0"
+        min_notional: "10"
+        max_notional: "1000000"
+        max_quantity: "10000"
+        price_band: "0.1"
 
 tracing:
   endpoint: http://collector.monitoring:4318

@@ -49,7 +49,8 @@ async fn a_malformed_value_is_refused_by_name() {
             "answer_timeout",
         ),
         (market(json!({"BTC-USD": {"venue": "main", "tick": 0.01, "lot": "1"}})), "tick"),
-        (market(json!({"BTCUSD": {"venue": "main", "tick": "1", "lot": "1"}})), "BTCUSD"),
+        (market(json!({"BTCUSD": {"venue": "main", "tick": "1", "lot": "1"}})), "'base'"),
+        (market(json!({"BTC-USD ": {"venue": "main", "tick": "1", "lot": "1"}})), "BTC-USD "),
     ])
     .await;
 }

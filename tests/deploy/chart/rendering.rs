@@ -141,6 +141,17 @@ async fn the_reference_venue_is_declared_at_its_service() {
 }
 
 #[tokio::test]
+async fn a_market_may_have_a_name_in_any_script() {
+    let market = json!({"venue": "sandbox", "base": "A", "quote": "B", "tick": "1", "lot": "1"});
+    let markets = json!({"小熊猫-USDT": market, "BRK B": market, "M&M/INR": market});
+    let objects = render("sandbox", json!({"tenants": {"acme": {"markets": markets}}})).await;
+    let tenant_file = text(&objects.one("ConfigMap", "migrate")["data"]["tenants.toml"]);
+    for key in ["小熊猫-USDT", "BRK B", r"M\u0026M/INR"] {
+        assert!(tenant_file.contains(&format!(".\"markets\".\"{key}\"]\n")), "{tenant_file}");
+    }
+}
+
+#[tokio::test]
 async fn alerts_and_panels_ask_for_the_series_that_the_service_monitor_labels() {
     let objects =
         render("production", json!({"monitoring": {"prometheusRule": {"disabled": ["LedgerHalted"]}}})).await;
