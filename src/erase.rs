@@ -26,7 +26,8 @@ pub async fn run(
 ) -> Result<()> {
     let done = api.erase(&tenant, &Erasure { intent_id, account, reason }).await?;
     out.show(&done, || {
-        let kept = format!("Kept while unsettled or open: {}. Ask again once they have closed.", done.kept);
+        let kept =
+            format!("Kept while unsettled, open or in force: {}. Ask again once they have ended.", done.kept);
         [format!("Intents erased: {}.", done.erased)]
             .into_iter()
             .chain((done.kept > 0).then_some(kept))

@@ -89,6 +89,7 @@ groups:
         annotations:
           summary: Something else writes to the topic {{ $labels.topic }}
           runbook: docs/alerts.md#ledgerdroppingmessages
+      # A frozen account can stay so for long, and stops nobody else.
       - alert: LedgerHalted
         expr: max by (scope) (ledger_halted{scope!="account"}) > 0
         for: 5m

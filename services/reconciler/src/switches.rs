@@ -12,6 +12,8 @@ pub async fn run(store: &Store) {
     fired.increment(0);
     loop {
         match store.fire_switches().await {
+            // Those that were due had been renewed, or another replica has them locked.
+            Ok(Some(0)) => tokio::time::sleep(POLL / 20).await,
             Ok(Some(count)) => fired.increment(count as u64),
             Ok(None) => {
                 backoff.succeeded();

@@ -78,13 +78,12 @@ impl Intent {
 
     /// The most that the order and its unsettled amends can still cost.
     pub(crate) fn worst_case(&self, catalog: &Catalog) -> Decimal {
-        let may_cost_more = self.kind == Kind::Place && (self.state.is_active() || self.is_disputed());
-        let (Some(market), Some(contract), Some(side), true) = (
-            catalog.market_of(self.key.tenant, &self.route),
-            self.contract(catalog),
-            self.route.side,
-            may_cost_more,
-        ) else {
+        if self.kind != Kind::Place || !(self.state.is_active() || self.is_disputed()) {
+            return Decimal::zero();
+        }
+        let market = catalog.market_of(self.key.tenant, &self.route);
+        let (Some(market), Some(contract), Some(side)) = (market, self.contract(catalog), self.route.side)
+        else {
             return Decimal::zero();
         };
         let (quantity, notional) = match self.view().sum() {

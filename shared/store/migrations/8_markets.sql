@@ -13,11 +13,13 @@ ALTER TABLE market
   ADD max_quantity numeric,
   ADD price_band numeric;
 
--- The first release held funds for an order of a venue's own making even in a market that the tenant did not have.
--- Releasing such a hold now takes a market, so it gets a disabled one.
+-- The first release held funds and booked fills for an order of a venue's own making even in a market that the tenant
+-- did not have. Releasing such a hold or reversing such a fill now takes a market, so it gets a disabled one.
 INSERT INTO market (tenant_id, instrument, venue, tick, lot, enabled)
 SELECT tenant_id, instrument, min(venue), 1e-18, 1e-18, false FROM intent
-WHERE hold > 0 AND instrument LIKE '_%-_%' AND venue IS NOT NULL GROUP BY tenant_id, instrument
+WHERE (hold > 0 OR (tenant_id, instrument) IN (SELECT tenant_id, instrument FROM position))
+  AND instrument LIKE '_%-_%' AND venue IS NOT NULL
+GROUP BY tenant_id, instrument
 ON CONFLICT DO NOTHING;
 
 UPDATE market SET base = split_part(instrument, '-', 1), quote = substr(instrument, strpos(instrument, '-') + 1);

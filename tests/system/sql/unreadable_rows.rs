@@ -19,7 +19,7 @@ async fn a_row_that_cannot_be_read_gets_no_permit_and_its_batch_goes_on() {
         (place("first").await, place("later").await, place("corrupt").await, place("last").await);
     let spoil = "
         UPDATE intent SET format = 2 WHERE intent_id = 'later';
-        UPDATE intent SET payload = replace(payload, 'gtc', 'day') WHERE intent_id = 'corrupt'";
+        UPDATE intent SET payload = replace(payload, 'gtc', 'gtx') WHERE intent_id = 'corrupt'";
     run(&world, spoil).await;
     world.ledger.start().await.unwrap();
 
@@ -34,7 +34,7 @@ async fn a_row_that_cannot_be_read_gets_no_permit_and_its_batch_goes_on() {
         SELECT count(DISTINCT ref) FROM intent JOIN watch ON ref = ANY (refs)
         WHERE permit_at IS NULL AND watch.due_at > intent.due_at + interval '500 ms'";
     until("the sweep has met both", async || world.count(was_postponed).await == 2).await;
-    run(&world, "UPDATE intent SET format = 1, payload = replace(payload, 'day', 'gtc')").await;
+    run(&world, "UPDATE intent SET format = 1, payload = replace(payload, 'gtx', 'gtc')").await;
     later.reaches(State::VenueConfirmedLive).await;
     corrupt.reaches(State::VenueConfirmedLive).await;
     world.finish().await;

@@ -94,6 +94,10 @@ async fn a_switch_outlasts_an_outage_fires_once_and_leaves_no_rows() {
     assert_eq!([is_live(&orders[1]).await, is_live(&orders[2]).await, is_live(&later).await], [true; 3]);
     assert_eq!(world.count("SELECT count(*) FROM intent WHERE kind = 'cancel_all'").await, 1);
     assert_eq!(world.count("SELECT count(*) FROM dead_mans_switch").await, 1);
+
+    acme.sdk().cancel_all_after("idle", None, 600).await.unwrap();
+    let erasure = Erasure { intent_id: None, account: Some("idle".into()), reason: "Asked for.".into() };
+    assert_eq!(alice(&world).erase("acme", &erasure).await.unwrap().kept, 1);
     world.finish().await;
 }
 

@@ -48,7 +48,8 @@ async fn size_and_price_are_bounded_and_a_cancel_is_not() {
     assert_eq!(world.operator.get(PRICES).await.read::<Value>(), json!({"prices": {}}));
     world.operator.put(PRICES, json!({"GOLD-USD": 2000})).await.expect(200);
     for (order, code) in [
-        (sell("1000", "0.01"), "above_max_quantity"),
+        (sell("1000", "0.01"), "above_max_notional"),
+        (buy("1000", "0.01"), "above_max_quantity"),
         (sell("1", "1799.99"), "outside_price_band"),
         (buy("0.001", "2000"), "below_min_notional"),
         (buy("3200000", "2000"), "above_max_notional"),
@@ -139,14 +140,13 @@ async fn an_accounts_rate_is_shared_by_all_intakes_and_spares_cancels_and_replay
     world.fund(&other, "USD", "1000").await;
     let order = || other.complete(buy("0.01", "100"));
     let mut intents = Vec::from_iter((0..11).map(|_| order()));
-    intents.extend([
-        intents[0].clone(),
-        other.complete(json!({"kind": "cancel_all"})),
-        acme.complete(first.cancellation()),
-    ]);
+    let amend =
+        json!({"kind": "amend", "target": intents[10]["intent_id"], "expected_version": 1, "price": "99"});
+    let further = [amend, intents[0].clone(), json!({"kind": "cancel_all"}), first.cancellation()];
+    intents.extend(further.map(|intent| other.complete(intent)));
     let reply: Value = acme.api.post("/v1/intents/batch", json!({"intents": intents})).await.read();
     let statuses = Vec::from_iter(reply["results"].as_array().unwrap().iter().map(|it| it["status"].clone()));
     // The `cancel_all` has stopped the order that is replayed.
-    assert_eq!(json!(statuses[10..]), json!([429, 422, 202, 202]));
+    assert_eq!(json!(statuses[10..]), json!([429, 429, 422, 202, 202]));
     world.finish().await;
 }

@@ -132,6 +132,7 @@ async fn a_contract_changes_only_without_orders_and_positions_and_an_old_trade_k
     assert!(
         refusal("multiplier = 10").await.contains("`multiplier` or `settlement` while it has open orders")
     );
+    assert!(refusal("symbol = 'XAU'").await.contains("`symbol` while it has open orders"));
     world.venue.fill(&bought, "1").await;
     bought.reaches(State::VenueConfirmedFilled).await;
     assert!(refusal("quote = 'EUR'").await.contains("while an account has a position"));

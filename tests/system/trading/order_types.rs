@@ -1,5 +1,6 @@
 //! Stops, expiries and orders for a sum. The venue carries them out, and the ledger holds their worst case.
 
+use super::market;
 use crate::order_command::json_of;
 use crate::world::{World, buy, decimal, seconds_from_now, sell, until, with};
 use domain::{Feature, State};
@@ -68,13 +69,15 @@ async fn day_and_gtd_orders_expire_and_free_their_holds() {
 
 #[tokio::test]
 async fn a_hundred_dollars_are_spent_across_three_prices() {
-    let world = World::start().await;
-    let buyer = world.acme.for_account("buyer");
+    // The house does not quote this market.
+    let world = World::with(|setup| setup.file.appendix = market("GOLD-USD", "")).await;
+    let (buyer, seller) = (world.acme.for_account("buyer"), world.acme.for_account("seller"));
     world.fund(&buyer, "USD", "100").await;
+    world.fund(&seller, "GOLD", "8").await;
     for (quantity, price) in [("1", "20"), ("2", "25"), ("5", "40")] {
-        world.globex.rest(sell(quantity, price)).await;
+        seller.rest(with(sell(quantity, price), json!({"instrument": "GOLD-USD"}))).await;
     }
-    let for_a_sum = |sum: &str| json!({"instrument": "BTC-USD", "side": "buy", "order_type": "market", "quote_quantity": sum});
+    let for_a_sum = |sum: &str| json!({"instrument": "GOLD-USD", "side": "buy", "order_type": "market", "quote_quantity": sum});
     buyer.submit(for_a_sum("100.01")).await.expect_refusal("insufficient_funds");
 
     world.venue.hold_next_command().await;
@@ -89,9 +92,9 @@ async fn a_hundred_dollars_are_spent_across_three_prices() {
     world.settles().await;
     until("every fill is recorded", async || order.fills().await == ["1", "2", "0.75"]).await;
     buyer.has("USD", "0", "0").await;
-    buyer.has("BTC", "3.75", "0").await;
+    buyer.has("GOLD", "3.75", "0").await;
 
-    let from_the_terminal = json_of(&world, 0, "place buy 10 BTC-USD --sum").await;
+    let from_the_terminal = json_of(&world, 0, "place buy 10 GOLD-USD --sum").await;
     assert_eq!(from_the_terminal["venue_acknowledgment"]["filled_quantity"], "0.25");
     world.finish().await;
 }

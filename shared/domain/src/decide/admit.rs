@@ -7,6 +7,7 @@ use crate::{
     PayloadHash, Reason, Refusal, Route, State, Target, Tenant, Timestamp, TraceParent,
 };
 use chrono::TimeDelta;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 /// How long an order or amend with no `not_after` may stay unsent.
@@ -152,6 +153,24 @@ impl Decider {
             .catalog
             .tenant(request.key.tenant)
             .filter(|it| it.salt.fingerprint() == request.salt_fingerprint)
+    }
+
+    /// An amend of an order that was just turned away is turned away too. Otherwise it would be refused for good as
+    /// `target_not_found`, and the order would go out unamended when the client repeats both.
+    pub(super) fn answer_in_order(&mut self, requests: &[Request]) -> Vec<Reply> {
+        let mut turned_away = HashMap::<IntentKey, Reply>::new();
+        let answer = |request: &Request| {
+            let is_new_amend =
+                matches!(request.action(), Some(Action::Amend { .. })) && self.intent(request.key).is_none();
+            let unseen_order = request.target.filter(|order| is_new_amend && self.intent(*order).is_none());
+            let reply = unseen_order.and_then(|order| turned_away.get(&order)).cloned();
+            let reply = reply.unwrap_or_else(|| self.answer(request));
+            if matches!(reply, Reply::Paused | Reply::Backlogged | Reply::RateLimited) {
+                turned_away.insert(request.key, reply.clone());
+            }
+            reply
+        };
+        requests.iter().map(answer).collect()
     }
 
     pub fn answer(&mut self, request: &Request) -> Reply {

@@ -33,14 +33,14 @@ struct Candidate<'a> {
 impl Decider {
     /// The market whose reference price must be loaded before this request is answered.
     pub(super) fn reference_needed<'a>(&'a self, request: &'a Request) -> Option<(TenantId, &'a str)> {
-        let (instrument, is_for_a_sum) = match request.action()? {
-            Action::Place(order) => (&order.instrument, order.quote_quantity.is_some()),
+        let instrument = match request.action()? {
+            Action::Place(order) => &order.instrument,
             // A target that is not loaded may be an order earlier in this batch, which needs the same price.
-            Action::Amend { .. } => (self.intent(request.target?)?.route.instrument.as_ref()?, false),
+            Action::Amend { .. } => self.intent(request.target?)?.route.instrument.as_ref()?,
             Action::Cancel { .. } | Action::CancelAll { .. } => return None,
         };
-        let limits = self.tenant_of(request)?.markets.get(instrument)?.limits.as_ref()?;
-        (limits.price_band.is_some() || is_for_a_sum).then_some((request.key.tenant, instrument))
+        let has_limits = self.tenant_of(request)?.markets.get(instrument)?.limits.is_some();
+        has_limits.then_some((request.key.tenant, instrument))
     }
 
     pub fn load_reference_price(&mut self, tenant: TenantId, instrument: String, reference: ReferencePrice) {
@@ -91,6 +91,17 @@ fn extremes<'a>(
 }
 
 impl Candidate<'_> {
+    /// Where the market will be when the order trades. A stop trades only once the market has reached its stop price.
+    fn market_price<'a>(&'a self, reference: Option<&'a Decimal>) -> Result<&'a Decimal, Refused> {
+        let reference = reference.ok_or_else(|| Refused {
+            refusal: Refusal::NoReferencePrice,
+            message: "This market's limits need a reference price, and it has none from the last 60 s."
+                .into(),
+        })?;
+        let stop_price = self.stop_price.unwrap_or(reference);
+        Ok(if self.side == Side::Buy { stop_price.max(reference) } else { stop_price.min(reference) })
+    }
+
     fn check_size(
         &self,
         limits: &Limits,
@@ -98,21 +109,26 @@ impl Candidate<'_> {
         reference: Option<&Decimal>,
     ) -> Result<(), Refused> {
         let (multiplier, quote) = (&market.contract.multiplier, &market.contract.quote);
-        let priced = || Some(&(self.quantity? * self.price?) * multiplier);
-        let notional = self.sum.cloned().or_else(priced);
-        let complaint = |bound: &str, limit: &Decimal| match &notional {
+        let notional_at = |price: Option<&Decimal>| {
+            self.sum.cloned().or_else(|| Some(&(self.quantity? * price?) * multiplier))
+        };
+        let complaint = |notional: Option<Decimal>, bound: &str, limit: &Decimal| match notional {
             Some(notional) => {
-                format!("It is worth {notional} {quote}, and this market's {bound} is {limit}.")
+                format!("It is worth {notional} {quote}, and this market's `{bound}` is {limit}.")
             }
-            None => format!("It needs `price`, the worst acceptable, since this market has a {bound}."),
+            None => format!("It needs `price`, the worst acceptable, since this market has a `{bound}`."),
         };
         if let Some(most) = &limits.max_notional {
+            // A sell's price is only its floor, so a low one must not make a large order look small.
+            let likely = self.market_price(reference).ok().filter(|_| self.side == Side::Sell);
+            let notional = notional_at(self.price.map(|price| price.max(likely.unwrap_or(price))));
             let is_within = notional.as_ref().is_some_and(|notional| notional <= most);
-            require(is_within, Refusal::AboveMaxNotional, || complaint("`max_notional`", most))?;
+            require(is_within, Refusal::AboveMaxNotional, || complaint(notional, "max_notional", most))?;
         }
         if let Some(least) = &limits.min_notional {
+            let notional = notional_at(self.price);
             let is_within = notional.as_ref().is_some_and(|notional| notional >= least);
-            require(is_within, Refusal::BelowMinNotional, || complaint("`min_notional`", least))?;
+            require(is_within, Refusal::BelowMinNotional, || complaint(notional, "min_notional", least))?;
         }
         let Some(most) = &limits.max_quantity else { return Ok(()) };
         let Some(sum) = self.sum else {
@@ -120,35 +136,25 @@ impl Candidate<'_> {
                 format!("`quantity` must be at most {most}.")
             });
         };
-        // Only the venue knows how much a sum will buy, so it is converted at the best price that the ledger has.
-        let price = reference.into_iter().chain(self.price).min();
-        require(price.is_some_and(|price| *sum <= most * price), Refusal::AboveMaxQuantity, || match price {
-            Some(price) => format!("At {price}, `quote_quantity` buys more than the limit of {most}."),
-            None => "It needs `price`, the worst acceptable, since this market has a `max_quantity`.".into(),
+        // Only the venue knows how much a sum will buy. The order's own price alone would give the least.
+        let likely = self.market_price(reference)?;
+        let price = self.price.unwrap_or(likely).min(likely);
+        require(*sum <= most * price, Refusal::AboveMaxQuantity, || {
+            format!("At {price}, `quote_quantity` buys more than the limit of {most}.")
         })
     }
 
     fn check_price(&self, limits: &Limits, reference: Option<&Decimal>) -> Result<(), Refused> {
         let Some(band) = &limits.price_band else { return Ok(()) };
-        let reference = reference.ok_or_else(|| Refused {
-            refusal: Refusal::NoReferencePrice,
-            message: "This market has a price band, and no reference price from the last 60 s.".into(),
-        })?;
-        // A stop trades only once the market has reached its stop price, so its band is measured from there.
-        let (is_within, bound, worst) = match self.side {
-            Side::Buy => {
-                let highest =
-                    self.stop_price.unwrap_or(reference).max(reference) * &(&Decimal::from(1) + band);
-                (self.price.is_some_and(|price| *price <= highest), "at most", highest)
-            }
-            Side::Sell => {
-                let lowest =
-                    self.stop_price.unwrap_or(reference).min(reference) * &(&Decimal::from(1) - band);
-                (self.price.is_some_and(|price| *price >= lowest), "at least", lowest)
-            }
+        let from = self.market_price(reference)?;
+        let (bound, worst) = match self.side {
+            Side::Buy => ("at most", from + &(from * band)),
+            Side::Sell => ("at least", from - &(from * band)),
         };
-        require(is_within, Refusal::OutsidePriceBand, || {
-            format!("It needs a `price` of {bound} {worst}, since the reference price is {reference}.")
+        let is_within =
+            |price: &Decimal| if self.side == Side::Buy { *price <= worst } else { *price >= worst };
+        require(self.price.is_some_and(is_within), Refusal::OutsidePriceBand, || {
+            format!("It needs a `price` of {bound} {worst}, the end of the band around {from}.")
         })
     }
 }

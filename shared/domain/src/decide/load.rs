@@ -92,7 +92,7 @@ impl Decider {
         }
         self.lock_usage(tables, requests).await?;
         self.lock_balances(tables, requests).await?;
-        Ok(requests.iter().map(|request| self.answer(request)).collect())
+        Ok(self.answer_in_order(requests))
     }
 
     pub async fn apply_all<T: Tables>(

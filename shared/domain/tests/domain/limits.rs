@@ -33,6 +33,12 @@ fn a_limit_admits_its_own_value_and_nothing_beyond_or_unbounded() {
         (json!({"min_notional": "100", "max_notional": "100", "max_quantity": "1"}), "buy", json!({}), ""),
         (json!({"min_notional": "100"}), "buy", json!({"price": "99.99"}), "below_min_notional"),
         (json!({"max_notional": "100"}), "sell", json!({"price": "100.01"}), "above_max_notional"),
+        (
+            json!({"max_notional": "100"}),
+            "sell",
+            json!({"quantity": "2", "price": "0.01"}),
+            "above_max_notional",
+        ),
         (json!({"max_quantity": "1"}), "buy", json!({"quantity": "1.01"}), "above_max_quantity"),
         (json!({"max_quantity": "1"}), "sell", unpriced.clone(), ""),
         (json!({"max_notional": "1000"}), "sell", unpriced.clone(), "above_max_notional"),
@@ -63,6 +69,10 @@ fn a_limit_admits_its_own_value_and_nothing_beyond_or_unbounded() {
         );
     }
     assert_eq!(refusal(&mut ledger_with(band), "o", order("buy"), 61), "no_reference_price");
+    let at_any_price =
+        json!({"order_type": "market", "quantity": null, "quote_quantity": "5000", "price": "9000"});
+    let mut ledger = ledger_with(json!({"max_quantity": "1"}));
+    assert_eq!(refusal(&mut ledger, "o", with(order("buy"), at_any_price), 61), "no_reference_price");
 }
 
 #[test]

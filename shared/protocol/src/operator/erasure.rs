@@ -18,6 +18,6 @@ pub struct Erasure {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Erased {
     pub erased: u64,
-    /// Intents that are still unsettled or open.
+    /// Intents that are still unsettled or open, and the account's dead man's switches and halt.
     pub kept: u64,
 }

@@ -12,6 +12,7 @@ impl Decision<'_> {
         let (db, state) = (self.tables.0, self.decider.db().clone());
         let decided = self.decider.close();
 
+        forget_open_orders(db, &decided).await?;
         let mut statement = Statement::default();
         add_intents(&mut statement, &decided);
         add_steps(&mut statement, &decided);
@@ -150,10 +151,16 @@ fn add_usage(statement: &mut Statement, decided: &Decided) {
         "open_orders": usage.open_orders.map(u32::cast_signed),
         "rate_used_until": usage.rate_used_until,
     });
+}
+
+/// In a statement of its own, ahead of the main one, because an admission locks an account's usage before its balances.
+async fn forget_open_orders(db: &mut PgConnection, decided: &Decided) -> Result<()> {
+    let mut statement = Statement::default();
     add_part!(statement, "sql/forget_open_orders.sql", account in &decided.accounts_to_recount, {
         "tenant_id": account.tenant.0,
         "account_key": uuid(account.key.0),
     });
+    statement.execute(db).await
 }
 
 /// Adds to balances and positions, in lock order.

@@ -6,7 +6,7 @@ use crate::rows::{column, intent_key, uuid};
 use crate::{Result, Store};
 use domain::{IntentId, Tenant};
 use protocol::operator::{Erased, Verb};
-use sqlx::{query_file_scalar, raw_sql};
+use sqlx::{query_file_scalar, query_scalar, raw_sql};
 
 pub enum Subject<'a> {
     /// With every intent that names it.
@@ -47,6 +47,14 @@ impl Store {
         // Nothing indexes the ids inside payloads, so this can read all of the tenant's intents.
         raw_sql("SET LOCAL statement_timeout = '10min'").execute(&mut *tx).await?;
         let found = find.fetch_all(&mut *tx).await?;
+        // Removing either would leave the account unprotected, so they keep its name until they end.
+        let guards = query_scalar!(
+            r#"SELECT (SELECT count(*) FROM dead_mans_switch WHERE (tenant_id, account_key) = ($1, $2))
+                 + (SELECT count(*) FROM halt WHERE (tenant_id, account_key) = ($1, $2)) AS "count!""#,
+            tenant.id.0,
+            key,
+        );
+        let guards = guards.fetch_one(&mut *tx).await?.unsigned_abs();
         let action = NewAction::new(by, Verb::Erase, format!("{what} {}", key.simple())).because(reason);
         NewAction { tenant: Some(tenant.id), ..action }.write(&mut tx).await?;
         crate::commit(tx).await?;
@@ -56,6 +64,6 @@ impl Store {
             let intents = column(refs, |it| (intent_key(tenant.id.0, *it), None));
             erased += erase(&mut *self.pool.acquire().await?, &intents, Clock::PersonalData).await?;
         }
-        Ok(Erased { erased, kept: found.len() as u64 - erased })
+        Ok(Erased { erased, kept: found.len() as u64 - erased + guards })
     }
 }

@@ -72,6 +72,11 @@ impl Store {
                     )
                     .await?
                 }
+                // A position survives a change of ticker, but the records of an open order would no longer match it.
+                Some(old) if old.symbol != market.symbol => {
+                    let obstacle = obstacle_to(&mut tx, key, "change its `symbol`".into()).await?;
+                    obstacle.filter(|it| matches!(it, Obstacle::ActiveIntents(_)))
+                }
                 _ => None,
             };
             if let Some(obstacle) = obstacle {

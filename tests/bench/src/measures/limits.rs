@@ -2,41 +2,42 @@
 
 use super::full_load;
 use crate::bench::Bench;
-use crate::load::Pace;
+use crate::load::{Pace, Window, drive};
 use crate::systems::{Ledger, Setup, System};
 use crate::trader::any_account;
 use anyhow::Result;
+use std::time::Duration;
 
-/// Each round has two new ledgers, which take turns to go first, because a machine's speed drifts.
+const WARM_UP: Duration = Duration::from_millis(500);
+const TURN: Duration = Duration::from_millis(1_500);
+const TURNS_PER_ROUND: usize = 4;
+
+/// A machine's speed drifts by more than the difference, so two ledgers take short turns.
 pub async fn limits(bench: &Bench) -> Result<()> {
-    let mut ratios = [Vec::new(), Vec::new()];
-    for round in 0..bench.options.rounds {
-        let limits_first = round % 2 == 1;
-        let (first, second) = (rates(bench, limits_first).await?, rates(bench, !limits_first).await?);
-        let (with, without) = if limits_first { (first, second) } else { (second, first) };
-        for (kind, ratios) in ratios.iter_mut().enumerate() {
-            ratios.push(with[kind] / without[kind]);
+    for (kind, pace, batch) in [("single", full_load(bench), None), ("batch", Pace::Clients(16), Some(100))] {
+        let without = Ledger::start(bench, Setup::default()).await?;
+        let with = Ledger::start(bench, Setup { every_limit: true, ..Setup::default() }).await?;
+        let mut rounds = Vec::new();
+        for _ in 0..bench.options.rounds {
+            with.set_reference_price().await?;
+            let mut orders = [0, 0];
+            for turn in [0, 1, 1, 0].into_iter().cycle().take(2 * TURNS_PER_ROUND) {
+                let trader = [&without, &with][turn].trader();
+                let job = async || match batch {
+                    Some(size) => trader.place_batch(size, any_account).await,
+                    None => trader.place().await,
+                };
+                orders[turn] += drive(pace, Window::after(WARM_UP, TURN), job).await?.orders;
+            }
+            rounds.push(orders[1] as f64 / orders[0] as f64);
         }
-    }
-    for (kind, mut ratios) in ["single", "batch"].into_iter().zip(ratios) {
-        let each = Vec::from_iter(ratios.iter().map(|ratio| format!("{ratio:.2}"))).join(", ");
-        ratios.sort_by(f64::total_cmp);
-        let median = ratios[ratios.len() / 2];
+        tokio::try_join!(without.verify(), with.verify())?;
+        let each = Vec::from_iter(rounds.iter().map(|ratio| format!("{ratio:.2}"))).join(", ");
+        rounds.sort_by(f64::total_cmp);
+        let median = rounds[rounds.len() / 2];
         bench
             .report
             .finding("limits", format!("{kind}: {median:.2}x the throughput with none (by round: {each})"));
     }
     Ok(())
-}
-
-/// Orders a second, one a request and in batches.
-async fn rates(bench: &Bench, every_limit: bool) -> Result<[f64; 2]> {
-    let ledger = Ledger::start(bench, Setup { every_limit, ..Setup::default() }).await?;
-    let name = if every_limit { "every limit" } else { "no limits" };
-    ledger.set_reference_price().await?;
-    let single = bench.time(&ledger, bench.trial(name, full_load(bench))).await?;
-    ledger.set_reference_price().await?;
-    let in_batches = async || ledger.trader().place_batch(100, any_account).await;
-    let batch = bench.time_job(&ledger, bench.trial(name, Pace::Clients(16)), in_batches).await?;
-    Ok([single.rate(), batch.rate()])
 }

@@ -271,7 +271,7 @@ fn tenant_file(venue_url: &str, setup: Setup) -> String {
     let market = r#"markets.BTC-USD = { venue = "bench", tick = "0.01", lot = "0.00000001" }"#;
     let max_unknown = setup.max_unknown.map(|limit| format!("max_unknown = {limit}")).unwrap_or_default();
     let limited = r#"
-        max_open_orders = 1000
+        max_open_orders = 10000
         orders_per_second_per_account = 1000
         [tenants.bench.markets.BTC-USD]
         venue = "bench"

@@ -82,6 +82,7 @@ impl Rules {
         check_amount("quote_quantity", terms.quote_quantity.as_ref())?;
         check_amount("stop_price", terms.stop_price.as_ref())?;
         terms.check().map_err(|(field, complaint)| invalid.because(format!("`{field}` {complaint}")))?;
+        // `day` and `gtd` will do too. The words stay, because a journal must replay to the records that were sent.
         invalid.unless(
             !terms.post_only || (terms.order_type == OrderType::Limit && can_rest(terms)),
             "`post_only` needs a `gtc` limit order",
