@@ -15,6 +15,14 @@ async fn every_client_route_tells_another_tenant_nothing() {
     world.fund(&acme, "USD", "100000").await;
     let events = world.globex.api.request(Method::GET, "/v1/events").send().await.unwrap();
     let order = acme.rest(with(buy("1", "60000"), json!({"intent_id": "secret"}))).await;
+    world.venue.fill(&order, "0.5").await;
+    order.reaches(State::VenueConfirmedPartial).await;
+    acme.sdk().cancel_all_after("vault", None, 600).await.unwrap();
+    world
+        .operator
+        .post("/v1/tenants/acme/markets/BTC-USD/halt", json!({"reason": "A drill."}))
+        .await
+        .expect(200);
     let acmes_cursor = acme.api.get("/v1/intents").await.read::<Listing>().event_cursor;
     let api = &world.globex.api;
     let mut walked = BTreeSet::from(["/v1/events"]);
@@ -31,6 +39,15 @@ async fn every_client_route_tells_another_tenant_nothing() {
     }
     assert!(api.get("/v1/accounts/vault/balances").await.read::<Balances>().balances.is_empty());
     assert!(api.get("/v1/accounts/vault/exposure").await.read::<Exposure>().exposure.is_empty());
+    assert!(world.globex.sdk().positions("vault").await.unwrap().is_empty());
+    assert!(!api.get("/v1/markets").await.expect(200).text.contains("halted"));
+    api.put("/v1/accounts/vault/cancel-all-after", json!({"seconds": 0})).await.expect(200);
+    assert_eq!(world.count("SELECT count(*) FROM dead_mans_switch").await, 1);
+    walked.extend([
+        "/v1/accounts/{account}/positions",
+        "/v1/accounts/{account}/cancel-all-after",
+        "/v1/markets",
+    ]);
     let amend =
         json!({"intent_id": "a", "kind": "amend", "target": "secret", "expected_version": 1, "price": "1"});
     api.post("/v1/intents", amend).await.expect_refusal("target_not_found");
@@ -50,7 +67,7 @@ async fn every_client_route_tells_another_tenant_nothing() {
         streamed += &String::from_utf8_lossy(&chunks.next().await.unwrap().unwrap());
     }
     assert!(!streamed.contains(&order.reference.to_string()), "{streamed}");
-    assert_eq!(order.now().await.state, State::VenueConfirmedLive);
+    assert_eq!(order.now().await.state, State::VenueConfirmedPartial);
     let document = serde_json::to_value(intake::openapi()).unwrap();
     let routes = document["paths"].as_object().unwrap().keys().map(String::as_str);
     assert_eq!(walked, routes.filter(|route| route.starts_with("/v1/")).collect());
@@ -70,6 +87,10 @@ async fn keys_overlap_for_rotation_and_can_be_read_only_or_revoked() {
     second.post("/v1/intents", &order.body).await.expect_replay();
     reader.get(&format!("/v1/intents/{}", order.id)).await.expect(200);
     reader.post("/v1/intents", world.acme.complete(buy("1", "60000"))).await.expect_problem(403, "forbidden");
+    reader
+        .put("/v1/accounts/demo/cancel-all-after", json!({"seconds": 1}))
+        .await
+        .expect_problem(403, "forbidden");
     reader.post("/v1/intents/other/abandon", "").await.expect_problem(403, "forbidden");
 
     let listed = world.ledger.run(&["tenant", "key", "list", "acme"]).await.unwrap();

@@ -4,7 +4,7 @@ use crate::catalog::Needed;
 use crate::decide::Decision;
 use crate::rows::{parse, uuid};
 use crate::{Result, Store};
-use domain::{Route, Tag, Tenant, TenantId, Timestamp};
+use domain::{AccountKey, Route, Tag, Tenant, TenantId, Timestamp};
 use protocol::client::MAX_SWITCHES_PER_ACCOUNT;
 use sqlx::{PgConnection, query, query_file, query_file_scalar, query_scalar};
 
@@ -37,6 +37,16 @@ impl Store {
             tag.map_or("", Tag::expose),
         );
         crate::confirmed(disarm.execute(&self.pool)).await.map(drop)
+    }
+
+    /// The tag of each of the account's switches, empty for one that has none, and when it fires.
+    pub async fn switches(&self, tenant: TenantId, account: AccountKey) -> Result<Vec<(String, Timestamp)>> {
+        let armed = query!(
+            "SELECT tag, fires_at FROM dead_mans_switch WHERE (account_key, tenant_id) = ($1, $2) ORDER BY tag",
+            uuid(account.0),
+            tenant.0,
+        );
+        Ok(armed.map(|row| (row.tag, row.fires_at)).fetch_all(&self.pool).await?)
     }
 
     /// Issues the `cancel_all`s of a batch of the switches that have run out, and returns how many. `None` if no

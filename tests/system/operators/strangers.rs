@@ -115,8 +115,11 @@ async fn another_tenants_operator_learns_nothing_and_changes_nothing() {
     assert!(visitor.get("/").await.text.contains("the greatest age was 0 s"));
     let lists = ["/escalations", "/incidents", "/approvals", "/actions"]
         .map(|list| format!("{list}?tenant={{tenant}}"));
-    for page in lists.iter().map(String::as_str).chain(["/tenants/{tenant}/intents/{ref}", "/incidents/{id}"])
-    {
+    for page in lists.iter().map(String::as_str).chain([
+        "/tenants/{tenant}/intents/{ref}",
+        "/tenants/{tenant}/accounts/{ref}",
+        "/incidents/{id}",
+    ]) {
         for names in [theirs, nothing] {
             is_silent(&visitor.get(&names.fill(page)).await.expect(404));
         }

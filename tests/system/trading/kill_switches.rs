@@ -206,7 +206,11 @@ async fn operators_cancel_an_order_and_each_halt_cancels_just_what_it_covers() {
     ];
     visitor.post("/halts", &freeze).await.expect(303);
     has_closed_the_first(5).await;
-    assert!(visitor.get("/halts").await.text.contains("account second of acme"));
+    second.sdk().cancel_all_after("second", Some("<quotes>"), 600).await.unwrap();
+    let halts = visitor.get("/halts").await.text;
+    let (_, link) = halts.split_once(r#"account <a href=""#).unwrap();
+    let account = visitor.get(link.split('"').next().unwrap()).await.expect(200).text;
+    assert!([">frozen<", ">1,000<", "&lt;quotes&gt;"].iter().all(|part| account.contains(part)), "{account}");
 
     alice.halt_and_cancel(&Scope::Tenant { tenant: "acme".into() }, "A drill.").await.unwrap();
     has_closed_the_first(6).await;

@@ -8,6 +8,9 @@ use reqwest::Method;
 use rig::{Ledger, Service};
 use serde_json::{Value, json};
 
+/// The upgrade adds it, disabled, for an order that the venue made there.
+const ADDED_MARKET: &str = "SOL-USD";
+
 /// Starts only intake and the console, so that nothing moves while it is compared.
 pub async fn migrate_and_compare(stage: &mut Stage) -> Result<Ledger> {
     let ledger = stage.prepare().await?;
@@ -15,7 +18,10 @@ pub async fn migrate_and_compare(stage: &mut Stage) -> Result<Ledger> {
         ledger.replica(service, 0).start().await?;
     }
     for (who, path, status, before) in &stage.notes.reads {
-        let after = stage.get(who, path).await?;
+        let mut after = stage.get(who, path).await?;
+        if let Some(markets) = after.1.get_mut("markets").and_then(Value::as_array_mut) {
+            markets.retain(|market| market["instrument"] != ADDED_MARKET);
+        }
         ensure!(
             after.0 == *status && keeps(before, &after.1),
             "{path} read {before}, and now reads {after:?}"
@@ -23,6 +29,8 @@ pub async fn migrate_and_compare(stage: &mut Stage) -> Result<Ledger> {
     }
     for (command, before) in &stage.notes.listings {
         let after = fill::listing(stage, &ledger, command).await?;
+        let after =
+            Vec::from_iter(after.split("\n\n").filter(|table| !table.contains(ADDED_MARKET))).join("\n\n");
         ensure!(after == *before, "`{command}` printed\n{before}\nand now prints\n{after}");
     }
     let (last_id, _) = stage.notes.events.last().context("events were noted")?;
@@ -132,6 +140,7 @@ pub async fn open_work_goes_on(stage: &Stage, ledger: Ledger) -> Result<()> {
         json!({"USD": {"total": "986282.641", "held": "41391.35"}, "BTC": {"total": "10.45", "held": "0"}});
     let balances = stage.get("acme", "/v1/accounts/demo/balances").await?.1;
     ensure!(keeps(&due, &balances["balances"]), "the balances are {balances}");
+    unlisted_order_is_still_booked(stage).await?;
     let listing = stage.get("acme", "/v1/intents").await?.1;
     let is_issued = |intent: &&Value| intent["kind"] == "cancel" && intent["intent_id"].is_null();
     ensure!(
@@ -139,7 +148,7 @@ pub async fn open_work_goes_on(stage: &Stage, ledger: Ledger) -> Result<()> {
         "an old cancel was revived"
     );
     let incidents = stage.get("carol", "/v1/incidents?status=all").await?.1;
-    ensure!(incidents["total"] == 2, "the upgrade opened an incident: {incidents}");
+    ensure!(incidents["total"] == 3, "the upgrade opened an incident: {incidents}");
     let arrivals = stage.control(Method::GET, "arrivals", Value::Null).await?;
     let is_repeat = |arrival: &Value| arrival["commands"].as_u64() > Some(1);
     ensure!(!arrivals["arrivals"].as_array().into_iter().flatten().any(is_repeat), "sent twice: {arrivals}");
@@ -150,4 +159,18 @@ pub async fn open_work_goes_on(stage: &Stage, ledger: Ledger) -> Result<()> {
         ..bus::Settings::new(&stage.plan.kafka)
     };
     Ok(bus::Bus::new(topics)?.delete_topics(&Topic::all(["sandbox"])).await?)
+}
+
+async fn unlisted_order_is_still_booked(stage: &Stage) -> Result<()> {
+    let listing = stage.get("acme", "/v1/intents?account=other").await?.1;
+    stage
+        .control(Method::POST, "fill", json!({"tenant": "acme", "ref": listing["intents"][0]["ref"]}))
+        .await?;
+    let due = json!({"USD": {"total": "-200.2", "held": "0"}, "SOL": {"total": "2"}});
+    eventually(async || {
+        let balances = stage.get("acme", "/v1/accounts/other/balances").await?.1;
+        ensure!(keeps(&due, &balances["balances"]), "the other account's balances are {balances}");
+        Ok(())
+    })
+    .await
 }

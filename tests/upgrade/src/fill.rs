@@ -112,9 +112,13 @@ async fn settled_intents(stage: &mut Stage) -> Result<()> {
 async fn incidents(stage: &Stage) -> Result<()> {
     let own = json!({"tenant": "acme", "account": "demo", "instrument": "BTC-USD", "side": "buy", "quantity": "1", "price": "100"});
     stage.control(Method::POST, "orders", own).await?;
+    // The release books this one although the tenant has no such market.
+    let unlisted = json!({"tenant": "acme", "account": "other", "instrument": "SOL-USD", "side": "buy", "quantity": "2", "price": "100"});
+    let reference = stage.control(Method::POST, "orders", unlisted).await?["ref"].take();
+    stage.control(Method::POST, "fill", json!({"tenant": "acme", "ref": reference, "quantity": "1"})).await?;
     stage.control(Method::POST, "feed", json!({"unreadable": true})).await?;
     eventually(async || {
-        ensure!(stage.get("alice", "/v1/incidents").await?.1["total"] == 2, "two incidents open");
+        ensure!(stage.get("alice", "/v1/incidents").await?.1["total"] == 3, "three incidents open");
         Ok(())
     })
     .await?;
@@ -154,6 +158,7 @@ async fn note_reads(stage: &mut Stage, ledger: &Ledger) -> Result<()> {
             ("acme", "/v1/accounts/demo/exposure"),
             ("acme-reader", "/v1/accounts/demo/balances"),
             ("acme-revoked", "/v1/accounts/demo/balances"),
+            ("acme", "/v1/accounts/other/balances"),
             ("real", "/v1/accounts/demo/balances"),
             ("carol", "/v1/incidents?status=all"),
             ("carol", "/v1/escalations"),

@@ -25,6 +25,12 @@ pub fn intent_link(tenant: &str, reference: Ref) -> Markup {
     html! { a.code href=(intent_path(tenant, reference)) title=(reference) { (format!("{reference:.12}")) } }
 }
 
+pub fn account_link(visit: &Visit, tenant: &str, account: &str) -> Markup {
+    let path =
+        visit.service.account_key(tenant, account).map(|key| format!("/tenants/{tenant}/accounts/{key}"));
+    html! { a href=[path] { (account) } }
+}
+
 pub fn incident_link(id: i64) -> Markup {
     html! { a href={ "/incidents/" (id) } { "Incident " (id) } }
 }

@@ -1,6 +1,7 @@
 //! All that an operator may see and do. The API and the pages both come through here, so each check of a
 //! role, a tenant or an input is written once.
 
+mod accounts;
 mod erasure;
 mod gate;
 mod halts;

@@ -1,7 +1,8 @@
 //! Stops, expiries, orders for a sum, and `reduce_only`.
 
-use crate::support::{Market, NOW, cancel, order, with};
+use crate::support::{Market, NOW, cancel, decimal, order, with};
 use chrono::TimeDelta;
+use intent_ledger_reference_venue::engine::Rules;
 use serde_json::{Value, json};
 
 fn stop(number: u32, stop_price: &str, worst: &str) -> Value {
@@ -83,4 +84,23 @@ fn a_reduce_only_order_closes_a_position_and_never_reverses_it() {
     assert_eq!(market.send(of_other(order(5, "buy", "5", "10"))), "partial v1 2 for 20");
 
     assert_eq!(market.gist(4), "canceled reduce_only");
+}
+
+#[test]
+fn any_symbol_trades_except_under_the_rules_that_a_first_release_journal_gives() {
+    let of = |symbol: &str, order| with(order, json!({"instrument": symbol}));
+    assert_eq!(Market::new().send(of("XBTUSD", order(1, "buy", "1", "9"))), "rejected invalid_command");
+
+    for (symbol, asset) in
+        [("XBTUSD", "USDC"), ("BTC-PERP", "USDC"), ("BTC-26MAR27-C", "USDC"), ("BTC/EUR", "EUR")]
+    {
+        let mut market = Market::with(Rules {
+            fee_rate: decimal("0.5"),
+            fee_asset: Some("USDC".into()),
+            ..Rules::default()
+        });
+        market.send(of(symbol, order(1, "buy", "1", "8")));
+        market.send(of(symbol, order(2, "sell", "1", "8")));
+        assert_eq!(json!(market.record(2).fees), json!({asset: "4"}));
+    }
 }

@@ -16,7 +16,7 @@ async fn a_bad_command_is_rejected_alone() {
         with(good(4), json!({"quantity": "1e999999999"})),
         with(good(5), json!({"quantity": "-1"})),
         with(good(6), json!({"price": null})),
-        with(good(7), json!({"instrument": "BTC"})),
+        with(good(7), json!({"instrument": ""})),
         with(good(8), json!({"kind": "cancel_all"})),
         amend(9, 1, 1, json!({})),
     ];

@@ -3,7 +3,7 @@
 use super::{Rendered, Shown};
 use crate::pages::acts::Act;
 use crate::pages::form::Form;
-use crate::pages::parts::{age, heading, or_dash, table};
+use crate::pages::parts::{account_link, age, heading, or_dash, table};
 use crate::pages::visit::Visit;
 use maud::html;
 use protocol::operator::{Halt, Scope};
@@ -32,7 +32,13 @@ pub async fn render(visit: &Visit) -> Rendered {
     let row = |halt: &Halt| {
         let resume = Form::new(visit, Act::Resume, &[("scope", value(&halt.scope))]);
         html! {
-            td { strong { (halt.scope) } }
+            td { strong {
+                @if let Scope::Account { tenant, account } = &halt.scope {
+                    "account " (account_link(visit, tenant, account)) " of " (tenant)
+                } @else {
+                    (halt.scope)
+                }
+            } }
             td.number { (age(visit, halt.since)) }
             td.words { (or_dash(halt.reason.as_ref())) }
             td { @if is_ours(&halt.scope) { (resume.render("row", "Resume", resume.line("reason", "Why it is safe again", true))) } }

@@ -72,7 +72,7 @@ fn about(visit: &Visit, detail: &IntentDetail) -> Markup {
             (if intent.target.is_some() { "Its order's hold" } else { "Hold" }, hold),
             ("Reason", detail.reason.as_ref().map(|it| html! { code { (it.code) } " " span.words { (it.message) } })),
             ("Client id", detail.intent_id.as_ref().map(code)),
-            ("Account", detail.account.as_ref().map(text)),
+            ("Account", detail.account.as_ref().map(|name| parts::account_link(visit, &intent.tenant, name))),
             ("Venue", intent.venue.as_ref().map(text)),
             ("Target", intent.target.map(|target| intent_link(&intent.tenant, target))),
             ("Intake receipt", Some(time(intent.received_at))),

@@ -1,5 +1,6 @@
 //! One module for each page.
 
+mod account;
 mod actions;
 mod approvals;
 mod escalations;
@@ -21,6 +22,7 @@ pub enum Screen {
     Escalations,
     Search,
     Intent,
+    Account,
     Incidents,
     Incident,
     Approvals,
@@ -39,11 +41,12 @@ pub enum Shown {
 type Rendered = Result<Shown, Failure>;
 
 impl Screen {
-    pub const ROUTES: [(&str, Self); 11] = [
+    pub const ROUTES: [(&str, Self); 12] = [
         ("/", Self::Overview),
         ("/escalations", Self::Escalations),
         ("/search", Self::Search),
         ("/tenants/{tenant}/intents/{ref}", Self::Intent),
+        ("/tenants/{tenant}/accounts/{account}", Self::Account),
         ("/incidents", Self::Incidents),
         ("/incidents/{id}", Self::Incident),
         ("/approvals", Self::Approvals),
@@ -59,6 +62,7 @@ impl Screen {
             Self::Escalations => escalations::queue(visit).await,
             Self::Search => escalations::search(visit).await,
             Self::Intent => intent::render(visit).await,
+            Self::Account => account::render(visit).await,
             Self::Incidents => incidents::list(visit).await,
             Self::Incident => incidents::one(visit).await,
             Self::Approvals => approvals::render(visit).await,
