@@ -45,6 +45,7 @@ async fn size_and_price_are_bounded_and_a_cancel_is_not() {
             json!([field])
         );
     }
+    world.operator.put(PRICES, "").await.expect(400);
     assert_eq!(world.operator.get(PRICES).await.read::<Value>(), json!({"prices": {}}));
     world.operator.put(PRICES, json!({"GOLD-USD": 2000})).await.expect(200);
     for (order, code) in [

@@ -3,7 +3,7 @@
 use super::OperatorService;
 use domain::REFERENCE_PRICE_LIFETIME;
 use protocol::operator::{NewPrices, ReferencePrice, ReferencePrices};
-use protocol::problem::Problem;
+use protocol::problem::{Problem, ProblemCode};
 use std::collections::BTreeMap;
 use store::operator::ActionResult;
 
@@ -19,6 +19,10 @@ impl OperatorService {
     ) -> ActionResult<ReferencePrices> {
         self.actor()?;
         let tenant = self.tenant(tenant)?;
+        if prices.is_empty() {
+            let detail = r#"the body must give at least one price, such as {"BTC-USD": "64000"}"#;
+            return Err(Problem::new(ProblemCode::InvalidRequest, detail).into());
+        }
         for (market, price) in &prices {
             if !tenant.markets.contains_key(market) {
                 let market = String::from_iter(market.chars().take(64));
