@@ -226,8 +226,11 @@ impl World<'_> {
     fn some_order(&mut self, wanted: impl Fn(&Record) -> bool) -> Option<(usize, Record)> {
         for venue in 0..self.exchanges.len() {
             let exchange = &mut self.exchanges[venue];
-            exchange.engine.expire_orders(self.now + exchange.skew);
-            self.read_new_records(venue);
+            let now = self.now + exchange.skew;
+            if exchange.engine.next_expiry().is_some_and(|expiry| expiry <= now) {
+                exchange.engine.expire_orders(now);
+                self.read_new_records(venue);
+            }
         }
         let latest = self.witness.records.values().filter_map(|records| records.last());
         let order = self.dice.pick_any(&Vec::from_iter(latest.filter(|order| wanted(order))))?;

@@ -77,6 +77,15 @@ impl World<'_> {
 
     /// The venue's staff give their latest record or, if they have none, fence the intent.
     fn attest(&mut self, key: IntentKey) {
+        // A new journal applies the cancel of an order that it has never seen, and names no target. While the ledger
+        // has that order open, it takes such a record only once the order's own fate has been attested.
+        let is_applied_to_nothing = |it: &Record| it.status == RecordStatus::Applied && it.target.is_none();
+        if self.witness.latest(key).is_some_and(is_applied_to_nothing)
+            && let Some(order) = self.db.intents[&key].target_key()
+            && self.db.intents[&order].state.is_open()
+        {
+            self.attest(order);
+        }
         let proof = match self.witness.latest(key) {
             Some(latest) => {
                 let fees = self.witness.records[&key].iter().rev().find_map(|record| record.fees.clone());
