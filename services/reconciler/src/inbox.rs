@@ -2,9 +2,10 @@
 //! does not stand in front of the others (invariant 13). Each of them keeps its own order, which a timeout relies on.
 
 use bus::Hold;
-use domain::TenantId;
-use protocol::topics::{Envelope, Report};
+use domain::{IntentKey, TenantId};
+use protocol::topics::{Call, Envelope, Report};
 use runtime::FairQueue;
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 /// In records. Large transactions are cheaper for each record, and whatever arrives meanwhile waits for them.
@@ -28,6 +29,8 @@ enum Source {
 pub struct Inbox {
     reports: FairQueue<Source, (Envelope<Report>, Hold)>,
     records: usize,
+    /// The intents of which a report about the command is waiting.
+    commands: HashSet<IntentKey>,
     light_trading_at: Option<Instant>,
     took_only_light: bool,
 }
@@ -35,6 +38,12 @@ pub struct Inbox {
 impl Inbox {
     pub fn extend(&mut self, reports: Vec<Envelope<Report>>, hold: &Hold) {
         for report in reports {
+            // While a backlog of answers waits here, the sweep keeps sending a timeout for each. They would change
+            // nothing, and would fill the room that other tenants' reports need. One that is needed is repeated.
+            let is_second = command_of(&report).is_some_and(|intent| !self.commands.insert(intent));
+            if is_second && matches!(report.message, Report::NoAnswer { .. }) {
+                continue;
+            }
             let source = match &report.message {
                 Report::Feed { venue, .. } => Source::Feed(venue.clone()),
                 Report::Answer { intent, .. } | Report::NoAnswer { intent, .. } => {
@@ -71,7 +80,12 @@ impl Inbox {
         } else {
             self.take_in_turns(if is_flooded { SMALL_BATCH } else { LARGE_BATCH })
         };
-        self.records -= taken.iter().map(|(report, _)| size(report)).sum::<usize>();
+        for (report, _) in &taken {
+            self.records -= size(report);
+            if let Some(intent) = command_of(report) {
+                self.commands.remove(&intent);
+            }
+        }
         taken.into_iter().unzip()
     }
 
@@ -89,4 +103,13 @@ impl Inbox {
 
 fn size(report: &Envelope<Report>) -> usize {
     if let Report::Feed { records, .. } = &report.message { records.len().max(1) } else { 1 }
+}
+
+fn command_of(report: &Envelope<Report>) -> Option<IntentKey> {
+    match report.message {
+        Report::Answer { intent, call, .. } | Report::NoAnswer { intent, call, .. } => {
+            (call == Call::Command).then_some(intent)
+        }
+        Report::Feed { .. } => None,
+    }
 }

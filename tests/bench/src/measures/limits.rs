@@ -17,7 +17,7 @@ pub async fn limits(bench: &Bench) -> Result<()> {
     for (kind, pace, batch) in [("single", full_load(bench), None), ("batch", Pace::Clients(16), Some(100))] {
         let without = Ledger::start(bench, Setup::default()).await?;
         let with = Ledger::start(bench, Setup { every_limit: true, ..Setup::default() }).await?;
-        let mut rounds = Vec::new();
+        let mut rounds: Vec<[u64; 2]> = Vec::new();
         for _ in 0..bench.options.rounds {
             with.set_reference_price().await?;
             let mut orders = [0, 0];
@@ -29,15 +29,15 @@ pub async fn limits(bench: &Bench) -> Result<()> {
                 };
                 orders[turn] += drive(pace, Window::after(WARM_UP, TURN), job).await?.orders;
             }
-            rounds.push(orders[1] as f64 / orders[0] as f64);
+            rounds.push(orders);
         }
         tokio::try_join!(without.verify(), with.verify())?;
-        let each = Vec::from_iter(rounds.iter().map(|ratio| format!("{ratio:.2}"))).join(", ");
-        rounds.sort_by(f64::total_cmp);
-        let median = rounds[rounds.len() / 2];
+        let ratio = |[without, with]: [u64; 2]| format!("{:.2}", with as f64 / without as f64);
+        let overall = ratio([0, 1].map(|ledger| rounds.iter().map(|orders| orders[ledger]).sum()));
+        let each = Vec::from_iter(rounds.into_iter().map(ratio)).join(", ");
         bench
             .report
-            .finding("limits", format!("{kind}: {median:.2}x the throughput with none (by round: {each})"));
+            .finding("limits", format!("{kind}: {overall}x the throughput with none (by round: {each})"));
     }
     Ok(())
 }
