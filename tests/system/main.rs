@@ -9,7 +9,6 @@ mod amending;
 mod audit;
 mod bad_input;
 mod canceling;
-mod chaos;
 mod client_api;
 mod client_guide;
 mod combined_faults;

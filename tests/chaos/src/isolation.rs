@@ -3,7 +3,7 @@
 
 use crate::clients::Intent;
 use crate::stage::{PROBE_ACCOUNT, Stage};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join_all;
 use rig::Service;
 use serde::Deserialize;
@@ -32,8 +32,8 @@ pub async fn backlog_keeps_its_order_and_its_place(stage: &Stage) -> Result<bool
     }
     let mut backlog = place(stage, 0, LIMITED, BACKLOG, 0).await?;
     ensure!(backlog.len() == BACKLOG, "only {} orders of the backlog were admitted", backlog.len());
-    ensure!(goes_live(stage, 0, HEALTHY).await?, "a backlog stopped the other venue");
-    ensure!(goes_live(stage, 1, LIMITED).await?, "a backlog stopped the other tenant");
+    goes_live(stage, 0, HEALTHY).await.context("a backlog stopped the other venue")?;
+    goes_live(stage, 1, LIMITED).await.context("a backlog stopped the other tenant")?;
     let last = stage.limited_control.arrivals_of(backlog[BACKLOG - 1].reference.parse()?).await?;
     ensure!(last.commands == 0, "other orders waited for the whole backlog");
 
@@ -72,7 +72,7 @@ pub async fn refused_topic_stops_no_other(stage: &Stage) -> Result<bool> {
 async fn healthy_venue_trades(stage: &Stage) -> Result<()> {
     for _ in 0..10 {
         place(stage, 0, LIMITED, 10, 0).await?;
-        ensure!(goes_live(stage, 0, HEALTHY).await?, "trouble at one venue stopped the other");
+        goes_live(stage, 0, HEALTHY).await.context("trouble at one venue stopped the other")?;
         tokio::time::sleep(Duration::from_millis(200)).await;
     }
     Ok(())
@@ -81,11 +81,13 @@ async fn healthy_venue_trades(stage: &Stage) -> Result<()> {
 async fn orders_flow(stage: &Stage) -> Result<bool> {
     let all =
         [(0, HEALTHY), (0, LIMITED), (1, LIMITED)].map(|(tenant, market)| goes_live(stage, tenant, market));
-    Ok(try_join_all(all).await.is_ok_and(|all| !all.contains(&false)))
+    Ok(try_join_all(all).await.is_ok())
 }
 
-async fn goes_live(stage: &Stage, tenant: usize, market: &str) -> Result<bool> {
-    Ok(place(stage, tenant, market, 1, 20).await?.iter().any(|order| order.state == "VENUE_CONFIRMED_LIVE"))
+async fn goes_live(stage: &Stage, tenant: usize, market: &str) -> Result<()> {
+    let reply = submit(stage, tenant, market, 1, 20).await?.remove(0).body;
+    ensure!(reply["state"] == "VENUE_CONFIRMED_LIVE", "an order for {market} got {reply}");
+    Ok(())
 }
 
 /// Orders that rest, waiting up to `seconds` for the venue. Those that get no receipt are left out.
@@ -96,6 +98,11 @@ async fn place(
     count: usize,
     seconds: u32,
 ) -> Result<Vec<Intent>> {
+    let results = submit(stage, tenant, market, count, seconds).await?;
+    Ok(results.into_iter().filter_map(|item| serde_json::from_value(item.body).ok()).collect())
+}
+
+async fn submit(stage: &Stage, tenant: usize, market: &str, count: usize, seconds: u32) -> Result<Vec<Item>> {
     let order = |_| {
         json!({"intent_id": format!("probe-{:x}", rand::random::<u128>()), "account": PROBE_ACCOUNT,
                "instrument": market, "side": "buy", "order_type": "limit", "quantity": "1", "price": "1"})
@@ -103,6 +110,5 @@ async fn place(
     let request = stage.http.post(format!("{}/v1/intents/batch", stage.url_of(Service::Intake, 0)));
     let request = request.bearer_auth(&stage.keys[tenant]).header("prefer", format!("wait={seconds}"));
     let reply = request.json(&json!({"intents": Vec::from_iter((0..count).map(order))})).send().await?;
-    let Results { results } = reply.error_for_status()?.json().await?;
-    Ok(results.into_iter().filter_map(|item| serde_json::from_value(item.body).ok()).collect())
+    Ok(reply.error_for_status()?.json::<Results>().await?.results)
 }

@@ -1,6 +1,9 @@
 //! A short run of `scripts/chaos`, in which each kind of fault fires once.
+//!
+//! It is a test binary of its own so that it runs alone. Its clients offer a fixed rate, which in a debug build takes
+//! most of two cores, and a ledger that is starved by other tests fails the checks that an order is not held up.
 
-use crate::world::BINARY;
+const BINARY: &str = env!("CARGO_BIN_EXE_intent-ledger");
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn every_fault_once_breaks_no_promise() {
