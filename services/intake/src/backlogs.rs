@@ -1,7 +1,9 @@
 //! How long a new order would wait at a venue that has a `commands_per_second`. One that would expire there is turned
 //! away with a 429, which leaves its id free.
 //!
-//! The estimate is what the venue's leader last saved of its queue, plus what this replica has admitted since.
+//! The estimate is what the venue's leader last saved of its queue, plus what this replica has admitted since. But
+//! the leader cannot count orders that are still on their way to it, so the estimate is never less than what this
+//! replica's own recent orders amount to.
 
 use crate::{Intake, lock};
 use domain::{Action, Catalog, Kind, Request, Task, TenantId, Timestamp};
@@ -14,6 +16,8 @@ use store::{Committed, SendQueue};
 const POLL: Duration = Duration::from_millis(500);
 /// A leader saves a queue that is not empty more often than this.
 const FRESH: Duration = Duration::from_secs(2);
+/// How long an admitted order is allowed for reaching its venue's leader.
+const IN_TRANSIT: Duration = Duration::from_secs(10);
 /// The share of its rate that a venue is counted on to get.
 const ACHIEVED: f64 = 0.9;
 
@@ -59,9 +63,8 @@ pub async fn follow(intake: Arc<Intake>) {
                 backoff.succeeded();
                 saved.retain(|_, queue| queue.as_of + FRESH > now);
                 let state = &mut *lock(&intake.backlogs.0);
-                for (venue, admitted) in &mut state.admitted {
-                    let counted_until = saved.get(venue).map_or(now - FRESH, |queue| queue.as_of);
-                    admitted.retain(|admitted| admitted.at > counted_until);
+                for admitted in state.admitted.values_mut() {
+                    admitted.retain(|admitted| admitted.at + IN_TRANSIT > now);
                 }
                 (state.clock, state.saved) = (Some((now, Instant::now())), saved);
             }
@@ -116,24 +119,38 @@ impl State {
             let lines = orders.chain([(Line::Cancels, queue.cancels)]);
             lines.map(|(line, commands)| Admitted { at: queue.as_of, line, commands })
         });
-        let since = self.admitted.get(venue).into_iter().flatten().copied();
+        let own = self.admitted.get(venue).into_iter().flatten().copied();
+        let since = own.clone().filter(|admitted| saved.is_none_or(|queue| admitted.at > queue.as_of));
+        let pause = saved.map_or(Duration::ZERO, |queue| queue.pause);
 
+        let by_leader = Estimate::of(in_queue.chain(since), per_second, pause, now);
+        let by_own_count = Estimate::of(own, per_second, pause, now);
+        if by_own_count.total > by_leader.total { by_own_count } else { by_leader }
+    }
+}
+
+impl Estimate {
+    /// What is left of these commands by `now`.
+    fn of(
+        admitted: impl Iterator<Item = Admitted>,
+        per_second: f64,
+        pause: Duration,
+        now: Timestamp,
+    ) -> Self {
         let (mut commands, mut total, mut as_of) = (HashMap::<_, f64>::new(), 0.0, Timestamp::UNIX_EPOCH);
         let drained = |total: f64, from: Timestamp, to: Timestamp| {
             (total - per_second * (to - from).as_seconds_f64().max(0.0)).max(0.0)
         };
-        for Admitted { at, line, commands: count } in in_queue.chain(since) {
+        for Admitted { at, line, commands: count } in admitted {
             *commands.entry(line).or_default() += f64::from(count);
             (total, as_of) = (drained(total, as_of, at) + f64::from(count), at);
         }
         let total = drained(total, as_of, now);
         let share_left = total / commands.values().sum::<f64>().max(1.0);
         commands.values_mut().for_each(|count| *count *= share_left);
-        Estimate { per_second, pause: saved.map_or(Duration::ZERO, |it| it.pause), total, commands }
+        Self { per_second, pause, total, commands }
     }
-}
 
-impl Estimate {
     /// Adds an order, unless it would wait longer than `seconds`. Every cancel goes ahead of it. But tenants take
     /// turns, so no other tenant gets more orders out ahead of it than its own tenant does, plus one.
     fn try_add(&mut self, tenant: TenantId, seconds: f64) -> bool {

@@ -13,6 +13,9 @@ const LARGE_BATCH: usize = 2_000;
 /// So while more than [`FLOOD`] records wait and some tenant is trading lightly, transactions are small. Every
 /// second one then has only the answers of such tenants.
 const SMALL_BATCH: usize = 50;
+/// Small transactions record less in a second. Clients wait for answers, so when those fall behind, a transaction
+/// grows to this share of them.
+const SHARE_OF_ANSWERS: usize = 4;
 const FLOOD: usize = 500;
 /// A tenant trades lightly if, within this time, it has had some answers waiting but fewer than this.
 const LIGHTLY: (Duration, usize) = (Duration::from_secs(1), 10);
@@ -29,8 +32,8 @@ enum Source {
 pub struct Inbox {
     reports: FairQueue<Source, (Envelope<Report>, Hold)>,
     records: usize,
-    /// The intents of which a report about the command is waiting.
-    commands: HashSet<IntentKey>,
+    /// The calls of which a report is waiting.
+    calls: HashSet<(IntentKey, Call)>,
     light_trading_at: Option<Instant>,
     took_only_light: bool,
 }
@@ -38,10 +41,7 @@ pub struct Inbox {
 impl Inbox {
     pub fn extend(&mut self, reports: Vec<Envelope<Report>>, hold: &Hold) {
         for report in reports {
-            // While a backlog of answers waits here, the sweep keeps sending a timeout for each. They would change
-            // nothing, and would fill the room that other tenants' reports need. One that is needed is repeated.
-            let is_second = command_of(&report).is_some_and(|intent| !self.commands.insert(intent));
-            if is_second && matches!(report.message, Report::NoAnswer { .. }) {
+            if self.is_redundant(&report.message) {
                 continue;
             }
             let source = match &report.message {
@@ -52,6 +52,19 @@ impl Inbox {
             };
             self.records += size(&report);
             self.reports.push(source, (report, hold.clone()));
+        }
+    }
+
+    /// While reports wait here, the sweep keeps sending timeouts and having the venue asked. What comes of that would
+    /// add to the very backlog that causes it. Whatever is still needed after the first report is repeated.
+    fn is_redundant(&mut self, report: &Report) -> bool {
+        match *report {
+            Report::Answer { intent, call, .. } => {
+                !self.calls.insert((intent, call)) && call != Call::Command
+            }
+            Report::NoAnswer { intent, call: call @ Call::Command, .. } => !self.calls.insert((intent, call)),
+            Report::NoAnswer { intent, call, .. } => self.calls.contains(&(intent, call)),
+            Report::Feed { .. } => false,
         }
     }
 
@@ -77,13 +90,17 @@ impl Inbox {
 
         let taken = if self.took_only_light {
             self.reports.drain_where(is_light)
+        } else if is_flooded {
+            self.take_in_turns((self.calls.len() / SHARE_OF_ANSWERS).clamp(SMALL_BATCH, LARGE_BATCH))
         } else {
-            self.take_in_turns(if is_flooded { SMALL_BATCH } else { LARGE_BATCH })
+            self.take_in_turns(LARGE_BATCH)
         };
         for (report, _) in &taken {
             self.records -= size(report);
-            if let Some(intent) = command_of(report) {
-                self.commands.remove(&intent);
+            if let Report::Answer { intent, call, .. } | Report::NoAnswer { intent, call, .. } =
+                report.message
+            {
+                self.calls.remove(&(intent, call));
             }
         }
         taken.into_iter().unzip()
@@ -103,13 +120,4 @@ impl Inbox {
 
 fn size(report: &Envelope<Report>) -> usize {
     if let Report::Feed { records, .. } = &report.message { records.len().max(1) } else { 1 }
-}
-
-fn command_of(report: &Envelope<Report>) -> Option<IntentKey> {
-    match report.message {
-        Report::Answer { intent, call, .. } | Report::NoAnswer { intent, call, .. } => {
-            (call == Call::Command).then_some(intent)
-        }
-        Report::Feed { .. } => None,
-    }
 }

@@ -7,6 +7,8 @@ use domain::report::{RecentRecords, ReportBatch};
 use domain::{DbState, Incident, IntentKey, Signal};
 use protocol::topics::{Envelope, Report, Topic};
 use runtime::{Backoff, Shutdown, trace};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use store::{Committed, Store};
 
 /// In messages. One of them can be a part of the feed, with many records.
@@ -29,7 +31,7 @@ pub async fn run(store: &Store, bus: &Bus, shutdown: &Shutdown) {
         }
         let (mut batch, holds) = inbox.take();
         let _hops = trace::consume(&Topic::Reports, &mut batch);
-        while let Err(error) = recorder.record(&batch).await {
+        while let Err(error) = recorder.record(&mut batch).await {
             if shutdown.is_cancelled() {
                 break 'consuming;
             }
@@ -53,7 +55,11 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    async fn record(&mut self, reports: &[Envelope<Report>]) -> store::Result<()> {
+    async fn record(&mut self, reports: &mut Vec<Envelope<Report>>) -> store::Result<()> {
+        self.leave_out_recorded_feed(reports).await;
+        if reports.is_empty() {
+            return Ok(());
+        }
         match self.store.record(|db| read(reports, db, &mut self.recent)).await {
             Ok(committed) => {
                 // A record that was left out must not be taken for a repeat when it comes again.
@@ -65,6 +71,30 @@ impl Recorder<'_> {
             }
             Err(error) if error.is_caused_by_data() => self.record_one_by_one(reports).await,
             Err(error) => Err(error),
+        }
+    }
+
+    /// An adapter cannot tell a lost part of a feed from a late one, so it repeats the feed whenever this service is
+    /// behind. Booking the repeats would leave it further behind each time.
+    async fn leave_out_recorded_feed(&self, reports: &mut Vec<Envelope<Report>>) {
+        let (catalog, mut positions) = (self.store.catalog(), HashMap::new());
+        for report in &*reports {
+            if let Report::Feed { venue, journal_id, to, .. } = &report.message
+                && self.recent.has_seen_feed(venue, *to)
+                && let Some(journal) = catalog.venue(venue).and_then(|venue| venue.journal_named(journal_id))
+                && let Entry::Vacant(place) = positions.entry((venue.clone(), journal_id.clone()))
+                && let Ok(position) = self.store.feed_position(venue, journal).await
+            {
+                place.insert(position);
+            }
+        }
+        if !positions.is_empty() {
+            reports.retain(|report| match &report.message {
+                Report::Feed { venue, journal_id, to, .. } => {
+                    positions.get(&(venue.clone(), journal_id.clone())).is_none_or(|recorded| to > recorded)
+                }
+                _ => true,
+            });
         }
     }
 

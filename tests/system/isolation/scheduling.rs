@@ -152,6 +152,20 @@ async fn an_order_that_would_expire_in_the_queue_gets_a_429_and_other_tenants_do
 }
 
 #[tokio::test]
+async fn orders_that_have_not_reached_the_adapter_count_towards_its_queue() {
+    let world = World::with(|setup| setup.file.commands_per_second = Some(5)).await;
+    world.acme.place_many(200, &patient_order()).await.last().unwrap().reaches(State::Dispatching).await;
+    world.stop(Service::Dispatcher).await;
+
+    world.acme.place_many(300, &patient_order()).await;
+    let saved_since =
+        "SELECT count(*) FROM send_queue WHERE as_of > (SELECT max(received_at) FROM intent) + interval '1s'";
+    until("the leader has saved a queue without them", async || world.count(saved_since).await == 1).await;
+
+    world.acme.submit(with(buy("1", "1"), json!({"not_after": seconds_from_now(50)}))).await.expect(429);
+}
+
+#[tokio::test]
 async fn a_steady_flow_of_cancels_does_not_starve_orders_at_a_slow_venue() {
     let world = World::start().await;
     let resting = world.acme.place_many(200, &patient_order()).await;

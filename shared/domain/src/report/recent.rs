@@ -41,6 +41,11 @@ impl RecentRecords {
         self.uncommitted.clear();
     }
 
+    /// Whether this part of a feed has come before.
+    pub fn has_seen_feed(&self, venue: &str, to: FeedPosition) -> bool {
+        self.feeds_read_to.get(venue) >= Some(&to)
+    }
+
     /// A feed that is read again may mean that a dump was restored into the same process, which has then forgotten.
     pub(super) fn note_feed(&mut self, venue: &str, from: FeedPosition, to: FeedPosition) {
         if self.feeds_read_to.insert(venue.into(), to) > Some(from) {
