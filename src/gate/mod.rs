@@ -51,6 +51,9 @@ struct Drills {
     /// Give the scratch ledger topics on this Kafka, in place of a broker inside the gate
     #[arg(long, value_name = "HOST:PORT")]
     kafka: Option<String>,
+    /// Give up on the drills after this many seconds
+    #[arg(long, env = "INTENT_LEDGER_GATE_SECONDS", default_value = "100", value_name = "N")]
+    seconds: u16,
     #[command(flatten)]
     test: TestSettings,
 }
@@ -100,6 +103,7 @@ impl Drills {
             market: market.clone(),
             kafka: self.kafka,
             only: self.only,
+            time_limit: std::time::Duration::from_secs(self.seconds.into()),
         };
         let cannot_write = || format!("cannot write {}", self.report.display());
         let mut evidence = std::fs::File::create(&self.report).with_context(cannot_write)?;

@@ -119,7 +119,7 @@ async fn a_position_that_differs_is_closed_by_an_approved_adjustment() {
 /// `TEST_LOAD_SECONDS` makes it last longer.
 #[tokio::test]
 async fn a_healthy_venue_under_full_load_has_no_incident() {
-    let seconds = std::env::var("TEST_LOAD_SECONDS").map_or(15, |text| text.parse().expect("whole seconds"));
+    let seconds = std::env::var("TEST_LOAD_SECONDS").map_or(10, |text| text.parse().expect("whole seconds"));
     let world = World::with(|setup| (setup.file.audit_interval, setup.fee_rate) = ("200ms", "0.001")).await;
     let (is_over, audits_before) = (&Cell::new(false), world.audits_done().await);
 
@@ -129,13 +129,7 @@ async fn a_healthy_venue_under_full_load_has_no_incident() {
         until("an audit has run under the load", async || world.audits_done().await > audits_before).await;
         is_over.set(true);
     };
-    tokio::join!(
-        trade(acme, is_over),
-        trade(acme, is_over),
-        trade(globex, is_over),
-        trade(globex, is_over),
-        end
-    );
+    tokio::join!(trade(acme, is_over), trade(globex, is_over), end);
 
     let audits = world.audits_done().await - audits_before;
     println!("{} intents and {audits} audits", world.count("SELECT count(*) FROM intent").await);

@@ -148,6 +148,7 @@ async fn cancel_all_stops_what_is_unsent_and_replaces_a_lost_cancel() {
     world.ledger.start().await.unwrap();
     cancel_all.reaches(State::VenueConfirmedApplied).await;
     assert_eq!(resting.now().await.state, State::VenueConfirmedCanceled);
+    world.settles().await;
     assert_eq!(world.count("SELECT count(*) FROM intent WHERE state = 'NOT_ACCEPTED_FENCED'").await, 1);
     world.finish().await;
 }

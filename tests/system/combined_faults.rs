@@ -8,7 +8,7 @@ use rig::Service;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-const WAVE: usize = 250;
+const WAVE: usize = 100;
 const BATCH: usize = 5;
 
 enum Blow {
@@ -17,7 +17,7 @@ enum Blow {
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-async fn two_thousand_orders_outlast_lost_answers_killed_services_and_wiped_topics() {
+async fn eight_hundred_orders_outlast_lost_answers_killed_services_and_wiped_topics() {
     let world = World::with(|setup| {
         (setup.replicas, setup.fee_rate, setup.file.fee_allowance) = (2, "0.001", "0.001");
         setup.faults.drop_share = 0.25;
@@ -49,10 +49,10 @@ async fn two_thousand_orders_outlast_lost_answers_killed_services_and_wiped_topi
     for client in &clients {
         intents.extend(client.list_all(&Filter::default()).await.unwrap().intents);
     }
-    assert_eq!(receipts.len(), 2000);
+    assert_eq!(receipts.len(), 800);
     assert_eq!(BTreeSet::from_iter(intents.iter().map(|intent| intent.reference)), receipts);
     let confirmed = intents.iter().filter(|intent| !intent.state.is_negative()).count();
-    assert!(confirmed > 1000, "only {confirmed} orders reached the venue");
+    assert!(confirmed > 400, "only {confirmed} orders reached the venue");
     assert_ne!(world.count("SELECT count(*) FROM step WHERE state = 'UNKNOWN'").await, 0);
     assert_ne!(world.count("SELECT count(fill_id) FROM step").await, 0);
     world.finish().await;

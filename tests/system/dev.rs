@@ -26,7 +26,8 @@ impl Home {
     pub fn command(&self) -> Command {
         let mut command = Command::new(BINARY);
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.0.path());
-        command.current_dir(self.0.path());
+        // The gate shares the machine with other tests.
+        command.current_dir(self.0.path()).env("INTENT_LEDGER_GATE_SECONDS", "400");
         command
     }
 

@@ -1,6 +1,6 @@
 //! Each dependency goes away and comes back, and no service is restarted for it.
 
-use crate::world::{World, buy, new_id, until, with};
+use crate::world::{World, buy, new_id, patient, until, with};
 use domain::State;
 use rig::Service;
 use serde_json::json;
@@ -11,7 +11,7 @@ async fn receipts_are_durable_while_kafka_is_down() {
     world.acme.rest(buy("1", "60000")).await;
     world.kafka_link().cut();
 
-    let order = world.acme.place(buy("1", "60000")).await;
+    let order = world.acme.place(patient(buy("1", "60000"))).await;
     world.ledger.replica(Service::Intake, 0).restart().await.unwrap();
     assert_eq!(order.submit_again().await.expect_replay().state, State::Received);
     world.kafka_link().heal();
@@ -22,12 +22,12 @@ async fn receipts_are_durable_while_kafka_is_down() {
 
 #[tokio::test]
 async fn orders_wait_unsent_while_the_venue_is_down() {
-    let world = World::start().await;
+    let world = World::with(|setup| setup.file.answer_timeout = "30s").await;
     world.venue.process.kill();
     let links_up = "SELECT count(link_up_since) FROM venue";
     until("the link is seen to be down", async || world.count(links_up).await == 0).await;
 
-    let order = world.acme.place(buy("1", "60000")).await;
+    let order = world.acme.place(patient(buy("1", "60000"))).await;
     order.reaches(State::Dispatching).await;
     world.acme.has("USD", "1000000", "60000").await;
     world.venue.process.start().await.unwrap();
@@ -150,9 +150,15 @@ async fn an_adapter_that_wakes_with_an_old_permit_meets_the_fence() {
     permit.let_through().await;
     standby.start().await.unwrap();
     order.reaches(State::NotAcceptedFenced).await;
+    let logged = sleeper.log().len();
     sleeper.thaw().unwrap();
 
-    world.venue.receives(&order).await;
+    // After a long pause it may give up on the commit's reply, and so on the permit.
+    until("the old permit is spent or lost", async || {
+        world.venue.arrivals_of(&order).await.commands > 0
+            || sleeper.log()[logged..].contains("take send permits")
+    })
+    .await;
     assert_eq!(world.venue.arrivals_of(&order).await.orders, 0);
     world.acme.has("USD", "1000000", "0").await;
     world.finish().await;

@@ -1,6 +1,8 @@
 //! An order's way to the venue and back.
 
-use crate::world::{TenantFile, World, buy, decimal, eventually, seconds_from_now, sell, until, with};
+use crate::world::{
+    TenantFile, World, buy, decimal, eventually, patient, seconds_from_now, sell, until, with,
+};
 use client::{Outcome, Request, Side};
 use domain::{Basis, Ref, State, Timestamp};
 use futures_util::future::join_all;
@@ -109,7 +111,7 @@ async fn may_be_overtaken(world: &World) -> impl Fn(Ref, Ref) -> bool + use<> {
 async fn a_command_with_a_stale_epoch_is_dropped_and_counted() {
     let world = World::start().await;
     world.stop(Service::VenueAdapter).await;
-    let order = world.acme.place(buy("1", "60000")).await;
+    let order = world.acme.place(patient(buy("1", "60000"))).await;
     order.reaches(State::Dispatching).await;
     until("its command is in Kafka", async || world.count("SELECT count(*) FROM outbox").await == 0).await;
 

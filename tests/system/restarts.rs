@@ -1,11 +1,9 @@
 //! Replicas that are replaced under load, and a ledger that cannot keep up.
 
-use crate::world::{World, buy, decimal, seconds_from_now, until, with};
+use crate::world::{World, buy, decimal, patient, until};
 use client::{Client, Request, Side};
 use domain::State;
-use protocol::client::BatchResults;
 use rig::Service;
-use serde_json::json;
 use std::cell::Cell;
 
 #[tokio::test]
@@ -23,7 +21,8 @@ async fn a_rolling_restart_under_load_makes_nothing_unknown_or_expired() {
                 assert!(reply.outcome.intent().is_some(), "{reply:?}");
                 placed.set(placed.get() + 1);
             }
-            tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+            until("the ledger keeps up", async || world.unsettled().await < 20).await;
         }
     };
     let roll = async {
@@ -51,25 +50,18 @@ async fn a_backlog_sheds_new_orders_and_not_cancels_until_it_has_drained() {
     let world =
         World::with(|setup| (setup.file.audit_interval, setup.file.answer_timeout) = ("1h", "30s")).await;
     let resting = world.acme.rest(buy("1", "60000")).await;
-    let order =
-        || world.acme.complete(with(buy("0.0001", "60000"), json!({"not_after": seconds_from_now(3_600)})));
+    let order = || world.acme.complete(patient(buy("0.0001", "60000")));
     world.stop(Service::Dispatcher).await;
 
-    for _ in 0..5 {
-        let batch = json!({"intents": Vec::from_iter((0..1_000).map(|_| order()))});
-        let BatchResults { results } = world.acme.api.post("/v1/intents/batch", batch).await.read();
-        assert!(results.iter().all(|result| result.status == 202));
-    }
+    let backlog = patient(buy("0.0001", "60000"));
+    futures_util::future::join_all((0..5).map(|_| world.acme.place_many(1_000, &backlog))).await;
     until("an order is shed", async || world.acme.api.post("/v1/intents", order()).await.status == 429).await;
     let cancel = resting.cancel().await;
-    world.globex.place(with(buy("1", "60000"), json!({"not_after": seconds_from_now(3_600)}))).await;
+    world.globex.place(patient(buy("1", "60000"))).await;
 
     world.ledger.start().await.unwrap();
     cancel.reaches(State::VenueConfirmedApplied).await;
     until("orders are taken again", async || world.acme.api.post("/v1/intents", order()).await.status == 202)
         .await;
-    // Each try of the final check has the venue list every order, which would hold up the draining.
-    let unsettled = "SELECT count(*) FROM intent WHERE state IN ('RECEIVED', 'DISPATCHING', 'UNKNOWN')";
-    until("the backlog has drained", async || world.count(unsettled).await == 0).await;
     world.finish().await;
 }

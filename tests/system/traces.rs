@@ -1,7 +1,7 @@
 //! One trace for each order, across processes, as an OTLP collector receives it.
 
 use crate::connections::servers::{Certificates, https_before};
-use crate::world::{Reply, World, buy, eventually, until};
+use crate::world::{Reply, World, buy, eventually, patient, until};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::State as Shared;
@@ -116,7 +116,7 @@ async fn an_order_that_shares_its_batches_has_one_connected_trace() {
     let collector = Collector::start().await;
     let world = collector.world().await;
     let trace = "4bf92f3577b34da6a3ce929d0e0e4736";
-    let orders: Vec<_> = (0..20).map(|_| world.acme.complete(buy("0.01", "60000"))).collect();
+    let orders: Vec<_> = (0..20).map(|_| world.acme.complete(patient(buy("0.01", "60000")))).collect();
 
     // With the relay away, the traced order waits among the others, and travels in their batches.
     world.stop(rig::Service::Relay).await;

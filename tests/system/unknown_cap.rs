@@ -1,6 +1,6 @@
 //! The cap on a tenant's UNKNOWN intents.
 
-use crate::world::{TenantFile, World, buy};
+use crate::world::{TenantFile, World, buy, patient};
 use domain::State;
 use rig::Service;
 use serde_json::json;
@@ -33,7 +33,7 @@ async fn at_the_cap_a_queued_order_gets_no_permit() {
     world.venue.accept_then_go_silent().await;
     world.acme.place(buy("1", "60000")).await.reaches(State::Unknown).await;
     world.stop(Service::VenueAdapter).await;
-    let queued = world.acme.place(buy("1", "60000")).await;
+    let queued = world.acme.place(patient(buy("1", "60000"))).await;
 
     world.apply(&TenantFile { max_unknown: 1, ..TenantFile::default() }).await;
     world.ledger.start().await.unwrap();

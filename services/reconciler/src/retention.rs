@@ -6,6 +6,8 @@ use store::{Clock, Store};
 use tokio::time::{Instant, sleep};
 
 const CHECK: Duration = Duration::from_secs(2);
+/// A check that took long may only have been stalled.
+const LONGEST_REST: Duration = Duration::from_secs(30);
 
 pub async fn run(store: &Store) {
     let mut backoff = runtime::Backoff::new("expire old details");
@@ -16,7 +18,7 @@ pub async fn run(store: &Store) {
             Ok(true) => sleep(started.elapsed()).await,
             Ok(false) => {
                 backoff.succeeded();
-                sleep(CHECK.max(50 * started.elapsed())).await;
+                sleep((50 * started.elapsed()).clamp(CHECK, LONGEST_REST)).await;
             }
             Err(error) => backoff.failed(&error).await,
         }

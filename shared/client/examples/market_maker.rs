@@ -28,6 +28,8 @@ pub struct Bot {
     pub tag: String,
     pub middle: Decimal,
     pub quantity: Decimal,
+    /// How long its quotes outlive it.
+    pub switch_seconds: u64,
 }
 
 impl Bot {
@@ -41,7 +43,7 @@ impl Bot {
         let mut events = self.client.events(Some(&self.account), None).await?;
         loop {
             // The switch comes first, so that no quote is ever out without it.
-            self.client.cancel_all_after(&self.account, Some(&self.tag), SWITCH_SECONDS).await?;
+            self.client.cancel_all_after(&self.account, Some(&self.tag), self.switch_seconds).await?;
             self.replace_missing_quotes(market).await?;
 
             let an_order_closes = async {
@@ -98,5 +100,15 @@ async fn main() -> Result<()> {
         Vec::from_iter(std::env::args().skip(1)).try_into().map_err(|_| "give ACCOUNT MARKET PRICE")?;
     let client = Client::new(&setting("INTENT_LEDGER_URL")?, &setting("INTENT_LEDGER_API_KEY")?)?;
     let (middle, quantity) = (middle.parse()?, "0.01".parse()?);
-    Bot { client, account, market, tag: "market-maker".into(), middle, quantity }.run().await
+    Bot {
+        client,
+        account,
+        market,
+        tag: "market-maker".into(),
+        middle,
+        quantity,
+        switch_seconds: SWITCH_SECONDS,
+    }
+    .run()
+    .await
 }

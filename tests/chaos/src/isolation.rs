@@ -11,8 +11,8 @@ use serde_json::json;
 use std::collections::HashSet;
 use std::time::Duration;
 
-/// Eight seconds' worth, so that their messages are repeated while they wait.
-const BACKLOG: usize = 800;
+/// Fifteen seconds' worth, so that their messages are repeated while they wait, and other orders have time to pass.
+const BACKLOG: usize = 1_500;
 const HEALTHY: &str = "BTC-USD";
 const LIMITED: &str = "ETH-USD";
 

@@ -20,7 +20,8 @@ async fn listed(tenant: &Tenant, query: &str) -> Vec<String> {
 
 #[tokio::test]
 async fn listings_filter_by_account_and_state_and_page_without_gaps() {
-    let world = World::start().await;
+    // Otherwise the ledger would add a cancel of its own to the listings.
+    let world = World::with(|setup| setup.file.escalate_after = "1h").await;
     let (acme, other) = (&world.acme, &world.acme.for_account("a&b c"));
     world.fund(other, "USD", "100000").await;
     let named = |id: &str, price| with(buy("0.1", price), json!({"intent_id": id}));

@@ -25,6 +25,9 @@ async fn halts_keys_and_orders_work_while_a_tenant_file_is_being_applied() {
         BEGIN PERFORM pg_advisory_xact_lock_shared(7, 7); RETURN NULL; END $$;
         CREATE TRIGGER held AFTER INSERT ON market FOR EACH ROW WHEN (NEW.instrument = 'LAST-USD')
           EXECUTE FUNCTION wait_for_the_test();
+        CREATE FUNCTION lift_the_time_limit() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN PERFORM set_config('statement_timeout', '0', true); RETURN NULL; END $$;
+        CREATE TRIGGER patient AFTER INSERT ON tenant EXECUTE FUNCTION lift_the_time_limit();
         SELECT pg_advisory_lock(7, 7)";
     raw_sql(stop_at_last_market).execute(&mut psql).await.unwrap();
     appendix += "[tenants.t9.markets.LAST-USD]\nvenue = 'sandbox'\ntick = 1\nlot = 1\n";

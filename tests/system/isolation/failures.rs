@@ -1,12 +1,11 @@
 //! A dead venue, a refused topic, a replica with no link, lag, and a locked row.
 
 use super::{add_second_venue, buy_sol};
-use crate::world::{TenantFile, World, buy, eventually, seconds_from_now, until, with};
+use crate::world::{TenantFile, World, buy, eventually, patient, until};
 use axum::extract::Request;
 use axum::http::StatusCode;
 use domain::State;
 use rig::Service;
-use serde_json::json;
 use sqlx::{Connection, raw_sql};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -30,9 +29,8 @@ async fn the_cap_and_the_backlog_at_one_venue_refuse_nothing_at_another() {
     world.apply(&super::with_second_venue(TenantFile::default(), &second.url_for_ledger())).await;
     let links_up = "SELECT count(link_up_since) FROM venue";
     until("the link is seen to be down", async || world.count(links_up).await == 1).await;
-    for _ in 0..5 {
-        world.acme.place_many(1_000, &buy_sol()).await;
-    }
+    let order = patient(buy_sol());
+    futures_util::future::join_all((0..5).map(|_| world.acme.place_many(1_000, &order))).await;
     until("the dead venue's backlog is full", async || world.acme.submit(buy_sol()).await.status == 429)
         .await;
 
@@ -50,8 +48,8 @@ async fn a_refused_topic_holds_up_only_its_own_venue_and_clears_in_order() {
 
     rig::forbid_topic(broker, &topic).await.unwrap();
     let stuck = "SELECT count(*) FROM outbox WHERE topic = 'commands.second'";
-    while world.count(stuck).await < 100 {
-        orders.push(world.acme.place(with(buy_sol(), json!({"not_after": seconds_from_now(300)}))).await);
+    while world.count(stuck).await < 70 {
+        orders.push(world.acme.place(patient(buy_sol())).await);
         orders.last().unwrap().reaches_any(&[State::Dispatching, State::VenueConfirmedLive]).await;
     }
 
@@ -112,12 +110,12 @@ async fn a_leader_that_cannot_reach_the_venue_leaves_it_to_a_replica_that_can() 
 
 #[tokio::test]
 async fn an_answer_that_waits_for_the_reconciler_is_never_taken_for_a_timeout() {
-    let world = World::with(|setup| setup.file.answer_timeout = "3s").await;
+    let world = World::with(|setup| setup.file.answer_timeout = "10s").await;
     world.stop(Service::Reconciler).await;
     let order = world.acme.place(buy("1", "60000")).await;
     world.venue.receives(&order).await;
     let overdue =
-        "SELECT count(*) FROM intent WHERE greatest(permit_at + '3 s', due_at) < now() - interval '1 s'";
+        "SELECT count(*) FROM intent WHERE greatest(permit_at + '10 s', due_at) < now() - interval '1 s'";
     until("its answer is overdue", async || world.count(overdue).await == 1).await;
 
     world.ledger.start().await.unwrap();

@@ -1,6 +1,6 @@
 //! Fundings, tokens, halts and the state gauges.
 
-use super::{alice, command, escalate, status_of, token, with_token, world_without_fences};
+use super::{alice, command, escalate, status_of, token, with_token};
 use crate::world::{World, buy, eventually, with};
 use client::operator::{ActionFilter, Funded, Verb};
 use domain::State;
@@ -86,7 +86,9 @@ async fn halts_stop_orders_but_not_cancels_and_stay_on_the_record() {
 
 #[tokio::test]
 async fn state_gauges_stay_true_without_the_reconciler_and_are_absent_without_postgres() {
-    let mut world = world_without_fences().await;
+    // After its answer timeout the ledger would issue the cancel again.
+    let mut world =
+        World::with(|setup| (setup.faults.no_fence, setup.file.answer_timeout) = (true, "1h")).await;
     escalate(&world, &world.acme, buy("1", "60000")).await;
     let resting = world.acme.rest(buy("1", "50000")).await;
     escalate(&world, &world.acme, resting.amendment(1, json!({"price": "55000"}))).await;

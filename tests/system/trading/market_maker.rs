@@ -11,7 +11,7 @@ use domain::State;
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
-fn start_bot(client: &Tenant, tag: &str, middle: &str) -> JoinHandle<()> {
+fn start_bot(client: &Tenant, tag: &str, middle: &str, switch_seconds: u64) -> JoinHandle<()> {
     let (account, market, tag) = (client.account.clone(), "BTC-USD".into(), tag.into());
     let bot = example::Bot {
         client: client.sdk(),
@@ -20,6 +20,7 @@ fn start_bot(client: &Tenant, tag: &str, middle: &str) -> JoinHandle<()> {
         tag,
         middle: decimal(middle),
         quantity: decimal("0.01"),
+        switch_seconds,
     };
     tokio::spawn(async { bot.run().await.unwrap() })
 }
@@ -43,12 +44,13 @@ async fn a_killed_bots_quotes_are_canceled_and_those_of_another_on_its_account_a
     let home = Home::new();
     let dev = home.dev(&[]);
     let acme = acme(&home.start(&dev).await);
-    let (killed, survivor) = (start_bot(&acme, "first", "63996"), start_bot(&acme, "second", "63995"));
+    home.run("fund acme taker 1 BTC");
+    let (killed, survivor) =
+        (start_bot(&acme, "first", "63996", 15), start_bot(&acme, "second", "63995", 600));
     quotes_become(&acme, "first", &["63994", "63998"]).await;
     quotes_become(&acme, "second", &["63993", "63997"]).await;
 
     let taker = acme.for_account("taker");
-    home.run("fund acme taker 1 BTC");
     taker
         .place(with(sell("0.01", "63994"), json!({"time_in_force": "ioc"})))
         .await

@@ -20,7 +20,7 @@ pub use api::{Api, Reply};
 pub use database::start_new as new_postgres;
 pub use kafka::{Kafka, client_config};
 pub use setup::{Setup, TenantFile};
-pub use tenant::{Submitted, Tenant, buy, decimal, new_id, seconds_from_now, sell, with};
+pub use tenant::{Submitted, Tenant, buy, decimal, new_id, patient, seconds_from_now, sell, with};
 pub use venue::Venue;
 pub use wait::{eventually, until};
 

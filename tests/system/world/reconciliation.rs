@@ -1,5 +1,6 @@
 //! The check that ends a test. What the ledger should show is worked out from the venue's orders alone.
 
+use super::until;
 use super::{World, decimal, eventually};
 use domain::{Decimal, IncidentKind, Record, Side};
 use std::collections::{BTreeMap, BTreeSet};
@@ -53,7 +54,17 @@ impl World {
 
     /// Waits until nothing is unsettled, each order is as the venue has it, and the money is exact.
     pub async fn settles(&self) {
+        // Each comparison has the venue list every order, which would hold up a backlog.
+        let mut left = self.unsettled().await;
+        while left > 20 {
+            until("the backlog shrinks", async || self.unsettled().await < left).await;
+            left = self.unsettled().await;
+        }
         eventually(async || self.compare_with_venue().await).await;
+    }
+
+    pub async fn unsettled(&self) -> i64 {
+        self.count("SELECT count(*) FROM intent WHERE state IN ('RECEIVED', 'DISPATCHING', 'UNKNOWN')").await
     }
 
     pub async fn compare_with_venue(&self) -> Result<(), String> {

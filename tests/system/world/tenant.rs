@@ -1,10 +1,12 @@
 //! A trading client, and the intents that it has submitted.
 
+use super::wait::TIMEOUT;
 use super::{Api, Reply, eventually};
 use domain::{Basis, Decimal, Ref, State, Step, Timestamp};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use protocol::client::{Balance, Balances, History, Intent};
 use serde_json::{Value, json};
+use std::time::Instant;
 
 pub fn new_id() -> String {
     format!("id-{:032x}", rand::random::<u128>())
@@ -12,6 +14,11 @@ pub fn new_id() -> String {
 
 pub fn decimal(text: &str) -> Decimal {
     text.parse().unwrap()
+}
+
+/// The order with a deadline that no outage or backlog in a test outlasts.
+pub fn patient(order: Value) -> Value {
+    with(order, json!({"not_after": seconds_from_now(600)}))
 }
 
 /// A limit order for BTC-USD. [`Tenant::complete`] gives it an id and an account.
@@ -209,13 +216,19 @@ impl Submitted {
     }
 
     async fn comes_to(&self, what: &str, is_there: impl Fn(&Intent) -> bool) -> Intent {
+        let started = Instant::now();
         eventually(async || {
             let reply = self.tenant.get(&self.id).await;
             if let Some(intent) = (reply.status == 200).then(|| reply.read()).filter(&is_there) {
                 return Ok(intent);
             }
-            let history = self.tenant.api.get(&format!("{}/history", path_of(&self.id))).await;
-            Err(format!("for {what}\n{}\n{}", reply.text, history.text.replace("},{", "},\n{")))
+            let mut complaint = format!("for {what}\n{}", reply.text);
+            // Only the last complaint is shown, and each read takes time from the ledger.
+            if started.elapsed() > TIMEOUT / 2 {
+                let history = self.tenant.api.get(&format!("{}/history", path_of(&self.id))).await;
+                complaint += &format!("\n{}", history.text.replace("},{", "},\n{"));
+            }
+            Err(complaint)
         })
         .await
     }

@@ -14,8 +14,6 @@ use std::time::Duration;
 use store::tenants::TenantSetup;
 use tokio::time::{Instant, timeout, timeout_at};
 
-/// Together, under two minutes.
-const DRILLS_LIMIT: Duration = Duration::from_secs(100);
 const CLEANUP_LIMIT: Duration = Duration::from_secs(15);
 /// Control 12 comes last, to search what all the others have left.
 const SEQUENCE: [u8; 13] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13, 12];
@@ -30,12 +28,14 @@ pub struct Plan {
     pub kafka: Option<String>,
     /// The controls to drill, or all if empty. The rest are No-Go.
     pub only: Vec<u8>,
+    /// For all the drills together.
+    pub time_limit: Duration,
 }
 
 /// It cleans up also when `stop` ends it early.
 pub async fn run(plan: &Plan, stop: &Shutdown, progress: impl Fn(&str)) -> Report {
     let started = Instant::now();
-    let limit = Limit { deadline: started + DRILLS_LIMIT, stop };
+    let limit = Limit { started, length: plan.time_limit, stop };
     let mut report = Report::on(plan);
 
     progress("Starting a scratch ledger");
@@ -78,14 +78,15 @@ pub async fn run(plan: &Plan, stop: &Shutdown, progress: impl Fn(&str)) -> Repor
 }
 
 struct Limit<'a> {
-    deadline: Instant,
+    started: Instant,
+    length: Duration,
     stop: &'a Shutdown,
 }
 
 impl Limit<'_> {
     async fn on<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let ended = self.stop.run_until_cancelled(timeout_at(self.deadline, work)).await;
+        let ended = self.stop.run_until_cancelled(timeout_at(self.started + self.length, work)).await;
         let ended = ended.ok_or_else(|| anyhow!("The gate was interrupted."))?;
-        ended.map_err(|_| anyhow!("The gate's {} s had passed.", DRILLS_LIMIT.as_secs()))?
+        ended.map_err(|_| anyhow!("The gate's {} s had passed.", self.length.as_secs()))?
     }
 }

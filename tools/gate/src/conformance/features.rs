@@ -5,7 +5,7 @@ use super::Checker;
 use crate::api::Seen;
 use crate::wait::eventually;
 use anyhow::Result;
-use chrono::TimeDelta;
+use chrono::{TimeDelta, Utc};
 use domain::{Decimal, Feature, Instruction, OrderTerms, OrderType, RecordStatus, TimeInForce};
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
@@ -53,12 +53,10 @@ impl Checker<'_> {
     }
 
     async fn good_till_date(&self) -> Result<()> {
-        // The expiry is set by the venue's own clock, which may differ from this one.
-        let (_, earlier) = self.live_order().await?;
-        let expires_at = Some(earlier.at + TimeDelta::seconds(3));
-        let (order, answer) = self
-            .send_with(|terms| (terms.time_in_force, terms.expires_at) = (TimeInForce::Gtd, expires_at))
-            .await?;
+        let (mut order, mut answer, was_in_time) = self.order_that_expires_in(3).await?;
+        if !was_in_time {
+            (order, answer, _) = self.order_that_expires_in(12).await?;
+        }
         answer.ends(RecordStatus::Live)?;
         eventually(async || {
             let open = self.venue.open_orders().await?;
@@ -68,6 +66,18 @@ impl Checker<'_> {
             )
         })
         .await
+    }
+
+    /// Also returns whether it was answered before its expiry, which a slow venue may miss.
+    async fn order_that_expires_in(&self, seconds: i64) -> Result<(Command, Seen<Answer>, bool)> {
+        let (started, lifetime) = (Utc::now(), TimeDelta::seconds(seconds));
+        // The expiry is set by the venue's own clock, which may differ from this one.
+        let (_, earlier) = self.live_order().await?;
+        let expires_at = Some(earlier.at + lifetime);
+        let (order, answer) = self
+            .send_with(|terms| (terms.time_in_force, terms.expires_at) = (TimeInForce::Gtd, expires_at))
+            .await?;
+        Ok((order, answer, Utc::now() < started + lifetime))
     }
 
     async fn day(&self) -> Result<()> {
