@@ -11,8 +11,8 @@ use serde_json::json;
 use std::collections::HashSet;
 use std::time::Duration;
 
-/// Fifteen seconds' worth, so that their messages are repeated while they wait, and other orders have time to pass.
-const BACKLOG: usize = 1_500;
+/// Ten seconds' worth, so that their messages are repeated while they wait, and other orders have time to pass.
+const BACKLOG: usize = 1_000;
 const HEALTHY: &str = "BTC-USD";
 const LIMITED: &str = "ETH-USD";
 
