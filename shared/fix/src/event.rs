@@ -72,6 +72,8 @@ pub enum Closed {
 pub enum Fault {
     #[error("the peer sent a frame that is too large")]
     FrameTooLarge,
+    #[error("the peer began a frame and did not finish it in time")]
+    FrameIncomplete,
     #[error("the peer sent bytes that are not FIX")]
     Garbled,
     #[error("the peer uses another version of FIX")]

@@ -48,7 +48,7 @@ pub const ENCRYPTED_PASSWORD: u32 = 1402;
 pub const ENCRYPTED_NEW_PASSWORD: u32 = 1404;
 pub const SESSION_STATUS: u32 = 1409;
 
-/// The session writes these itself, and ignores any value that a caller or a `Config` gives for them.
+/// The session writes these itself, and ignores any value that a `Config` gives for them.
 pub fn is_set_by_session(tag: u32) -> bool {
     is_in_every_message(tag)
         || matches!(tag, ENCRYPT_METHOD | HEART_BT_INT | RESET_SEQ_NUM_FLAG | DEFAULT_APPL_VER_ID)

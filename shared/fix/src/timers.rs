@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 
 const LOGON_TIMEOUT: Duration = Duration::from_secs(10);
 const LOGOUT_TIMEOUT: Duration = Duration::from_secs(5);
+const FRAME_TIMEOUT: Duration = Duration::from_secs(10);
 const RESEND_TIMEOUT: Duration = Duration::from_secs(10);
 /// The longest heartbeat interval, and the wait when no timer runs.
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
@@ -14,6 +15,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
 pub enum Timer {
     Logon,
     Logout,
+    /// A frame has begun and not ended.
+    Frame,
     /// Our TestRequest has gone unanswered.
     Answer,
     /// The peer has been silent.
@@ -25,8 +28,15 @@ pub enum Timer {
 
 impl Timer {
     /// Of timers that are due together, the first here fires first.
-    const ALL: [Self; 6] =
-        [Self::Logon, Self::Logout, Self::Answer, Self::TestRequest, Self::Resend, Self::Heartbeat];
+    const ALL: [Self; 7] = [
+        Self::Logon,
+        Self::Logout,
+        Self::Frame,
+        Self::Answer,
+        Self::TestRequest,
+        Self::Resend,
+        Self::Heartbeat,
+    ];
 }
 
 pub struct Timers {
@@ -62,12 +72,17 @@ impl Timers {
         let wait = match timer {
             Timer::Logon => LOGON_TIMEOUT,
             Timer::Logout => LOGOUT_TIMEOUT,
+            Timer::Frame => FRAME_TIMEOUT,
             Timer::Resend => RESEND_TIMEOUT,
             Timer::Answer | Timer::Heartbeat => self.heartbeat,
             // The peer's Heartbeat needs time to travel.
             Timer::TestRequest => self.heartbeat + self.heartbeat / 5,
         };
         self.deadlines[timer as usize] = (!wait.is_zero()).then(|| self.elapsed + wait);
+    }
+
+    pub fn is_running(&self, timer: Timer) -> bool {
+        self.deadlines[timer as usize].is_some()
     }
 
     pub fn stop(&mut self, timer: Timer) {

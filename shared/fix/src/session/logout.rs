@@ -73,6 +73,7 @@ fn text_for_peer(closed: &Closed) -> String {
         Closed::ResendTimeout { expected } => format!("Message {expected} was not resent"),
         Closed::Fault(Fault::BeginString) => "Incorrect BeginString".into(),
         Closed::Fault(Fault::FrameTooLarge) => "Message too large".into(),
+        Closed::Fault(Fault::FrameIncomplete) => "Message incomplete".into(),
         Closed::Fault(Fault::Garbled) => "Too much garbled input".into(),
         Closed::Fault(Fault::MsgSeqNum) => "MsgSeqNum missing or invalid".into(),
         Closed::Fault(Fault::InvalidLogon | Fault::SecondLogon) => "Unexpected Logon".into(),

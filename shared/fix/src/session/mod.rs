@@ -13,7 +13,7 @@ use chrono::{DateTime, Utc};
 use crate::backlog::Backlog;
 use crate::frame::Framer;
 use crate::timers::{Timer, Timers};
-use crate::{Closed, Config, Event, MAX_BODY_BYTES, Message, Role, msg_type, tag};
+use crate::{Closed, Config, Event, Fault, MAX_BODY_BYTES, Message, Role, msg_type, tag};
 use outbound::Encoder;
 use sequence::ResendRequest;
 
@@ -97,19 +97,33 @@ impl Session {
             // Before the Logon, nothing can be asked for again.
             let max_discarded = if self.state == State::AwaitingLogon { 0 } else { MAX_BODY_BYTES };
             match self.framer.next_frame(max_discarded).map(|frame| frame.map(Message::split)) {
-                Ok(Some((message, flaw))) => self.on_message(message, flaw),
-                Ok(None) => break,
+                Ok(Some((message, flaw))) => {
+                    self.timers.stop(Timer::Frame);
+                    self.on_message(message, flaw);
+                }
+                Ok(None) => return self.time_partial_frame(),
                 Err(fault) => self.fail(fault),
             }
         }
     }
 
+    /// A BodyLength that is too large would otherwise hold up every later message until the heartbeat timeout.
+    fn time_partial_frame(&mut self) {
+        if self.framer.buffered_bytes() == 0 {
+            self.timers.stop(Timer::Frame);
+        } else if !self.timers.is_running(Timer::Frame) {
+            self.timers.start(Timer::Frame);
+        }
+    }
+
+    /// Pass any waiting input to `receive` first, or a stalled driver makes the peer look late.
     pub fn tick(&mut self, now: DateTime<Utc>) {
         self.timers.set_now(now);
         while let Some(timer) = self.timers.take_due() {
             match timer {
                 Timer::Logon => self.close(Closed::LogonTimeout),
                 Timer::Logout => self.close(Closed::LogoutTimeout),
+                Timer::Frame => self.fail(Fault::FrameIncomplete),
                 Timer::Answer => self.close(Closed::HeartbeatTimeout),
                 Timer::TestRequest => {
                     self.test_request("TEST", now);
@@ -126,7 +140,8 @@ impl Session {
         self.timers.next_due()
     }
 
-    /// Returns the message's MsgSeqNum, which is always the `next_outbound` of just before.
+    /// Returns the message's MsgSeqNum, which is always the `next_outbound` of just before. The session writes the
+    /// mandatory header fields itself, and moves any other header field in front of the body.
     ///
     /// Unless the session is logged on, the number is used up and the message is dropped. The peer sees a gap.
     pub fn send(&mut self, message: Message, now: DateTime<Utc>) -> u64 {
