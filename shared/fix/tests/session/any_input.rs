@@ -58,7 +58,7 @@ pub fn check(bytes: &[u8]) -> usize {
         run.step(&mut input);
     }
     // Reaching the memory caps is slow. The sum picks few inputs, and few of their mutations.
-    if bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>() % 509 == 0 {
+    if run.session.is_logged_on() && bytes.iter().map(|&byte| usize::from(byte)).sum::<usize>() % 509 == 0 {
         run.flood();
     }
     run.delivered
