@@ -37,6 +37,10 @@ find_missing() {
         have_java_17 || lacks 'Java 17 or later' 'openjdk-17-jre-headless default-jre-headless'
         have mvn || lacks Maven maven
         ;;
+      jdk)
+        { have javac && have_java_17; } || lacks 'a JDK, 17 or later' 'openjdk-17-jdk-headless default-jdk-headless'
+        have mvn || lacks Maven maven
+        ;;
       browser)
         have chromium || have chromium-browser || lacks Chromium 'chromium chromium-browser'
         have chromedriver || lacks ChromeDriver 'chromium-driver chromium-chromedriver'
