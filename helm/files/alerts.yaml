@@ -35,6 +35,14 @@ groups:
         annotations:
           summary: The link to {{ $labels.venue }} is down
           runbook: docs/alerts.md#ledgervenuelinkdown
+      - alert: LedgerVenueLinkFlapping
+        expr: sum by (venue) (increase(ledger_venue_disconnects_total[10m])) > 3
+        labels:
+          severity: ticket
+          owner: platform
+        annotations:
+          summary: The FIX connection to {{ $labels.venue }} keeps ending
+          runbook: docs/alerts.md#ledgervenuelinkflapping
       - alert: LedgerOutboxOld
         expr: max(ledger_outbox_oldest_age_seconds) > 10
         for: 1m

@@ -25,9 +25,9 @@
 {{- range $instrument, $market := $tenant.markets }}
 {{- /* `tenant apply` refuses this too, but only after the migration, which may have stopped the old replicas. */}}
 {{- $venue := get $.Values.venues $market.venue | default dict }}
-{{- $isPlain := and (hasPrefix "http://" ($venue.url | default "")) (not (regexMatch `^http://(localhost|127\.|\[::1\])` $venue.url)) }}
+{{- $isPlain := and (regexMatch `^(http|fix)://` ($venue.url | default "")) (not (regexMatch `^[a-z]+://(localhost|127\.|\[::1\])` $venue.url)) }}
 {{- if and $isPlain (not $tenant.sandbox) (not $venue.allow_plain_http) }}
-{{- fail (printf "venues.%s.url is plain http://, and %s is no sandbox: use https://, or set venues.%s.allow_plain_http" $market.venue $name $market.venue) }}
+{{- fail (printf "venues.%s.url is plain http:// or fix://, and %s is no sandbox: use https:// or fixs://, or set venues.%s.allow_plain_http" $market.venue $name $market.venue) }}
 {{- end }}
 {{- include "intent-ledger.table" (list (list "tenants" $name "markets" $instrument) $market) }}
 {{- end }}
@@ -38,6 +38,9 @@
 {{- define "intent-ledger.table" -}}
 [{{ range $depth, $key := first . }}{{ if $depth }}.{{ end }}{{ toJson $key }}{{ end }}]
 {{ range $key, $value := last . -}}
-{{ $key }} = {{ toJson $value }}
-{{ end }}
+{{ if not (kindIs "map" $value) }}{{ $key }} = {{ toJson $value }}
+{{ end }}{{ end }}
+{{ range $key, $value := last . -}}
+{{ if kindIs "map" $value }}{{ include "intent-ledger.table" (list (append (first $) $key) $value) }}{{ end }}
+{{- end -}}
 {{ end }}

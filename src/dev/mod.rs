@@ -67,6 +67,8 @@ impl Dev {
             }
             None => running.start_venue(directory, kept.listen("--venue-listen", self.venue_listen, 0)?)?,
         };
+        let dialect =
+            crate::tenant::fix::for_address("--venue-fix", &venue_url, self.venue_fix.as_deref(), None)?;
         directory.keep(&kept)?;
 
         let database_url = match &self.database_url {
@@ -76,7 +78,7 @@ impl Dev {
         let database = store::Settings { database_url };
         let store = Store::new(&database)?;
         migrate(&store).await?;
-        sandbox::create(&store, &kept, &venue_url).await?;
+        sandbox::create(&store, &kept, &venue_url, dialect.as_ref()).await?;
         kept.venue_url = Some(venue_url.clone());
         directory.keep(&kept)?;
         // The last run's word on the link says nothing about this one.

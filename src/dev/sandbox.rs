@@ -5,6 +5,7 @@ use super::directory::Kept;
 use crate::tenant::file::TenantFile;
 use anyhow::{Context, Result, ensure};
 use domain::funding::FundingKind;
+use fix_orders::Dialect;
 use protocol::operator::{Funding, Operator};
 use store::tenants::ApplyOptions;
 use store::{ApiKey, Store};
@@ -16,16 +17,16 @@ const ATTEMPTS: u32 = 10;
 const FUNDS: [(&str, i64); 3] = [("USD", 1_000_000_000_000), ("BTC", 10_000_000), ("ETH", 100_000_000)];
 
 /// On a busy machine, a server that has just started can be too slow for the first attempt.
-pub async fn create(store: &Store, kept: &Kept, venue_url: &str) -> Result<()> {
+pub async fn create(store: &Store, kept: &Kept, venue_url: &str, dialect: Option<&Dialect>) -> Result<()> {
     for _ in 1..ATTEMPTS {
-        if attempt(store, kept, venue_url).await.is_ok() {
+        if attempt(store, kept, venue_url, dialect).await.is_ok() {
             return Ok(());
         }
     }
-    attempt(store, kept, venue_url).await
+    attempt(store, kept, venue_url, dialect).await
 }
 
-async fn attempt(store: &Store, kept: &Kept, venue_url: &str) -> Result<()> {
+async fn attempt(store: &Store, kept: &Kept, venue_url: &str, dialect: Option<&Dialect>) -> Result<()> {
     let present = store.setup().await?;
     let mut setup = TenantFile::parse("the sandbox", include_str!("sandbox.toml"))?.setup;
     for name in setup.tenants.keys() {
@@ -45,6 +46,9 @@ async fn attempt(store: &Store, kept: &Kept, venue_url: &str) -> Result<()> {
     }
     if known.is_none() || kept.venue_url.as_deref() != Some(venue_url) {
         (venue.url, venue.test_url) = (venue_url.into(), Some(venue_url.into()));
+    }
+    if venue.url == venue_url {
+        venue.fix = dialect.cloned();
     }
     // A tenant that tries out the gate here is no sandbox, but the venue still trades no real money.
     venue.allow_plain_http |= present.tenants.values().any(|tenant| !tenant.sandbox);

@@ -44,6 +44,9 @@ pub struct Dev {
     /// Use this venue in place of the reference venue
     #[arg(long, env = "INTENT_LEDGER_DEV_VENUE_URL", hide_env_values = true, value_name = "URL")]
     pub(super) venue_url: Option<String>,
+    /// If that venue speaks FIX, the inside of its `fix` table
+    #[arg(long, env = "INTENT_LEDGER_DEV_VENUE_FIX", requires = "venue_url", value_name = "KEYS")]
+    pub(super) venue_fix: Option<String>,
     /// How logs are written to standard error; RUST_LOG sets their level
     #[arg(long, env = "INTENT_LEDGER_LOG_FORMAT", default_value = "text", ignore_case = true)]
     pub(super) log_format: LogFormat,

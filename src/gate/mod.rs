@@ -7,6 +7,7 @@ mod subject;
 use crate::database::Database;
 use crate::operator::remote::{Console, Remote};
 use anyhow::{Context, Result, ensure};
+use fix_orders::{Dialect, Reset};
 use gate::{Plan, Report};
 use protocol::gate::{GateRun, Verdict};
 use protocol::operator::Role;
@@ -93,11 +94,23 @@ pub async fn run(Remote { own: args, access }: Remote<Args>) -> Result<ExitCode>
 impl Drills {
     async fn perform(self, subject: &Subject, url: &str, as_json: bool) -> Result<Report> {
         let Subject { name, instrument, tenant, market, .. } = subject;
+        let dialect = self.test.dialect(url, subject.venue.fix.as_ref())?;
+        // The scratch ledger talks to the gate's proxy, which has no hours and asks for no certificate.
+        let for_proxy = |dialect| Dialect {
+            schedule: None,
+            reset: Reset::Never,
+            certificate_file: None,
+            key_file: None,
+            ..dialect
+        };
         let plan = Plan {
+            fix_table: dialect
+                .clone()
+                .map(|dialect| crate::tenant::fix::shown(&for_proxy(dialect)).to_string()),
             binary: std::env::current_exe()?,
             venue: self
                 .test
-                .venue(url, name, market.symbol_or(instrument), &market.tick, &market.lot)?
+                .venue(url, dialect, name, market.symbol_or(instrument), &market.tick, &market.lot)?
                 .into(),
             tenant: tenant.clone(),
             market: market.clone(),

@@ -3,12 +3,13 @@
 use crate::tenant::values;
 use anyhow::{Result, ensure};
 use domain::Decimal;
+use fix_orders::Dialect;
 use gate::{TestOrder, TestVenue};
 use protocol::gate::CONTROLS;
 
 #[derive(clap::Args)]
 pub struct TestSettings {
-    /// The test address's bearer token. No ledger may use it, since the drills void its generation
+    /// The test address's bearer token or FIX password. No ledger may use it, since the drills void its generation
     #[arg(long, env = "INTENT_LEDGER_TEST_TOKEN", hide_env_values = true, value_name = "TOKEN")]
     test_token: Option<String>,
     /// The account that places the test orders
@@ -20,6 +21,12 @@ pub struct TestSettings {
     /// Their quantity [default: about 0.001]
     #[arg(long, value_parser = values::positive)]
     quantity: Option<Decimal>,
+    /// Also test fills and fees, by buying twice that quantity at this limit. If that rests, a second account sells
+    #[arg(long, value_parser = values::positive, value_name = "PRICE")]
+    fill_price: Option<Decimal>,
+    /// For a FIX address, the inside of its `fix` table. These keys replace those of the tenant file's
+    #[arg(long, value_name = "KEYS")]
+    fix: Option<String>,
 }
 
 impl TestSettings {
@@ -27,9 +34,14 @@ impl TestSettings {
         self.test_token.as_deref().map(str::trim).filter(|token| !token.is_empty())
     }
 
+    pub fn dialect(&self, url: &str, stored: Option<&Dialect>) -> Result<Option<Dialect>> {
+        crate::tenant::fix::for_address("--fix", url, self.fix.as_deref(), stored)
+    }
+
     pub fn venue(
         &self,
         url: &str,
+        dialect: Option<Dialect>,
         tenant: &str,
         instrument: &str,
         tick: &Decimal,
@@ -47,8 +59,9 @@ impl TestSettings {
             price: amount("--price", &self.price, tick, "1")?,
             quantity: amount("--quantity", &self.quantity, lot, "0.001")?,
             tick: tick.clone(),
+            fill_price: self.fill_price.clone(),
         };
-        TestVenue::new(url, self.token(), order)
+        TestVenue::new(url, self.token(), dialect, order)
     }
 }
 

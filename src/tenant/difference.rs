@@ -70,6 +70,7 @@ fn venue(venue: &VenueSetup) -> Fields {
         ("token_env", venue.token_env.as_deref().and_then(set)),
         ("token_file", venue.token_file.as_deref().and_then(set)),
         ("allow_plain_http", venue.allow_plain_http.then_some(true).and_then(set)),
+        ("fix", venue.fix.as_ref().map(super::fix::shown)),
         ("answer_timeout", set(spell(venue.answer_timeout))),
         ("escalate_after", set(spell(venue.escalate_after))),
         ("audit_interval", set(spell(venue.audit_interval))),

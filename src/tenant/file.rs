@@ -69,6 +69,7 @@ fn venue(table: &Table) -> Result<VenueSetup> {
         "escalate_after",
         "audit_interval",
         "commands_per_second",
+        "fix",
     ])?;
     let timer =
         |key, usual| anyhow::Ok(table.optional(key, duration::timer)?.unwrap_or(TimeDelta::seconds(usual)));
@@ -78,6 +79,7 @@ fn venue(table: &Table) -> Result<VenueSetup> {
         token_env: table.optional("token_env", values::variable)?,
         token_file: table.optional("token_file", values::absolute_path)?,
         allow_plain_http: table.optional("allow_plain_http", values::flag)?.unwrap_or(false),
+        fix: table.table("fix")?.map(|table| super::fix::dialect(&table, None)).transpose()?,
         answer_timeout: timer("answer_timeout", 5)?,
         escalate_after: timer("escalate_after", 30)?,
         audit_interval: timer("audit_interval", 30)?,
@@ -86,6 +88,19 @@ fn venue(table: &Table) -> Result<VenueSetup> {
     };
     if venue.token_env.is_some() && venue.token_file.is_some() {
         return Err(table.mistake("token_file", "cannot be given together with `token_env`"));
+    }
+    let is_fix = values::is_fix(&venue.url);
+    if is_fix && venue.fix.is_none() {
+        return Err(table.mistake(
+            "url",
+            "is a FIX address, which needs `fix` with `version`, `sender_comp_id` and `target_comp_id`",
+        ));
+    }
+    if !is_fix && venue.fix.is_some() {
+        return Err(table.mistake("fix", "needs a `url` that begins with fix:// or fixs://"));
+    }
+    if venue.test_url.as_ref().is_some_and(|url| values::is_fix(url) != is_fix) {
+        return Err(table.mistake("test_url", "must be a FIX address if `url` is, and only then"));
     }
     Ok(venue)
 }

@@ -3,6 +3,7 @@
 mod difference;
 mod duration;
 pub mod file;
+pub mod fix;
 mod key;
 mod table;
 pub mod values;

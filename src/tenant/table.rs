@@ -3,6 +3,7 @@
 use super::values::Checked;
 use anyhow::{Error, Result, anyhow};
 use std::fmt::Display;
+use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 pub struct Source {
@@ -33,7 +34,7 @@ impl Table<'_> {
         self.source.mistake(self.offset_of(key), format_args!("`{}` {complaint}", key.escape_debug()))
     }
 
-    fn keys(&self) -> impl Iterator<Item = &str> {
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.entries.keys().map(|key| key.get_ref().as_ref())
     }
 
@@ -47,13 +48,24 @@ impl Table<'_> {
     }
 
     pub fn optional<T>(&self, key: &str, check: fn(&str) -> Checked<T>) -> Result<Option<T>> {
-        let Some(value) = self.entries.get(key) else { return Ok(None) };
+        self.entries.get(key).map(|value| self.single(key, value, check)).transpose()
+    }
+
+    pub fn list<T>(&self, key: &str, check: fn(&str) -> Checked<T>) -> Result<Option<Vec<T>>> {
+        let items = |value: &Spanned<DeValue>| match value.get_ref() {
+            DeValue::Array(items) => items.iter().map(|item| self.single(key, item, check)).collect(),
+            _ => Err(self.mistake(key, "must be a list, in square brackets")),
+        };
+        self.entries.get(key).map(items).transpose()
+    }
+
+    fn single<T>(&self, key: &str, value: &Spanned<DeValue>, check: fn(&str) -> Checked<T>) -> Result<T> {
         let checked = match value.get_ref() {
             DeValue::String(text) => check(text.trim()),
             DeValue::Array(_) | DeValue::Table(_) => Err("must be a single value".into()),
             _ => check(&self.source.text[value.span()].replace('_', "")),
         };
-        checked.map(Some).map_err(|complaint| self.mistake(key, complaint))
+        checked.map_err(|complaint| self.mistake(key, complaint))
     }
 
     pub fn required<T>(&self, key: &str, check: fn(&str) -> Checked<T>) -> Result<T> {

@@ -31,12 +31,21 @@ pub fn settlement(text: &str) -> Checked<Settlement> {
 
 /// Without a slash at its end.
 pub fn url(text: &str) -> Checked<String> {
-    let url = reqwest::Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or("must be a URL that begins with http:// or https://")?;
+    let is_known = |url: &reqwest::Url| matches!(url.scheme(), "http" | "https" | "fix" | "fixs");
+    let url = reqwest::Url::parse(text).ok().filter(is_known);
+    let url = url.ok_or("must be a URL that begins with http://, https://, fix:// or fixs://")?;
+    if is_fix(url.as_str()) && (url.port().is_none() || url.path().len() > 1) {
+        return Err("must have a port and no path, as in fixs://HOST:PORT".into());
+    }
     let is_bare = url.username().is_empty() && url.password().or(url.query()).or(url.fragment()).is_none();
     let complaint =
         "must have no user, password, query or fragment; a token goes in `token_env` or `token_file`";
     accept(url.as_str().trim_end_matches('/'), is_bare, complaint)
+}
+
+/// Of a checked URL.
+pub fn is_fix(url: &str) -> bool {
+    url.starts_with("fix")
 }
 
 pub fn variable(text: &str) -> Checked<String> {

@@ -28,7 +28,8 @@ pub struct Check {
 impl Check {
     pub async fn run(self) -> Result<()> {
         let url = settings::url("the venue's address", &self.url)?;
-        let venue = self.test.venue(&url, &self.tenant, &self.market, &self.tick, &self.lot)?;
+        let dialect = self.test.dialect(&url, None)?;
+        let venue = self.test.venue(&url, dialect, &self.tenant, &self.market, &self.tick, &self.lot)?;
         let (mut checks, mut failures) = (0, 0);
         let tell = |rule: &str, outcome: Result<()>| {
             checks += 1;
@@ -43,12 +44,10 @@ impl Check {
         if let Err(error) = venue.cancel_leftovers().await {
             eprintln!("warning: Some test orders may still be open: {error:#}");
         }
-        let abilities = checked.context("interrupted")?.map_err(|error| anyhow!(explained(&error)))?;
+        let notes = checked.context("interrupted")?.map_err(|error| anyhow!(explained(&error)))?;
+        println!("\n{}", notes.join("\n"));
         ensure!(failures == 0, "{failures} of {checks} checks failed");
-        println!("\nAll {checks} checks passed.");
-        if !abilities.can_fence {
-            println!("The venue cannot fence. The protocol allows that, and the gate's control 9 does not.");
-        }
+        println!("All {checks} checks passed.");
         Ok(())
     }
 }

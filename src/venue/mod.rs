@@ -3,6 +3,7 @@
 mod check;
 pub mod halt;
 mod retire;
+mod session;
 
 use crate::operator::remote::{Console, Remote, or_blank, time};
 use crate::order::print::table;
@@ -19,6 +20,12 @@ pub enum Venue {
     Halt(Remote<halt::HaltArgs>),
     /// Lift a venue's halt
     Resume(Remote<halt::Args>),
+    /// Show each FIX session's state and sequence numbers
+    Sessions(Remote<session::List>),
+    /// Set a FIX session's sequence numbers, and log on again
+    SetNumbers(Remote<session::SetNumbers>),
+    /// Reset a FIX session's numbers on both sides. Reports that the ledger has not read are lost
+    Reset(Remote<session::Reset>),
     /// Take a venue out of use, and disable its markets. Applying it again brings it back
     Retire(retire::Retire),
 }
@@ -33,6 +40,9 @@ impl Venue {
             Self::Status(remote) => remote.run(status).await,
             Self::Halt(remote) => remote.run(halt::halt).await,
             Self::Resume(remote) => remote.run(halt::resume).await,
+            Self::Sessions(remote) => remote.run(session::list).await,
+            Self::SetNumbers(remote) => remote.run(session::set_numbers).await,
+            Self::Reset(remote) => remote.run(session::reset).await,
             Self::Retire(retire) => retire.run().await,
         }
     }

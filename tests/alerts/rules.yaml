@@ -157,6 +157,20 @@ tests:
             exp_annotations:
               summary: The rate limit of sandbox has refused commands
               runbook: docs/alerts.md#ledgervenuerefusing
+  - name: LedgerVenueLinkFlapping
+    interval: 1m
+    input_series:
+      - series: ledger_venue_disconnects_total{venue="sandbox"}
+        values: 0x4 1x4 2+1x9
+    alert_rule_test:
+      - { alertname: LedgerVenueLinkFlapping, eval_time: 9m }
+      - alertname: LedgerVenueLinkFlapping
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: { venue: sandbox, severity: ticket, owner: platform }
+            exp_annotations:
+              summary: The FIX connection to sandbox keeps ending
+              runbook: docs/alerts.md#ledgervenuelinkflapping
   - name: LedgerAuditFailing
     interval: 1m
     input_series:

@@ -8,7 +8,7 @@ const BINARY: &str = env!("CARGO_BIN_EXE_intent-ledger");
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn every_fault_once_breaks_no_promise() {
     let kafka = std::env::var("TEST_KAFKA").expect("TEST_KAFKA names a broker; scripts/test starts one");
-    let options = chaos::Options { minutes: 0, seed: 1, rate: 40, binary: BINARY.into(), kafka };
+    let options = chaos::Options { minutes: 0, seed: 1, rate: 40, fix: false, binary: BINARY.into(), kafka };
 
     let report = chaos::run(&options).await.unwrap();
 

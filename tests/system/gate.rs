@@ -46,7 +46,7 @@ impl Bench {
 
 /// Each control that was drilled and failed, with its evidence.
 #[track_caller]
-fn failures(output: &Output) -> Vec<(u64, String)> {
+pub fn failures(output: &Output) -> Vec<(u64, String)> {
     let result: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     let controls = result["controls"].as_array().unwrap();
     assert!(controls.iter().map(|it| it["number"].as_u64().unwrap()).eq(1..=13), "{result}");

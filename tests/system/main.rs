@@ -17,6 +17,7 @@ mod console;
 mod delivery;
 mod dev;
 mod escalation;
+mod fix;
 mod gate;
 mod harness;
 mod identity;

@@ -8,7 +8,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use domain::Timestamp;
-use protocol::operator::{Operator, Scope, TenantStatus};
+use protocol::operator::{Operator, Scope, SessionState, TenantStatus};
 use std::fmt::Display;
 use std::time::Duration;
 use store::Store;
@@ -35,6 +35,7 @@ async fn read(store: &Store) -> ActionResult<Gauges> {
     let service = OperatorService::open(store, Operator::unlimited("")).await?;
     let (status, halts) = (service.status().await?, service.halts().await?.halts);
     let (outbox_entries, outbox_since) = store.outbox_backlog().await?;
+    let sessions = service.sessions().await?.sessions;
     let age =
         |since: Option<Timestamp>| since.map_or(0., |since| (status.at - since).as_seconds_f64().max(0.));
     let by_tenant = |value: &dyn Fn(&TenantStatus) -> f64| -> Vec<_> {
@@ -47,7 +48,12 @@ async fn read(store: &Store) -> ActionResult<Gauges> {
     let halted = ["venue", "tenant", "market"].map(|scope| {
         (label("scope", scope), halts.iter().filter(|halt| scope_name(&halt.scope) == scope).count())
     });
-    let links = service.venues().venues.into_iter().filter(|it| !it.retired);
+    let is_closed =
+        |venue: &str| sessions.iter().any(|it| it.venue == venue && it.state == SessionState::OutsideHours);
+    let links = service.venues().venues.into_iter().filter(|it| !it.retired && !is_closed(&it.venue));
+    let session_states = sessions
+        .iter()
+        .map(|it| (format!("{},{}", label("venue", &it.venue), label("state", &it.state.to_string())), 1));
     let links = links.map(|it| (label("venue", &it.venue), u8::from(it.link_up_since.is_some())));
 
     Ok(Gauges::default()
@@ -75,6 +81,7 @@ async fn read(store: &Store) -> ActionResult<Gauges> {
         .with_one("ledger_outbox_entries", "Batches of messages that wait for the relay.", outbox_entries)
         .with_one("ledger_outbox_oldest_age_seconds", "How long the oldest has waited.", age(outbox_since))
         .with("ledger_venue_link_up", "Whether the venue answered its last link check.", links)
+        .with("ledger_fix_session_state", "The state of each FIX session.", session_states)
         .with("ledger_halted", "Halts in force.", halted)
         .with_one("ledger_recovering", "Whether orders wait for a resync.", u8::from(status.recovering))
         .with_one(

@@ -5,7 +5,7 @@ use crate::telemetry::{self, Latencies};
 use bus::Bus;
 use domain::report::{RecentRecords, ReportBatch};
 use domain::{DbState, Incident, IntentKey, Signal};
-use protocol::topics::{Envelope, Report, Topic};
+use protocol::topics::{Envelope, Report, Topic, TopicKey, TopicKeys};
 use runtime::{Backoff, Shutdown, trace};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -16,7 +16,8 @@ const READ_AT_ONCE: usize = 1_000;
 
 pub async fn run(store: &Store, bus: &Bus, shutdown: &Shutdown) {
     let mut consumer = bus.consumer::<Report>(Topic::Reports, "reconciler", store.clone());
-    let mut recorder = Recorder { store, recent: RecentRecords::default(), latencies: Latencies::new() };
+    let mut recorder =
+        Recorder { store, recent: RecentRecords::default(), latencies: Latencies::new(), key: None };
     let (mut inbox, mut backoff) = (Inbox::default(), Backoff::new("record reports"));
     'consuming: loop {
         // Everything that has arrived is read first, so that it can take its turn.
@@ -24,6 +25,9 @@ pub async fn run(store: &Store, bus: &Bus, shutdown: &Shutdown) {
             biased;
             () = shutdown.cancelled() => break,
             reports = consumer.next_batch(READ_AT_ONCE), if inbox.has_room() => {
+                if recorder.has_old_key() {
+                    (inbox, recorder.key) = (Inbox::default(), store.current());
+                }
                 inbox.extend(reports, &consumer.hold());
                 continue;
             }
@@ -52,15 +56,24 @@ struct Recorder<'a> {
     store: &'a Store,
     recent: RecentRecords,
     latencies: Latencies,
+    /// The topics' key when the waiting reports were read.
+    key: Option<TopicKey>,
 }
 
 impl Recorder<'_> {
+    /// The key changes when PostgreSQL restarts, which may be a restore. A link that keeps its feed there then uses its
+    /// positions and versions again, so a report from before must not count. Those on the topic fail their MAC.
+    fn has_old_key(&self) -> bool {
+        self.store.current() != self.key
+    }
+
     async fn record(&mut self, reports: &mut Vec<Envelope<Report>>) -> store::Result<()> {
         self.leave_out_recorded_feed(reports).await;
         if reports.is_empty() {
             return Ok(());
         }
-        match self.store.record(|db| read(reports, db, &mut self.recent)).await {
+        let Self { store, recent, key, .. } = self;
+        match store.record(|db| read(if store.current() == *key { reports } else { &[] }, db, recent)).await {
             Ok(committed) => {
                 // A record that was left out must not be taken for a repeat when it comes again.
                 if committed.decided.deferred_venues.is_empty() {

@@ -19,7 +19,7 @@ use std::time::Duration;
 use store::{Connections, Store};
 use tokio::sync::{Mutex, watch};
 use tokio::task::JoinSet;
-use wire::{Address, Http, Wire};
+use wire::{Address, Fix, Http, Wire};
 
 pub const CONNECTIONS: Connections = Connections { for_batches: 2, for_reads: 2 };
 const CATALOG_POLL: Duration = Duration::from_millis(500);
@@ -56,9 +56,20 @@ async fn follow_catalog(shared: &Arc<Shared>, shutdown: &Shutdown) -> anyhow::Re
         }
         for (name, address) in wanted {
             if !running.contains_key(name) {
-                let (link, stop) =
-                    (Link::new(name, Http::new(address.clone())?, shared), shutdown.child_token());
-                tasks.spawn(serve(Arc::new(link), stop.clone()));
+                let (store, stop) = (shared.store.clone(), shutdown.child_token());
+                match address.link_settings.as_deref().map(serde_json::from_str) {
+                    None => {
+                        let wire = Http::new(name, address.clone(), store)?;
+                        tasks.spawn(serve(Link::new(name, wire, shared), stop.clone()));
+                    }
+                    Some(Ok(dialect)) => {
+                        let wire = Fix::new(name, address.clone(), dialect, store);
+                        tasks.spawn(serve(Link::new(name, wire, shared), stop.clone()));
+                    }
+                    Some(Err(_)) => {
+                        tracing::error!(venue = name, "its `fix` settings are from a later release")
+                    }
+                }
                 running.insert(name.clone(), (address, stop));
             }
         }
@@ -71,12 +82,17 @@ async fn follow_catalog(shared: &Arc<Shared>, shutdown: &Shutdown) -> anyhow::Re
     Ok(())
 }
 
-async fn serve(link: Arc<Link<impl Wire>>, stop: Shutdown) {
+async fn serve<W: Wire>(link: Link<W>, stop: Shutdown) {
+    let link = Arc::new(link);
     // An alert on an increase would miss the first count of a counter that appears with it.
     let counters = [Call::Command, Call::Query, Call::Fence].map(|call| link.calls(call));
     counters
         .into_iter()
-        .chain([link.audits("failed"), link.refusals()])
+        .chain([link.audits("failed"), link.refusals(), wire::disconnects(&link.name)])
         .for_each(|counter| counter.increment(0));
-    tokio::join!(stop.run_until_cancelled(link.keep_checking()), leader::run(&link, &stop),);
+    if W::IS_EXCLUSIVE {
+        leader::run(&link, &stop).await;
+    } else {
+        tokio::join!(stop.run_until_cancelled(link.keep_checking()), leader::run(&link, &stop));
+    }
 }

@@ -62,7 +62,7 @@ impl<W: Wire> Link<W> {
                     None => Report::NoAnswer {
                         intent,
                         call,
-                        why: "the answer is unreadable or out of order".into(),
+                        why: "its answer is missing, unreadable or out of order".into(),
                     },
                 },
                 Err(why) => Report::NoAnswer { intent, call, why: why.clone() },

@@ -138,6 +138,14 @@ impl OperatorClient {
         self.get("venues", &()).await
     }
 
+    pub async fn sessions(&self) -> Result<Sessions, Error> {
+        self.get("sessions", &()).await
+    }
+
+    pub async fn change_session(&self, venue: &str, change: &SessionChange) -> Result<Sessions, Error> {
+        post(&self.0, &format!("venues/{}/session", segment(venue)?), change).await
+    }
+
     pub async fn halts(&self) -> Result<Halts, Error> {
         self.get("halts", &()).await
     }

@@ -71,6 +71,14 @@ impl Instruction {
         })
     }
 
+    /// The order that a cancel or amend is about.
+    pub fn target(&self) -> Option<Ref> {
+        match self {
+            Self::Place(_) => None,
+            Self::Cancel { target_ref, .. } | Self::Amend { target_ref, .. } => Some(*target_ref),
+        }
+    }
+
     pub fn kind(&self) -> Kind {
         match self {
             Self::Place(_) => Kind::Place,

@@ -69,6 +69,18 @@ impl Decimal {
         }
     }
 
+    /// Also reads what venues write: a plus sign, a half as `.5` and a whole as `5.`.
+    pub fn parse_as_written(text: &str, max_digits: u32) -> Result<Self, DecimalError> {
+        let text = text.trim();
+        let (sign, digits) =
+            text.strip_prefix('-').map_or(("", text.trim_start_matches('+')), |rest| ("-", rest));
+        if digits.len() > 1 && (digits.starts_with('.') || digits.ends_with('.')) {
+            Self::parse(&format!("{sign}0{}", digits.trim_end_matches('.')), max_digits)
+        } else {
+            Self::parse(if sign.is_empty() { digits } else { text }, max_digits)
+        }
+    }
+
     pub fn is_zero(&self) -> bool {
         self.0.is_zero()
     }

@@ -32,6 +32,7 @@ pub enum IncidentKind {
     HistoryLost,
     GenerationVoid,
     RetiredOutOfSync,
+    SequenceMismatch,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

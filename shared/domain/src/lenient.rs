@@ -28,16 +28,7 @@ pub(crate) fn read_text(value: &RawValue) -> Field<Cow<'_, str>> {
 
 pub(crate) fn read_amount(value: &RawValue) -> Field<Decimal> {
     let text = read_text(value).map_err(|_| DecimalError::Malformed.to_string())?;
-    let text = text.trim();
-    let (sign, digits) =
-        text.strip_prefix('-').map_or(("", text.trim_start_matches('+')), |rest| ("-", rest));
-    // Some languages write a half as `.5` and a whole as `5.`.
-    let parsed = if digits.len() > 1 && (digits.starts_with('.') || digits.ends_with('.')) {
-        Decimal::parse(&format!("{sign}0{}", digits.trim_end_matches('.')), AMOUNT_DIGITS)
-    } else {
-        Decimal::parse(if sign.is_empty() { digits } else { text }, AMOUNT_DIGITS)
-    };
-    parsed.map_err(|error| error.to_string())
+    Decimal::parse_as_written(&text, AMOUNT_DIGITS).map_err(|error| error.to_string())
 }
 
 pub(crate) fn read_whole_number(value: &RawValue) -> Field<u64> {

@@ -20,6 +20,8 @@ pub struct Venue {
     pub token_file: Option<String>,
     /// The tenant file confirms that `url` is meant to be plain HTTP.
     pub allow_plain_http: bool,
+    /// What is particular to its kind of link, as JSON. The rules know nothing of it.
+    pub link_settings: Option<String>,
     pub answer_timeout: TimeDelta,
     pub escalate_after: TimeDelta,
     pub audit_interval: TimeDelta,

@@ -58,7 +58,7 @@ impl fmt::Display for Topic {
 }
 
 /// The secret behind the MAC on each record.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct TopicKey(pub [u8; 32]);
 
 pub type KeyRefresh<'a> = Pin<Box<dyn Future<Output = Result<(), String>> + Send + 'a>>;

@@ -5,6 +5,7 @@ mod chore;
 mod fair_queue;
 pub mod http;
 mod process;
+pub mod tcp;
 pub mod telemetry;
 pub mod trace;
 

@@ -9,7 +9,10 @@ WITH erased AS (
     -- As one condition on both sides, so that the planner does not start from the intents that pass the first part.
     AND CASE WHEN i.phase NOT IN ('active', 'unknown') AND i.hold = 0
       AND strpos(coalesce(i.progress, ''), '"disputed":true') = 0 THEN i.revision = coalesce(k.revision, i.revision) END
-  RETURNING i.tenant_id, i.ref
+  RETURNING i.tenant_id, i.ref, i.account_key
+), fix_messages AS (
+  UPDATE fix_request r SET messages = NULL, account = replace(account_key::text, '-', '') FROM erased
+  WHERE (r.ref, r.tenant_id) = (erased.ref, erased.tenant_id) AND account_key IS NOT NULL
 ), history AS (
   DELETE FROM step s USING erased WHERE $4 AND (s.ref, s.tenant_id) = (erased.ref, erased.tenant_id)
 )

@@ -21,6 +21,8 @@ pub enum Error {
     NotMigrated,
     #[error("the database is read-only")]
     ReadOnly,
+    #[error("another connection or an operator has taken over the FIX session")]
+    NotOwner,
     #[error("PostgreSQL did not answer in time")]
     TimedOut,
     /// It keeps no detail from the server, since that can quote a row (invariant 11).

@@ -2,30 +2,32 @@
 
 use crate::rows::{bytes, column, key_columns, reference};
 use crate::{Error, Result, Store};
-use domain::{Command, Instruction, IntentKey, LATEST_FORMAT, PayloadHash, Submission, Timestamp};
+use domain::{Command, Instruction, IntentKey, LATEST_FORMAT, PayloadHash, Ref, Submission};
 use protocol::topics::{Announcement, Claimed, Envelope};
-use sqlx::{PgConnection, query_file_as, query_file_scalar, raw_sql};
+use sqlx::{PgConnection, query_file, query_file_scalar, raw_sql};
 use uuid::Uuid;
 
-/// The right to send once. It is not `Clone`, and only this module makes one, after it saw the commit.
+/// The right to send once. It is not `Clone`, and only this crate makes one, after it saw the commit.
 #[must_use = "a dropped permit leaves its intent UNKNOWN"]
-pub struct SendPermit {
+pub struct SendPermit<T = Command> {
     /// Its place among the commands that were asked about.
     pub ordinal: usize,
-    command: Command,
+    content: T,
+}
+
+impl<T> SendPermit<T> {
+    pub(crate) fn committed(won: Vec<(usize, T)>) -> Vec<Self> {
+        won.into_iter().map(|(ordinal, content)| Self { ordinal, content }).collect()
+    }
+
+    pub fn spend(self) -> T {
+        self.content
+    }
 }
 
 impl SendPermit {
-    pub fn spend(self) -> Command {
-        self.command
-    }
-
     pub fn generation(&self) -> Option<&str> {
-        self.command.generation.as_deref()
-    }
-
-    pub fn continue_trace(&mut self, traceparent: Option<String>) {
-        self.command.traceparent = traceparent;
+        self.content.generation.as_deref()
     }
 }
 
@@ -51,17 +53,14 @@ impl<'a, T> Batch<'a, T> {
     }
 }
 
-/// What `permit.sql` returns of an intent that got its permit.
-struct PermitRow {
-    ordinal: i32,
-    tenant: String,
-    payload_hash: Vec<u8>,
-    payload: String,
-    account: Option<String>,
-    deadline: Option<Timestamp>,
-    target: Option<Uuid>,
-    symbol: Option<String>,
-    generation: Option<String>,
+/// The columns of an intent from which its command is built.
+pub(crate) struct StoredCommand {
+    pub tenant: String,
+    pub payload_hash: Vec<u8>,
+    pub payload: String,
+    pub account: Option<String>,
+    pub target: Option<Uuid>,
+    pub symbol: Option<String>,
 }
 
 impl Store {
@@ -77,19 +76,7 @@ impl Store {
         venue: &str,
         commands: &[Envelope<IntentKey>],
     ) -> Result<Vec<SendPermit>> {
-        let rows = retry_on_conflict!(self, |db| take_permits(db, venue, commands))?;
-        let mut permits = Vec::new();
-        for row in rows {
-            let asked = &commands[row.ordinal as usize];
-            match row.into_permit(asked) {
-                Ok(permit) => permits.push(permit),
-                Err(error) => {
-                    tracing::error!(r#ref = %asked.message.reference, %error, "a permit cannot be used")
-                }
-            }
-        }
-        permits.sort_unstable_by_key(|permit| permit.ordinal);
-        Ok(permits)
+        retry_on_conflict!(self, |db| take(db, venue, commands)).map(SendPermit::committed)
     }
 }
 
@@ -115,42 +102,60 @@ async fn claim(db: &mut PgConnection, announcements: &[Envelope<Announcement>]) 
     Ok(won as usize)
 }
 
-async fn take_permits(
+/// The commands that won a permit, in order, each with its place. They count once `db` has committed.
+pub(crate) async fn take(
     db: &mut PgConnection,
     venue: &str,
     commands: &[Envelope<IntentKey>],
-) -> Result<Vec<PermitRow>> {
+) -> Result<Vec<(usize, Command)>> {
     let Batch { tenants, refs, epochs, ordinals, .. } = Batch::new(commands, |key| *key);
-    let statement = query_file_as!(
-        PermitRow,
-        "sql/permit.sql",
-        &tenants,
-        &refs,
-        epochs as _,
-        &ordinals,
-        LATEST_FORMAT,
-        venue
-    );
+    let statement =
+        query_file!("sql/permit.sql", &tenants, &refs, epochs as _, &ordinals, LATEST_FORMAT, venue);
+    let mut won = Vec::new();
     // `fetch_all` returns only after the commit; streamed rows could come before it.
-    crate::confirmed(statement.fetch_all(db)).await
+    for row in crate::confirmed(statement.fetch_all(db)).await? {
+        // The ref and the epoch are those that the row was found to have. All else comes from the row itself.
+        let (ordinal, asked) = (row.ordinal as usize, &commands[row.ordinal as usize]);
+        let (tenant, payload_hash, payload) = (row.tenant, row.payload_hash, row.payload);
+        let stored = StoredCommand {
+            tenant,
+            payload_hash,
+            payload,
+            account: row.account,
+            target: row.target,
+            symbol: row.symbol,
+        };
+        match stored.into_command(asked.message.reference) {
+            Ok(command) => {
+                let claim_epoch = asked.claim_epoch.unwrap_or_default();
+                won.push((
+                    ordinal,
+                    Command { claim_epoch, not_after: row.deadline, generation: row.generation, ..command },
+                ));
+            }
+            Err(error) => {
+                tracing::error!(r#ref = %asked.message.reference, %error, "a permit cannot be used")
+            }
+        }
+    }
+    won.sort_unstable_by_key(|(ordinal, _)| *ordinal);
+    Ok(won)
 }
 
-impl PermitRow {
-    /// The ref and the epoch are those that the row was found to have. All else comes from the row itself.
-    fn into_permit(self, asked: &Envelope<IntentKey>) -> Result<SendPermit> {
+impl StoredCommand {
+    pub fn into_command(self, own: Ref) -> Result<Command> {
         let stored = Submission::parse(self.payload.as_bytes()).map_err(|_| Error::Corrupt("payload"))?;
         let instruction =
             Instruction::new(stored.payload.action, self.account, self.symbol, self.target.map(reference));
-        let command = Command {
+        Ok(Command {
             tenant: self.tenant,
-            reference: asked.message.reference,
+            reference: own,
             payload_hash: PayloadHash(bytes(self.payload_hash)?),
-            claim_epoch: asked.claim_epoch.unwrap_or_default(),
+            claim_epoch: 0,
             instruction: instruction.ok_or(Error::Corrupt("route"))?,
-            not_after: self.deadline,
-            generation: self.generation,
+            not_after: None,
+            generation: None,
             traceparent: None,
-        };
-        Ok(SendPermit { ordinal: self.ordinal as usize, command })
+        })
     }
 }

@@ -32,6 +32,8 @@ pub enum Measure {
     HaltCancel,
     /// Throughput with every limit on, against none
     Limits,
+    /// A lone order and throughput over FIX, against HTTP
+    Fix,
     /// Time for many UNKNOWN intents to settle once the venue is back
     Unknown,
     /// Throughput and delivery latency with 1,000 event streams open

@@ -15,10 +15,11 @@ use std::time::{Duration, Instant};
 
 const UNSETTLED: [&str; 3] = ["RECEIVED", "DISPATCHING", "UNKNOWN"];
 const NEVER_AN_ORDER: [&str; 3] = ["REJECTED_PRE_DISPATCH", "NOT_ACCEPTED_FENCED", "VENUE_REJECTED"];
+const ESTIMATED: &str = "trades that it has not reported";
 const SETTLING: Duration = Duration::from_secs(180);
 
 #[derive(Deserialize)]
-struct VenueOrder {
+pub struct VenueOrder {
     tenant: String,
     #[serde(rename = "ref")]
     reference: String,
@@ -54,6 +55,9 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
     let deadline = Instant::now() + SETTLING;
     loop {
         while !is_settled(stage).await && Instant::now() < deadline {
+            if let Some(fix) = &stage.fix {
+                crate::fix::work_escalations(stage, fix).await?;
+            }
             tokio::time::sleep(Duration::from_millis(500)).await;
         }
         // A cancel that failed may be waiting out its back-off, and the last records may still be in the feed.
@@ -66,9 +70,11 @@ pub async fn check(stage: &Stage, told: Vec<Told>) -> Result<Report> {
 }
 
 async fn compare(stage: &Stage, told: &[Told]) -> Result<Report> {
-    let orders = venue_orders(stage).await?;
+    let (mut orders, incidents) = (venue_orders(stage).await?, incidents(stage).await?);
+    take_estimates(stage, &mut orders, &incidents).await?;
     let mut report = Report { violations: wrong_balances(stage, &orders).await?, ..Report::default() };
-    for account in ACCOUNTS {
+    // After a restore the ledger adopts what the venue has, whatever the limit.
+    for account in ACCOUNTS.into_iter().filter(|_| stage.fix.is_none()) {
         let open =
             orders.iter().filter(|it| (&*it.tenant, &*it.account) == (TENANTS[1], account) && it.is_open());
         report
@@ -76,15 +82,9 @@ async fn compare(stage: &Stage, told: &[Told]) -> Result<Report> {
             .extend((open.count() > MAX_OPEN_ORDERS).then(|| format!("{account} has too many open orders")));
     }
 
-    let mut arrivals = HashMap::new();
-    for arrival in [stage.control.arrivals().await?, stage.limited_control.arrivals().await?].concat() {
-        let (reference, count) = (
-            arrival.reference.to_string(),
-            arrival.counts.commands + arrival.counts.voided + arrival.counts.refused,
-        );
-        report.violations.extend((count > 1).then(|| format!("{reference} arrived {count} times")));
-        arrivals.insert(reference, count);
-    }
+    let arrivals = arrivals(stage).await?;
+    let repeats = arrivals.iter().filter(|(_, count)| **count > 1);
+    report.violations.extend(repeats.map(|(reference, count)| format!("{reference} arrived {count} times")));
     let at_venue: HashMap<_, _> =
         orders.iter().map(|order| (order.reference.as_str(), order.status.as_str())).collect();
     let mut listed = HashMap::new();
@@ -124,7 +124,9 @@ async fn compare(stage: &Stage, told: &[Told]) -> Result<Report> {
     for Told { tenant, intent: Intent { intent_id, reference, state: said, .. } } in told {
         let is_final =
             !UNSETTLED.contains(&said.as_str()) && !said.ends_with("LIVE") && !said.ends_with("PARTIAL");
-        match listed.get(reference).filter(|(owner, id, _)| (owner, id) == (tenant, intent_id)) {
+        // An order that was adopted over FIX has no id.
+        let is_same = |id: &Option<String>| id == intent_id || (id.is_none() && stage.fix.is_some());
+        match listed.get(reference).filter(|(owner, id, _)| owner == tenant && is_same(id)) {
             None => report.violations.push(format!("the receipt of {reference} is lost")),
             Some((.., state)) if is_final && state != said => {
                 report
@@ -134,8 +136,38 @@ async fn compare(stage: &Stage, told: &[Told]) -> Result<Report> {
             Some(_) => {}
         }
     }
-    report.violations.extend(unexpected_incidents(stage).await?);
+    let is_expected = if stage.fix.is_some() { follows_from_a_fix_fault } else { is_about_a_misreport };
+    let unexpected = incidents.iter().filter(|it| !is_expected(it));
+    report.violations.extend(
+        unexpected.map(|it| format!("incident {} about {}: {}", it["kind"], it["ref"], it["detail"])),
+    );
     Ok(report)
+}
+
+async fn arrivals(stage: &Stage) -> Result<HashMap<String, u32>> {
+    if let Some(fix) = &stage.fix {
+        return fix.arrivals().await;
+    }
+    let all = [stage.control.arrivals().await?, stage.limited_control.arrivals().await?].concat();
+    Ok(all
+        .iter()
+        .map(|it| (it.reference.to_string(), it.counts.commands + it.counts.voided + it.counts.refused))
+        .collect())
+}
+
+/// A FIX venue that is killed can lose a trade's report. The ledger must then have its quantity, and an incident that
+/// says that it has estimated the rest. That estimate is taken here.
+async fn take_estimates(stage: &Stage, orders: &mut [VenueOrder], incidents: &[Value]) -> Result<()> {
+    for incident in incidents.iter().filter(|it| it["detail"].to_string().contains(ESTIMATED)) {
+        let Some(order) = orders.iter_mut().find(|order| incident["ref"] == order.reference) else {
+            continue;
+        };
+        let path = format!("tenants/{}/intents/{}", order.tenant, order.reference);
+        let mut booked = stage.read_as_operator(&path).await?["venue_acknowledgment"].take();
+        order.filled_notional = serde_json::from_value(booked["filled_notional"].take())?;
+        order.fees = serde_json::from_value(booked["fees"].take())?;
+    }
+    Ok(())
 }
 
 /// The refs of the orders that are open although a cancel of theirs was admitted, or their switch has run out.
@@ -149,8 +181,8 @@ fn survivors(intents: &[Intent]) -> impl Iterator<Item = &str> {
         .map(|it| it.reference.as_str())
 }
 
-/// A misreported record should open an incident. Nothing else in a run should.
-async fn unexpected_incidents(stage: &Stage) -> Result<Vec<String>> {
+/// A misreported record should open an incident. Nothing else in a run over HTTP should.
+fn is_about_a_misreport(incident: &Value) -> bool {
     let is_misreported = |record: &Value| {
         let is_free = record["filled_notional"] == "0" && record["filled_quantity"] != "0";
         record["instrument"].as_str().is_some_and(|symbol| symbol.starts_with("XBTC-Z"))
@@ -158,22 +190,29 @@ async fn unexpected_incidents(stage: &Stage) -> Result<Vec<String>> {
             || record["price"] == "0"
             || is_free
     };
-    let (mut unexpected, mut cursor) = (Vec::new(), Some(String::new()));
+    let record = serde_json::from_str(incident["evidence"].as_str().unwrap_or_default()).ok();
+    // The evidence alone cannot show that a side is wrong.
+    let is_due =
+        incident["detail"].to_string().contains("`side`") || record.as_ref().is_some_and(is_misreported);
+    incident["kind"] == "record_conflict" && is_due
+}
+
+/// A restore loses orders and amends, so the venue has more than the ledger expects until their clients retry.
+fn follows_from_a_fix_fault(incident: &Value) -> bool {
+    let conflicts =
+        [ESTIMATED, "was not sent again", "No amend, trim or split explains", "beyond its limit price"];
+    ["history_lost", "sequence_mismatch", "order_adopted"].iter().any(|kind| incident["kind"] == *kind)
+        || conflicts.iter().any(|words| incident["detail"].to_string().contains(words))
+}
+
+async fn incidents(stage: &Stage) -> Result<Vec<Value>> {
+    let (mut all, mut cursor) = (Vec::new(), Some(String::new()));
     while let Some(after) = cursor {
-        let url = format!("{}/v1/incidents?limit=1000{after}", stage.url_of(Service::Console, 0));
-        let page: Value = get(stage, &url, &stage.operator).await?;
-        for it in page["incidents"].as_array().into_iter().flatten() {
-            let record = serde_json::from_str(it["evidence"].as_str().unwrap_or_default()).ok();
-            // The evidence alone cannot show that a side is wrong.
-            let is_due =
-                it["detail"].to_string().contains("`side`") || record.as_ref().is_some_and(is_misreported);
-            if it["kind"] != "record_conflict" || !is_due {
-                unexpected.push(format!("incident {} about {}: {}", it["kind"], it["ref"], it["detail"]));
-            }
-        }
+        let page = stage.read_as_operator(&format!("incidents?limit=1000{after}")).await?;
+        all.extend(page["incidents"].as_array().into_iter().flatten().cloned());
         cursor = page["next_cursor"].as_str().map(|next| format!("&cursor={next}"));
     }
-    Ok(unexpected)
+    Ok(all)
 }
 
 async fn get<T: DeserializeOwned>(stage: &Stage, url: &str, secret: &str) -> Result<T> {
@@ -208,6 +247,9 @@ async fn venue_orders(stage: &Stage) -> Result<Vec<VenueOrder>> {
     #[derive(Deserialize)]
     struct Orders {
         orders: Vec<VenueOrder>,
+    }
+    if let Some(fix) = &stage.fix {
+        return fix.orders().await;
     }
     let mut all = Vec::new();
     for venue in [&stage.venue, &stage.limited_venue] {

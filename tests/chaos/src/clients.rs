@@ -53,7 +53,16 @@ pub async fn trade(stage: &Stage, options: &Options, is_over: &AtomicBool) -> Re
     let traders = (0..stage.keys.len()).flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))).zip(1..);
     let traders = traders.map(|((tenant, account), number)| {
         let rng = StdRng::seed_from_u64(options.seed ^ (number << 32));
-        Trader { stage, tenant, account, rng, made: 0, resting: Vec::new(), told: Vec::new() }
+        Trader {
+            stage,
+            tenant,
+            account,
+            rng,
+            made: 0,
+            resting: Vec::new(),
+            at_risk: Vec::new(),
+            told: Vec::new(),
+        }
     });
     let each = Duration::from_secs((stage.keys.len() * ACCOUNTS.len()) as u64) / options.rate;
     let trading = futures_util::future::try_join_all(traders.map(|trader| trader.run(each, is_over)));
@@ -66,7 +75,8 @@ pub async fn trade(stage: &Stage, options: &Options, is_over: &AtomicBool) -> Re
 async fn set_reference_prices<T>(stage: &Stage) -> T {
     let url = format!("{}/v1/tenants/{}/reference-prices", stage.url_of(Service::Console, 0), TENANTS[1]);
     loop {
-        let request = stage.http.put(&url).bearer_auth(&stage.operator).json(&json!({"BTC-USD": "63995"}));
+        let request =
+            stage.http.put(&url).bearer_auth(&stage.operators[0]).json(&json!({"BTC-USD": "63995"}));
         // A fault may fail it, and the next one makes up for that.
         request.timeout(Duration::from_secs(3)).send().await.ok();
         sleep(Duration::from_secs(5)).await;
@@ -80,6 +90,8 @@ struct Trader<'a> {
     rng: StdRng,
     made: u32,
     resting: Vec<String>,
+    /// Intents whose receipts a restore may take away. They are submitted again after it.
+    at_risk: Vec<Value>,
     told: Vec<Told>,
 }
 
@@ -91,6 +103,7 @@ impl Trader<'_> {
             let overdue = (started.elapsed().as_secs_f64() / each.as_secs_f64()) as u32;
             let size = self.rng.random_range(1..20) + overdue.saturating_sub(self.made).min(100);
             let intents: Vec<_> = (0..size).map(|_| self.next_intent()).collect();
+            self.retry_after_restore().await?;
             self.submit(intents.clone()).await?;
             if self.rng.random_ratio(1, 10) {
                 // As if the reply had been lost.
@@ -99,12 +112,22 @@ impl Trader<'_> {
             self.renew_switch().await;
             sleep_until(started + each * self.made).await;
         }
+        self.retry_after_restore().await?;
         let ended = Instant::now();
         while !self.renew_switch().await {
             ensure!(ended.elapsed() < GIVE_UP, "a switch could not be armed in {GIVE_UP:?}");
             sleep(Duration::from_millis(100)).await;
         }
         Ok(self.told)
+    }
+
+    async fn retry_after_restore(&mut self) -> Result<()> {
+        if self.stage.restore_steps.load(Ordering::Relaxed).is_multiple_of(2) {
+            for intents in std::mem::take(&mut self.at_risk).chunks(100) {
+                self.submit(intents.into()).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn renew_switch(&mut self) -> bool {
@@ -184,6 +207,7 @@ impl Trader<'_> {
             let request = self.stage.http.post(url).bearer_auth(&self.stage.keys[self.tenant]);
             let request =
                 if self.rng.random_ratio(1, 5) { request.header("prefer", "wait=1") } else { request };
+            let step = self.stage.restore_steps.load(Ordering::Relaxed);
             let reply = async {
                 request
                     .timeout(Duration::from_secs(3))
@@ -196,8 +220,11 @@ impl Trader<'_> {
             };
             match reply.await {
                 Ok(Results { results }) => {
+                    let is_at_risk =
+                        step % 2 == 1 || self.stage.restore_steps.load(Ordering::Relaxed) != step;
                     for (intent, item) in std::mem::take(&mut unanswered).into_iter().zip(results) {
                         match item.status {
+                            200 | 202 | 422 if is_at_risk => self.at_risk.push(intent),
                             200 | 202 | 422 => self.told.push(Told {
                                 tenant: self.tenant,
                                 intent: serde_json::from_str(item.body.get())?,

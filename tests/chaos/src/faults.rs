@@ -1,8 +1,8 @@
-//! The faults. Each is dealt from a shuffled deck, so every kind fires about as often. Those that lose
-//! history have tests of their own.
+//! The faults. Each is dealt from a shuffled deck, so every kind fires about as often. Over HTTP, those that
+//! lose history have tests of their own.
 
-use crate::isolation;
 use crate::stage::Stage;
+use crate::{fix, isolation};
 use anyhow::{Context, Result};
 use protocol::faults::{Faults, Garble, Misreport, Silence};
 use rand::RngExt;
@@ -46,6 +46,18 @@ enum Fault {
     LimitedVenueBacklog,
     LimitedVenueDown,
     LimitedTopicRefused,
+    Fix(FixFault),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum FixFault {
+    CutLine,
+    StallAndCutLine,
+    KillOwner,
+    KillVenue,
+    VenueCrashesAfterActing,
+    RewindInbound,
+    RestoreDatabase,
 }
 use Fault::*;
 
@@ -77,6 +89,25 @@ const DECK: [Fault; 25] = [
     LimitedTopicRefused,
 ];
 
+const FIX_DECK: [Fault; 16] = [
+    KillService,
+    PauseService,
+    PauseAdapter,
+    LoseCommitReply,
+    LateCommit,
+    CrashPostgres,
+    RewindOffsets,
+    RepublishShuffled,
+    DeleteTopics,
+    Fix(FixFault::CutLine),
+    Fix(FixFault::StallAndCutLine),
+    Fix(FixFault::KillOwner),
+    Fix(FixFault::KillVenue),
+    Fix(FixFault::VenueCrashesAfterActing),
+    Fix(FixFault::RewindInbound),
+    Fix(FixFault::RestoreDatabase),
+];
+
 /// When the sequence is set to 0, the next transaction that adds to the outbox dawdles in its commit.
 const LATE_COMMITS: &str = "
     CREATE SEQUENCE commits_since_armed MINVALUE 0 START 2;
@@ -87,10 +118,17 @@ const LATE_COMMITS: &str = "
 /// Returns how often each kind took effect. One that found nothing to act on is dealt again.
 pub async fn fire_until(stage: &Stage, until: Instant, rng: &mut StdRng) -> Result<BTreeMap<String, u32>> {
     raw_sql(LATE_COMMITS).execute(&mut stage.connect().await?).await?;
-    let (mut fired, mut deck, mut misses) = (BTreeMap::new(), Vec::new(), 0);
-    while Instant::now() < until || fired.len() < DECK.len() {
+    let (mut fired, mut deck, mut misses) = (BTreeMap::new(), Vec::<Fault>::new(), 0);
+    let kinds = if stage.fix.is_some() { &FIX_DECK[..] } else { &DECK };
+    while Instant::now() < until || fired.len() < kinds.len() {
+        if let Some(fix) = &stage.fix {
+            fix.move_prices(rng).await?;
+        }
         if deck.is_empty() {
-            deck.extend(DECK);
+            if let Some(fix) = &stage.fix {
+                fix::work_escalations(stage, fix).await?;
+            }
+            deck.extend(kinds);
             deck.shuffle(rng);
         }
         sleep(PAUSE).await;
@@ -210,6 +248,7 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
         LimitedVenueBacklog => return isolation::backlog_keeps_its_order_and_its_place(stage).await,
         LimitedVenueDown => return isolation::dead_venue_stops_no_other(stage).await,
         LimitedTopicRefused => return isolation::refused_topic_stops_no_other(stage).await,
+        Fix(fault) => return fire_at_fix(stage, fault, a_while).await,
         SkewClock => {
             let skewed = ledger.replica(service, replica);
             skewed.set_env("FAKETIME", if rng.random() { "+10m" } else { "-10m" });
@@ -223,6 +262,32 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
             skewed.set_env("LD_PRELOAD", "");
             skewed.restart().await?;
         }
+    }
+    Ok(true)
+}
+
+async fn fire_at_fix(stage: &Stage, fault: FixFault, a_while: Duration) -> Result<bool> {
+    let fix = stage.fix.as_ref().context("the run is not over FIX")?;
+    match fault {
+        FixFault::CutLine | FixFault::StallAndCutLine => {
+            if !fix::is_logged_on(stage).await {
+                return Ok(false);
+            }
+            if matches!(fault, FixFault::StallAndCutLine) {
+                // What either side writes meanwhile is lost.
+                fix.line.stall();
+                fix.move_prices(&mut rand::make_rng()).await?;
+                sleep(a_while).await;
+            }
+            fix.line.cut();
+            sleep(PAUSE).await;
+            fix.line.heal();
+        }
+        FixFault::KillOwner => return fix::kill_owner(stage).await,
+        FixFault::KillVenue => fix.restart_venue().await?,
+        FixFault::VenueCrashesAfterActing => return fix.crash_after_acting().await,
+        FixFault::RewindInbound => return fix::rewind_inbound(stage).await,
+        FixFault::RestoreDatabase => return fix::restore_database(stage, fix).await,
     }
     Ok(true)
 }
@@ -250,7 +315,7 @@ async fn misbehave(
     Ok(has_fired)
 }
 
-async fn happens(has_happened: impl AsyncFn() -> bool) -> bool {
+pub async fn happens(has_happened: impl AsyncFn() -> bool) -> bool {
     let started = Instant::now();
     while !has_happened().await {
         if started.elapsed() > TIMEOUT {

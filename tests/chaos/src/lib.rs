@@ -4,6 +4,7 @@
 mod checker;
 mod clients;
 mod faults;
+mod fix;
 mod isolation;
 mod kafka;
 mod stage;
@@ -29,6 +30,9 @@ pub struct Options {
     /// Intents offered each second
     #[arg(long, default_value_t = 700, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub rate: u32,
+    /// Trade over FIX, with its own faults and restores of the database
+    #[arg(long)]
+    pub fix: bool,
     #[arg(long, env = "CHAOS_BINARY", hide = true)]
     pub binary: PathBuf,
     #[arg(long, env = "TEST_KAFKA", hide = true)]

@@ -1,12 +1,15 @@
 //! The ledger under test, its two venues, and the proxy before its database.
 
 use crate::Options;
+use crate::fix::{self, Fix};
 use crate::kafka::Kafka;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use client::faults::VenueControl;
 use rig::{Ledger, LedgerPlan, Postgres, Proxy, ReferenceVenue, ScratchDir, Service};
-use serde_json::json;
+use serde_json::{Value, json};
 use sqlx::{Connection, PgConnection};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 use tokio::sync::Mutex;
 
@@ -33,14 +36,19 @@ pub struct Stage {
     /// The venue `limited`, which has ETH-USD and a rate limit.
     pub limited_venue: ReferenceVenue,
     pub limited_control: VenueControl,
+    /// In a run over FIX it is the venue `sandbox`, and has every market.
+    pub fix: Option<Fix>,
     pub kafka: Kafka,
     pub http: reqwest::Client,
     /// One for each of [`TENANTS`].
     pub keys: Vec<String>,
-    pub operator: String,
+    /// Two, since an attestation takes two.
+    pub operators: [String; 2],
+    /// It rises when a backup begins and again when it has been restored, so history may be lost while it is odd.
+    pub restore_steps: AtomicU32,
     pub database_link: Proxy,
-    database_url: String,
-    postgres: Mutex<Option<Postgres>>,
+    /// With its directory.
+    postgres: Mutex<(Option<Postgres>, PathBuf)>,
     dir: ScratchDir,
 }
 
@@ -67,7 +75,9 @@ impl Stage {
             venue.url(),
             limited_venue.url()
         );
-        tenant_file.extend([tenant_tables(TENANTS[0], false), tenant_tables(TENANTS[1], true)]);
+        let fix = if options.fix { Some(Fix::start(dir.path()).await?) } else { None };
+        tenant_file = fix.as_ref().map_or(tenant_file, Fix::table);
+        tenant_file.extend([0, 1].map(|index| tenant_tables(TENANTS[index], index == 1, options.fix)));
         let ledger = Ledger::prepare(LedgerPlan {
             binary: options.binary.clone(),
             dir: dir.path().into(),
@@ -81,10 +91,11 @@ impl Stage {
         .await?;
         let stage = Self {
             keys: vec![ledger.create_key(TENANTS[0]).await?, ledger.create_key(TENANTS[1]).await?],
-            operator: ledger.create_operator("chaos").await?,
+            operators: [ledger.create_operator("chaos").await?, ledger.create_operator("second").await?],
+            restore_steps: AtomicU32::new(0),
             http: reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(60)).build()?,
-            database_url: postgres.url(),
-            postgres: Mutex::new(Some(postgres)),
+            postgres: Mutex::new((Some(postgres), dir.path().join("postgres"))),
+            fix,
             ledger,
             venue,
             control,
@@ -107,17 +118,28 @@ impl Stage {
                 let id = format!("{account} {asset}");
                 let funding =
                     json!({"funding_id": id, "account": account, "asset": asset, "amount": FUNDING});
-                let url = format!("{}/v1/tenants/{tenant}/fundings", self.url_of(Service::Console, 0));
-                self.http
-                    .post(url)
-                    .bearer_auth(&self.operator)
-                    .json(&funding)
-                    .send()
-                    .await?
-                    .error_for_status()?;
+                self.act(0, &format!("tenants/{tenant}/fundings"), funding).await?;
             }
         }
         Ok(())
+    }
+
+    /// A POST to the operator API, by one of the two operators.
+    pub async fn act(&self, operator: usize, path: &str, body: Value) -> Result<Value> {
+        let request = self.http.post(format!("{}/v1/{path}", self.url_of(Service::Console, 0)));
+        Ok(request
+            .bearer_auth(&self.operators[operator])
+            .json(&body)
+            .send()
+            .await?
+            .error_for_status()?
+            .json()
+            .await?)
+    }
+
+    pub async fn read_as_operator(&self, path: &str) -> Result<Value> {
+        let request = self.http.get(format!("{}/v1/{path}", self.url_of(Service::Console, 0)));
+        Ok(request.bearer_auth(&self.operators[0]).send().await?.error_for_status()?.json().await?)
     }
 
     pub fn url_of(&self, service: Service, replica: usize) -> String {
@@ -126,15 +148,32 @@ impl Stage {
 
     /// Around the proxy.
     pub async fn connect(&self) -> Result<PgConnection> {
-        Ok(PgConnection::connect(&self.database_url).await?)
+        let url = self.postgres.lock().await.0.as_ref().map(Postgres::url).unwrap_or_default();
+        Ok(PgConnection::connect(&url).await?)
     }
 
     pub async fn crash_postgres(&self) -> Result<()> {
-        let mut postgres = self.postgres.lock().await;
+        let (postgres, dir) = &mut *self.postgres.lock().await;
         if let Some(running) = postgres.take() {
             running.crash().await?;
         }
-        *postgres = Some(Postgres::start(&self.dir.path().join("postgres")).await?);
+        *postgres = Some(Postgres::start(dir).await?);
+        Ok(())
+    }
+
+    /// Takes a backup, and goes back to it once `meanwhile` is over.
+    pub async fn restore_postgres(&self, meanwhile: impl Future<Output = ()>) -> Result<()> {
+        let (postgres, dir) = &mut *self.postgres.lock().await;
+        let step = self.restore_steps.fetch_add(1, Ordering::Relaxed);
+        let (running, copy) =
+            (postgres.take().context("it is running")?, self.dir.path().join(format!("copy-{step}")));
+        running.backup_to(&copy).await?;
+        meanwhile.await;
+        running.crash().await?;
+        std::fs::remove_dir_all(std::mem::replace(dir, copy))?;
+        self.database_link
+            .point_at(format!("127.0.0.1:{}", postgres.insert(Postgres::start(dir).await?).port()));
+        self.restore_steps.fetch_add(1, Ordering::Relaxed);
         Ok(())
     }
 
@@ -153,20 +192,26 @@ impl Stage {
     }
 }
 
-fn tenant_tables(name: &str, has_limits: bool) -> String {
+fn tenant_tables(name: &str, has_limits: bool, is_fix: bool) -> String {
     let (mut tables, mut limits) = (format!("[tenants.{name}]\nsandbox = true\n"), "");
     if has_limits {
         tables += &format!("max_open_orders = {MAX_OPEN_ORDERS}\norders_per_second_per_account = 200\n");
         limits = "min_notional = 70\nmax_notional = 600\nmax_quantity = '0.0095'\nprice_band = '0.0001'";
     }
-    for (market, venue, settings) in [
-        ("BTC-USD", "sandbox", limits),
-        ("ETH-USD", "limited", ""),
-        (PERPETUAL, "sandbox", "symbol = 'BTC-PERP'\nbase = 'BTC'\nquote = 'USD'\nsettlement = 'external'"),
-        (OPTION, "sandbox", "base = 'CALL'\nquote = 'USD'\nmultiplier = 10"),
-    ] {
+    if is_fix {
+        // With no fences, what a cut line loses stays UNKNOWN until operators come to it.
+        tables += "max_unknown = 100000\n";
+    }
+    let markets = [
+        ("BTC-USD", "BTC-USD", "sandbox", limits),
+        ("ETH-USD", "ETH-USD", "limited", ""),
+        (PERPETUAL, "BTC-PERP", "sandbox", "base = 'BTC'\nquote = 'USD'\nsettlement = 'external'"),
+        (OPTION, OPTION, "sandbox", "base = 'CALL'\nquote = 'USD'\nmultiplier = 10"),
+    ];
+    for ((market, symbol, venue, settings), fix_symbol) in markets.into_iter().zip(fix::SYMBOLS) {
+        let (symbol, venue) = if is_fix { (fix_symbol, "sandbox") } else { (symbol, venue) };
         tables += &format!(
-            "[tenants.{name}.markets.'{market}']\nvenue = '{venue}'\ntick = '0.01'\nlot = '0.0001'\n\
+            "[tenants.{name}.markets.'{market}']\nvenue = '{venue}'\nsymbol = '{symbol}'\ntick = '0.01'\nlot = '0.0001'\n\
              fee_allowance = '{FEE_RATE}'\n{settings}\n"
         );
     }

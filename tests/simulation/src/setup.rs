@@ -67,6 +67,7 @@ pub fn venues(must_void: bool, dice: &mut Dice) -> (Vec<Venue>, Vec<Exchange>) {
             token_env: None,
             token_file: None,
             allow_plain_http: false,
+            link_settings: None,
             answer_timeout: TimeDelta::seconds(5),
             escalate_after: TimeDelta::seconds(30),
             audit_interval: TimeDelta::seconds(30),

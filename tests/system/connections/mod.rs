@@ -2,10 +2,12 @@
 
 pub mod servers;
 
+pub use servers::Certificates;
+
 use crate::world::{Api, BINARY, Tenant, TenantFile, buy, eventually, new_postgres, until};
 use domain::State;
 use rig::{Ledger, LedgerPlan, Port, Postgres, Process, ReferenceVenue, ScratchDir, Service};
-use servers::{Certificates, KAFKA_PASSWORD, SecureKafka, https_before, require_tls};
+use servers::{KAFKA_PASSWORD, SecureKafka, https_before, require_tls};
 use std::path::Path;
 use std::process::Command;
 

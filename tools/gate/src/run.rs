@@ -25,6 +25,8 @@ pub struct Plan {
     /// The settings under test.
     pub tenant: TenantSetup,
     pub market: domain::Market,
+    /// For a FIX venue, the scratch ledger's `fix` table, as TOML.
+    pub fix_table: Option<String>,
     pub kafka: Option<String>,
     /// The controls to drill, or all if empty. The rest are No-Go.
     pub only: Vec<u8>,

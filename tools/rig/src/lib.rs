@@ -1,5 +1,7 @@
 //! Scratch ledgers on one machine, for `dev`, the gate, the tests and the benchmark.
 
+mod fix_peer;
+mod fix_venue;
 mod kafka_acl;
 mod ledger;
 mod mock_kafka;
@@ -11,6 +13,8 @@ mod scrape;
 mod scratch;
 mod venue;
 
+pub use fix_peer::{FixJob, run_fix_session};
+pub use fix_venue::FixVenue;
 pub use kafka_acl::{allow_topic, forbid_topic};
 pub use ledger::{Ledger, LedgerPlan, Replica, Service};
 pub use mock_kafka::MockKafka;

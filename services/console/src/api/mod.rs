@@ -9,6 +9,7 @@ mod ledger;
 mod markets;
 mod money;
 mod reviews;
+mod sessions;
 
 use crate::failure::Failure;
 use axum::{Json, Router};
@@ -65,6 +66,8 @@ fn documented_routes() -> OpenApiRouter<Store> {
         .routes(routes!(halts::resume_market))
         .routes(routes!(halts::halt_account))
         .routes(routes!(halts::resume_account))
+        .routes(routes!(sessions::sessions))
+        .routes(routes!(sessions::change_session))
         .routes(routes!(markets::reference_prices, markets::set_reference_prices))
 }
 

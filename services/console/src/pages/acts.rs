@@ -6,7 +6,9 @@ use crate::failure::Failure;
 use crate::service::OperatorService;
 use domain::Decimal;
 use protocol::gate::RiskAcceptance;
-use protocol::operator::{Adjustment, Attestation, HaltRequest, MAX_AMOUNT_DIGITS, NewPrices, Scope};
+use protocol::operator::{
+    Adjustment, Attestation, HaltRequest, MAX_AMOUNT_DIGITS, NewPrices, Scope, SessionChange,
+};
 use protocol::problem::Problem;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +31,8 @@ pub enum Act {
     Resume,
     AcceptRisk,
     SetPrice,
+    SetNumbers,
+    ResetSession,
 }
 
 impl Act {
@@ -37,6 +41,7 @@ impl Act {
             Self::Requery => "The venue is being asked. The intent is not sent again.",
             Self::Cancel => "The ledger pursues the cancel until the order closes.",
             Self::SetPrice => "The reference price counts for the next 60 s.",
+            Self::SetNumbers | Self::ResetSession => "The ledger logs on again in a moment.",
             Self::Assign => "Assigned.",
             Self::Comment => "Your comment is in the record.",
             Self::AttestFence | Self::AttestRecord | Self::Adjust => {
@@ -84,6 +89,18 @@ pub async fn perform(service: &OperatorService, form: &Fields) -> Result<Act, Fa
             service.halt(&account, &halt_request(form)).await?;
         }
         Act::Resume => drop(service.resume(&scope(form)?, reason).await?),
+        Act::SetNumbers | Act::ResetSession => {
+            let number = |name| {
+                let typed = Some(form.text(name).replace([',', ' '], "")).filter(|typed| !typed.is_empty());
+                typed
+                    .map(|typed| typed.parse().map_err(|_| Problem::invalid(name, "must be a whole number")))
+                    .transpose()
+            };
+            let (next_inbound, next_outbound) = (number("next_inbound")?, number("next_outbound")?);
+            let reset = matches!(act, Act::ResetSession);
+            let change = SessionChange { next_inbound, next_outbound, reset, reason: reason.into() };
+            service.change_session(form.text("venue"), change).await?;
+        }
         Act::SetPrice => {
             let price = Decimal::parse(form.text("price").trim(), MAX_AMOUNT_DIGITS);
             let price = price.map_err(|error| Problem::invalid("price", error))?;

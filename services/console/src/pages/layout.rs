@@ -25,6 +25,7 @@ pub fn signed_in(visit: &Visit, screen: Screen, title: &str, content: Markup) ->
         (Screen::Incidents, "/incidents", "Incidents", status.open_incidents.values().sum()),
         (Screen::Approvals, "/approvals", "Approvals", status.pending_proposals),
         (Screen::Halts, "/halts", "Halts", 0),
+        (Screen::Sessions, "/sessions", "FIX", 0),
         (Screen::Markets, "/markets", "Markets", 0),
         (Screen::Gate, "/gate", "Gate", 0),
         (Screen::Actions, "/actions", "Actions", 0),

@@ -54,7 +54,7 @@ impl OperatorService {
     }
 
     /// The operator's name, if the scope exists and they may halt and resume it.
-    async fn actor_on(&self, scope: &Scope) -> ActionResult<&str> {
+    pub(super) async fn actor_on(&self, scope: &Scope) -> ActionResult<&str> {
         let by = self.actor()?;
         match scope {
             Scope::Venue { .. } if !self.is_unlimited() => {

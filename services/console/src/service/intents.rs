@@ -52,8 +52,11 @@ impl OperatorService {
         let actions = ActionFilter { tenant: tenant.clone(), reference, ..Default::default() };
         let incidents =
             IncidentFilter { status: Some(IncidentStatus::All), tenant, reference, ..Default::default() };
+        let keys = Vec::from_iter([Some(intent.key), intent.target_key()].into_iter().flatten());
+        let fix_messages = self.store.fix_messages(&keys).await?;
         Ok(IntentDetail {
             summary,
+            fix_messages,
             steps: self.store.history(&intent).await?,
             proposals: self.proposals(&proposals).await?.proposals,
             incidents: self.incidents(&incidents).await?.incidents,

@@ -10,6 +10,7 @@ mod intents;
 mod markets;
 mod money;
 mod reviews;
+mod sessions;
 
 use domain::DbState;
 use domain::{Tenant, Venue};

@@ -165,7 +165,9 @@ impl<W: Wire> Audit<'_, W> {
         let mut finding = Finding::FeedBehind;
         if is_caught_up {
             unmended.extend(missing.into_iter().filter_map(|order| order.position_key));
-            self.compare_positions(positions, &mut unmended, taken_at, last_gaps).await?;
+            if W::STATES_POSITIONS {
+                self.compare_positions(positions, &mut unmended, taken_at, last_gaps).await?;
+            }
             finding = if unmended.is_empty() { Finding::Agreed } else { Finding::Mending };
         }
         self.rest_after(work).await;

@@ -42,7 +42,7 @@ async fn read_from_stored_position(
     backoff: &mut Backoff,
     streak: &mut Streak,
 ) -> anyhow::Result<()> {
-    let (journal, journal_id) = link.journal().await;
+    let (journal, journal_id) = link.journal_of_feed().await;
     let mut recorded = link.store.feed_position(&link.name, journal).await?;
     let mut after = recorded.after;
     // The end and the size of each page that is not yet recorded.

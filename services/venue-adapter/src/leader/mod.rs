@@ -19,9 +19,11 @@ use tokio::time::{sleep, timeout};
 
 /// A leader that has had no link for this long leaves the venue to a replica that may have one.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(2);
+/// An exclusive link cannot be tried without the lease, so the last leader waits this long for another to take it.
+const OTHERS_FIRST: Duration = Duration::from_secs(1);
 const POSITION_POLL: Duration = Duration::from_millis(25);
 
-pub async fn run(link: &Arc<Link<impl Wire>>, stop: &Shutdown) {
+pub async fn run<W: Wire>(link: &Arc<Link<W>>, stop: &Shutdown) {
     let name = format!("leader of {}", link.name);
     while let Some(lease) = stop.run_until_cancelled(await_turn(link, &name)).await {
         let (turn, gap) = (stop.child_token(), Notify::new());
@@ -29,7 +31,8 @@ pub async fn run(link: &Arc<Link<impl Wire>>, stop: &Shutdown) {
             tokio::select! {
                 () = turn.cancelled() => {}
                 () = lease.lost() => {}
-                () = link_stays_down(link) => {}
+                () = link_stays_down(link), if !W::IS_EXCLUSIVE => {}
+                () = link.keep_checking(), if W::IS_EXCLUSIVE => {}
                 () = sync::keep_link_state(link) => {}
                 () = sync::keep_in_sync(link) => {}
                 () = feed::follow(link, &gap) => {}
@@ -37,12 +40,29 @@ pub async fn run(link: &Arc<Link<impl Wire>>, stop: &Shutdown) {
             }
             turn.cancel();
         };
-        // These two end by themselves, because a command that has its permit must still go out.
-        tokio::join!(duties, sender::run(link, &lease, &turn), prober::run(link, &turn));
+        // These two end by themselves, because a command that has its permit must still go out and be answered.
+        let all_sent = Shutdown::new();
+        let talk = async {
+            tokio::join!(sender::run(link, &lease, &turn), prober::run(link, &turn));
+            all_sent.cancel();
+        };
+        let connect = async {
+            link.wire.stay_connected(&all_sent).await;
+            turn.cancel();
+        };
+        tokio::join!(duties, talk, connect);
+        if W::IS_EXCLUSIVE {
+            link.status.send_replace(Status::Unchecked);
+            drop(lease);
+            stop.run_until_cancelled(sleep(OTHERS_FIRST)).await;
+        }
     }
 }
 
-async fn await_turn<'a>(link: &'a Link<impl Wire>, name: &str) -> Lease<'a> {
+async fn await_turn<'a, W: Wire>(link: &'a Link<W>, name: &str) -> Lease<'a> {
+    if W::IS_EXCLUSIVE {
+        return link.leases.acquire(name).await;
+    }
     loop {
         // With no leader, nobody else would say that the link is down.
         while timeout(GIVE_UP_AFTER / 4, link.status_is(Status::is_up)).await.is_err() {
@@ -90,6 +110,18 @@ impl<W: Wire> Link<W> {
             if let Some((domain::Venue { journal: Some(journal), .. }, info)) = current {
                 return (journal, info.journal_id);
             }
+        }
+    }
+
+    /// A link that keeps the feed itself can give it while the venue is away.
+    async fn journal_of_feed(&self) -> (Journal, String) {
+        let stored = self.venue().filter(|_| W::IS_EXCLUSIVE).and_then(|venue| {
+            let id = venue.journal_ids.iter().find(|id| venue.is_on_journal(id))?;
+            Some((venue.journal?, id.clone()))
+        });
+        match stored {
+            Some(stored) => stored,
+            None => self.journal().await,
         }
     }
 

@@ -92,14 +92,12 @@ async fn sync(link: &Link<impl Wire>, venue: &Venue, db: &DbState) -> anyhow::Re
 /// A position past all that the venue has done so far. The pages read here are thrown away: the task that follows
 /// the feed reports the same records, and the caller waits until it has passed this position.
 async fn end_of_feed(link: &Link<impl Wire>, db: &DbState, journal_id: &str) -> anyhow::Result<u64> {
-    // A feed that lags behind the engine looks as if it had ended, so the snapshot is asked first.
-    let mut end = 0;
-    if let Some(tenant) = db.catalog.tenants().find(|tenant| tenant.trades_at(&link.name)) {
-        let snapshot = link.wire.snapshot(&tenant.name, None).await?;
-        link.expect_journal(journal_id, &snapshot.journal_id).await?;
-        end = snapshot.as_of;
+    let (mut end, tenant) = (0, db.catalog.tenants().find(|tenant| tenant.trades_at(&link.name)));
+    if let Some((stated, position)) = link.wire.present_position(tenant.map(|it| it.name.as_str())).await? {
+        link.expect_journal(journal_id, &stated).await?;
+        end = position;
     }
-    // The snapshot may lag too, so the feed is read on from there. A busy feed never gives an empty page, and the
+    // That position may lag, so the feed is read on from there. A busy feed never gives an empty page, and the
     // protocol states no page size. But a reader that is behind gets full pages, so a page less than half as long as
     // the longest so far shows that it has caught up.
     let mut longest = 0;

@@ -9,7 +9,7 @@ mod rate;
 
 use crate::link::{LARGEST_BATCH, Link};
 use crate::reporter::is_void;
-use crate::wire::Wire;
+use crate::wire::{Permits, Wire};
 use call_size::CallSize;
 use domain::IntentKey;
 use protocol::topics::{Call, Claimed, Envelope, Topic};
@@ -19,7 +19,7 @@ use runtime::trace::{self, Hop, SpanKind};
 use runtime::{Backoff, Shutdown};
 use std::sync::Arc;
 use std::time::Duration;
-use store::{Lease, SendPermit};
+use store::Lease;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 use tokio_util::task::TaskTracker;
@@ -54,7 +54,7 @@ struct Ended {
     is_answered: bool,
 }
 
-pub async fn run(link: &Arc<Link<impl Wire>>, lease: &Lease<'_>, stop: &Shutdown) {
+pub async fn run<W: Wire>(link: &Arc<Link<W>>, lease: &Lease<'_>, stop: &Shutdown) {
     let topic = Topic::Commands(link.name.clone());
     let mut consumer = link.bus.leader::<Claimed>(topic.clone(), "venue-adapter", link.store.clone());
     let Some(mut sender) = stop.run_until_cancelled(Sender::new(link)).await else { return };
@@ -77,7 +77,7 @@ pub async fn run(link: &Arc<Link<impl Wire>>, lease: &Lease<'_>, stop: &Shutdown
                 }
             }
             size = next_turn(link, &sender.rate, pause, wanted), if wanted > 0 => {
-                let commands = sender.queue.take(size, only_cancels);
+                let commands = sender.queue.take(size, only_cancels, W::IS_EXCLUSIVE);
                 sender.start_call(commands, lease, stop).await;
             }
         }
@@ -145,12 +145,12 @@ impl<'a, W: Wire> Sender<'a, W> {
     async fn start_call(&mut self, commands: Vec<Envelope<IntentKey>>, lease: &Lease<'_>, stop: &Shutdown) {
         let Some(permits) = self.take_permits(&commands, lease, stop).await else { return };
         let mut commands = Vec::from_iter(commands.into_iter().map(Some));
-        let sent = Vec::from_iter(permits.iter().filter_map(|permit| commands[permit.ordinal].take()));
+        let sent = Vec::from_iter(permits.ordinals.iter().filter_map(|ordinal| commands[*ordinal].take()));
         self.dropped.increment((commands.len() - sent.len()) as u64);
         self.queue.finish(commands.into_iter().flatten().map(|command| command.message));
-        if !permits.is_empty() {
+        if !sent.is_empty() {
             self.last_call_at = Instant::now();
-            self.rate.note_sent(self.link.commands_per_second(), permits.len(), self.last_call_at);
+            self.rate.note_sent(self.link.commands_per_second(), sent.len(), self.last_call_at);
             self.calls.spawn(send(self.link.clone(), permits, sent, self.errands.clone()));
         }
     }
@@ -161,12 +161,12 @@ impl<'a, W: Wire> Sender<'a, W> {
         commands: &[Envelope<IntentKey>],
         lease: &Lease<'_>,
         stop: &Shutdown,
-    ) -> Option<Vec<SendPermit>> {
+    ) -> Option<Permits<W::Call>> {
         let (link, mut backoff) = (self.link, Backoff::new("take send permits"));
         while !commands.is_empty() && lease.is_held() {
-            match link.store.take_permits(&link.name, commands).await {
+            match link.wire.take_permits(commands).await {
                 // The venue may have ceased to be ready just now. Dropping the commands for that would reorder them.
-                Ok(permits) if permits.is_empty() && link.has_ceased_to_be_ready().await => {}
+                Ok(permits) if permits.ordinals.is_empty() && link.has_ceased_to_be_ready().await => {}
                 Ok(permits) => return Some(permits),
                 // Asking again is safe: a permit that did commit is not issued twice.
                 Err(error) => backoff.failed(&error).await,
@@ -225,21 +225,19 @@ impl<W: Wire> Link<W> {
     }
 }
 
-async fn send(
-    link: Arc<Link<impl Wire>>,
-    mut permits: Vec<SendPermit>,
+async fn send<W: Wire>(
+    link: Arc<Link<W>>,
+    Permits { generation, call, .. }: Permits<W::Call>,
     mut sent: Vec<Envelope<IntentKey>>,
     errands: TaskTracker,
 ) -> Ended {
     let mut hops = Vec::new();
-    for (permit, command) in permits.iter_mut().zip(&mut sent).filter(|(_, command)| command.trace.is_some())
-    {
+    for command in sent.iter_mut().filter(|command| command.trace.is_some()) {
         hops.push(Hop::follow("venue command", SpanKind::Client, &mut command.trace, command.claim_epoch));
-        permit.continue_trace(command.trace.as_ref().map(|trace| trace.traceparent.clone()));
     }
-    let generation = permits[0].generation().map(str::to_owned);
+    let traceparents = sent.iter().map(|command| Some(command.trace.as_ref()?.traceparent.clone())).collect();
     let started = Instant::now();
-    let reply = link.wire.send(permits).await;
+    let reply = link.wire.send(call, traceparents).await;
     let (duration, is_answered) = (started.elapsed(), reply.is_ok());
     drop(hops);
     if !is_answered && !link.wire.pause().is_for_rate() {

@@ -7,13 +7,15 @@ use bus::Hold;
 use domain::{IntentKey, Purpose, TenantId};
 use protocol::topics::{Claimed, Envelope};
 use runtime::FairQueue;
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 #[derive(Default)]
 pub struct Queue {
     cancels: FairQueue<TenantId, IntentKey>,
     orders: FairQueue<TenantId, IntentKey>,
+    /// An amend whose turn came when the call had a command for its order already. It goes before all other orders.
+    held_over: Option<IntentKey>,
     /// Cancels whose turn came while they had to wait for their order, oldest first.
     blocked: Vec<IntentKey>,
     /// Every command from its arrival to the end of its call.
@@ -66,12 +68,18 @@ impl Queue {
 
     /// At most how many commands [`Self::take`] would give.
     pub fn sendable(&self, only_cancels: bool) -> usize {
-        let orders = if only_cancels { 0 } else { self.orders.len() };
+        let orders = if only_cancels { 0 } else { self.orders.len() + self.held_over.iter().len() };
         self.cancels.len() + self.blocked.iter().filter(|cancel| !self.is_blocked(cancel)).count() + orders
     }
 
     /// The commands for the next call. They stay pending until [`Self::finish`].
-    pub fn take(&mut self, limit: usize, only_cancels: bool) -> Vec<Envelope<IntentKey>> {
+    /// With `one_per_order`, a command with a precondition is never in the same call as an earlier one for its order.
+    pub fn take(
+        &mut self,
+        limit: usize,
+        only_cancels: bool,
+        one_per_order: bool,
+    ) -> Vec<Envelope<IntentKey>> {
         let mut taken = Vec::new();
         let mut earlier = std::mem::take(&mut self.blocked).into_iter();
         while taken.len() < limit
@@ -80,15 +88,23 @@ impl Queue {
             if self.is_blocked(&cancel) { &mut self.blocked } else { &mut taken }.push(cancel);
         }
         self.blocked.extend(earlier);
+        let mut orders_in_call = HashSet::new();
         while !only_cancels
             && taken.len() < limit
-            && let Some(next) = self.orders.pop()
+            && let Some(next) = self.held_over.take().or_else(|| self.orders.pop())
         {
+            if one_per_order && !orders_in_call.insert(self.order_of(next)) {
+                self.held_over = Some(next);
+                break;
+            }
             taken.push(next);
             // A cancel that waits for this amend follows it at once, or the account's later commands would overtake it.
-            let follows = |cancel: &mut IntentKey| self.pending[&*cancel].after_amend == Some(next);
+            let follows = |cancel: &IntentKey| self.pending[cancel].after_amend == Some(next);
+            if one_per_order && self.blocked.iter().any(follows) {
+                break;
+            }
             let room = limit - taken.len();
-            taken.extend(self.blocked.extract_if(.., follows).take(room));
+            taken.extend(self.blocked.extract_if(.., |cancel| follows(cancel)).take(room));
         }
         let mark = |intent| {
             let pending = self.pending.get_mut(&intent).expect("what waits is pending");
@@ -114,6 +130,13 @@ impl Queue {
     /// How many cancels are waiting, and how many other commands each tenant has waiting.
     pub fn lengths(&self) -> (usize, Vec<(TenantId, usize)>) {
         (self.cancels.len(), self.orders.lengths().map(|(tenant, length)| (*tenant, length)).collect())
+    }
+
+    fn order_of(&self, intent: IntentKey) -> IntentKey {
+        match self.pending[&intent].command.message.purpose {
+            Purpose::Amend(reference) => IntentKey { reference, ..intent },
+            _ => intent,
+        }
     }
 
     /// An order that is pending but not taken is only a repeat of its message: intake stops an unsent order itself,

@@ -1,14 +1,17 @@
 //! The venue protocol: JSON over HTTP.
 
 use super::retry_after::RetryAfter;
-use super::{FeedPage, InDoubt, Pause, RawAnswers, RawRecord, Wire};
-use domain::Venue;
+use super::{Address, FeedPage, InDoubt, Pause, Permits, RawAnswers, RawRecord, Wire};
+use domain::{Command, IntentKey};
+use protocol::topics::Envelope;
 use protocol::venue::{Answers, Commands, Generation, Info, Question, Questions, Snapshot};
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode, redirect};
+use runtime::Shutdown;
+use runtime::tcp::UNTRUSTED;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use std::time::Duration;
-use store::SendPermit;
+use store::{SendPermit, Store};
 
 /// Many calls can be under way at once, so a reply may be only as long as its call gives cause for.
 const REPLY_BYTES: usize = 4 << 20;
@@ -19,35 +22,10 @@ const LINK_TIMEOUT: Duration = Duration::from_secs(2);
 const PAGE_TIMEOUT: Duration = Duration::from_secs(15);
 /// Below any usual server's limit: a connection that closes as a command is written leaves it UNKNOWN.
 const IDLE_CONNECTION: Duration = Duration::from_secs(2);
-const UNTRUSTED: &str = "its certificate must name the host in `url`, and come from an authority that the \
-                         system trusts or SSL_CERT_FILE holds";
-
-/// What a link is built from. When it changes, the link is built again.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Address {
-    url: String,
-    /// A missing token keeps the link down, with this reason, and is looked for again.
-    token: Result<Option<String>, String>,
-    answer_timeout: Duration,
-}
-
-impl Address {
-    pub fn of(venue: &Venue) -> Self {
-        let token = match (&venue.token_env, &venue.token_file) {
-            (Some(name), _) => {
-                std::env::var(name).map(Some).map_err(|_| format!("its token variable {name} is not set"))
-            }
-            (None, Some(path)) => std::fs::read_to_string(path)
-                .map(Some)
-                .map_err(|error| format!("its token file {path}: {error}")),
-            (None, None) => Ok(None),
-        };
-        let answer_timeout = venue.answer_timeout.to_std().unwrap_or_default();
-        Self { url: venue.url.trim_end_matches('/').into(), token, answer_timeout }
-    }
-}
 
 pub struct Http {
+    venue: String,
+    store: Store,
     client: Client,
     address: Address,
     /// After any call was refused.
@@ -58,7 +36,7 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn new(address: Address) -> reqwest::Result<Self> {
+    pub fn new(venue: &str, address: Address, store: Store) -> reqwest::Result<Self> {
         // Retries, redirects and proxies could each repeat a command (invariant 3).
         let client = Client::builder()
             .retry(reqwest::retry::never())
@@ -67,16 +45,19 @@ impl Http {
             .timeout(address.answer_timeout)
             .pool_idle_timeout(IDLE_CONNECTION)
             .build()?;
-        Ok(Self { client, address, refusals: RetryAfter::new(), polling_refusals: RetryAfter::new() })
+        Ok(Self {
+            venue: venue.into(),
+            store,
+            client,
+            address,
+            refusals: RetryAfter::new(),
+            polling_refusals: RetryAfter::new(),
+        })
     }
 
     fn request(&self, method: Method, path: &str) -> Result<RequestBuilder, InDoubt> {
         let request = self.client.request(method, format!("{}/v1/{path}", self.address.url));
-        match &self.address.token {
-            Ok(Some(token)) => Ok(request.bearer_auth(token.trim())),
-            Ok(None) => Ok(request),
-            Err(why) => Err(InDoubt(why.clone())),
-        }
+        Ok(self.address.token()?.into_iter().fold(request, RequestBuilder::bearer_auth))
     }
 
     async fn exchange(&self, request: RequestBuilder) -> Result<Response, InDoubt> {
@@ -108,6 +89,15 @@ impl Http {
 }
 
 impl Wire for Http {
+    const IS_EXCLUSIVE: bool = false;
+    const STATES_POSITIONS: bool = true;
+
+    type Call = Vec<SendPermit>;
+
+    async fn stay_connected(&self, stop: &Shutdown) {
+        stop.cancelled().await;
+    }
+
     fn pause(&self) -> Pause {
         self.refusals.pause()
     }
@@ -121,8 +111,19 @@ impl Wire for Http {
         self.call(self.request(Method::POST, "generation")?.json(&serde_json::Map::new()), REPLY_BYTES).await
     }
 
-    async fn send(&self, permits: Vec<SendPermit>) -> Result<RawAnswers, InDoubt> {
-        let commands = Vec::from_iter(permits.into_iter().map(SendPermit::spend));
+    async fn take_permits(&self, commands: &[Envelope<IntentKey>]) -> anyhow::Result<Permits<Self::Call>> {
+        let call = self.store.take_permits(&self.venue, commands).await?;
+        let generation = call.first().and_then(SendPermit::generation).map(str::to_owned);
+        Ok(Permits { ordinals: call.iter().map(|permit| permit.ordinal).collect(), generation, call })
+    }
+
+    async fn send(
+        &self,
+        permits: Self::Call,
+        traceparents: Vec<Option<String>>,
+    ) -> Result<RawAnswers, InDoubt> {
+        let traced = |(permit, traceparent): (SendPermit, _)| Command { traceparent, ..permit.spend() };
+        let commands = Vec::from_iter(permits.into_iter().zip(traceparents).map(traced));
         self.answers("commands", commands.len(), &Commands { commands }).await
     }
 
@@ -145,6 +146,12 @@ impl Wire for Http {
             return parse(&read(response, MAX_REPLY_BYTES).await?).map(FeedPage::Gap);
         }
         parse(&body_of(response, MAX_REPLY_BYTES).await?).map(FeedPage::Records)
+    }
+
+    /// A feed that lags behind the engine looks as if it had ended, so the snapshot is asked.
+    async fn present_position(&self, tenant: Option<&str>) -> Result<Option<(String, u64)>, InDoubt> {
+        let Some(tenant) = tenant else { return Ok(None) };
+        self.snapshot(tenant, None).await.map(|snapshot| Some((snapshot.journal_id, snapshot.as_of)))
     }
 
     async fn snapshot(&self, tenant: &str, cursor: Option<&str>) -> Result<Snapshot<RawRecord>, InDoubt> {

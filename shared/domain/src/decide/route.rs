@@ -69,7 +69,10 @@ impl Decider {
         let (tenant, market) = (self.tenant(key), self.stated_market(arrival));
         let is_same_account = match &route.account {
             Some(name) => *name == record.account,
-            None => route.account_key == Some(tenant.salt.account(&record.account)),
+            // A link that makes the records itself has had the name erased too, and gives the key in its place.
+            None => route.account_key.is_some_and(|key| {
+                key == tenant.salt.account(&record.account) || key.to_string() == record.account
+            }),
         };
         let is_order = record.kind == Kind::Place;
         let lacks_side = route.side.is_none() && record.status != RecordStatus::Rejected;

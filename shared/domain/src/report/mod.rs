@@ -33,6 +33,8 @@ pub enum Outcome {
     Accepted,
     Found,
     NotFound,
+    /// The venue cannot yet answer for this one item.
+    Pending,
 }
 
 /// What a venue said, or that it said nothing. Records are as the venue wrote them.

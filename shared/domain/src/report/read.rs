@@ -129,7 +129,11 @@ impl Reader<'_> {
         let signal = match (outcome, call) {
             (Outcome::Fenced, _) => origin.evidence(Proof::Fence),
             (Outcome::NotFound, Call::Query) => Signal::NotFound { journal: origin.journal },
-            (Outcome::NotFound | Outcome::Void, _) => return Err(format!("the venue answered `{outcome}`")),
+            // Its record may still come by the feed, and otherwise the sweep's timeout puts it in doubt.
+            (Outcome::Pending, Call::Command) => return Ok(()),
+            (Outcome::NotFound | Outcome::Void | Outcome::Pending, _) => {
+                return Err(format!("the venue answered `{outcome}`"));
+            }
             // A refusal of a second arrival carries the record of the first.
             (
                 Outcome::Accepted

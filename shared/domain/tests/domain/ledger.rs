@@ -81,6 +81,7 @@ impl Ledger {
             token_env: None,
             token_file: None,
             allow_plain_http: false,
+            link_settings: None,
             answer_timeout: TimeDelta::seconds(5),
             escalate_after: TimeDelta::seconds(30),
             audit_interval: TimeDelta::seconds(30),

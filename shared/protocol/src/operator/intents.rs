@@ -95,6 +95,9 @@ pub struct IntentDetail {
     pub proposals: Vec<Proposal>,
     pub incidents: Vec<IncidentReport>,
     pub actions: Vec<Action>,
+    /// Over FIX, the first and the latest messages about it and about its target, oldest first.
+    #[serde(default)]
+    pub fix_messages: Vec<super::FixMessage>,
     /// While a record can be attested: one with this intent's identity, and blanks for the venue's figures.
     #[schema(value_type = Option<Object>)]
     pub record_draft: Option<Value>,

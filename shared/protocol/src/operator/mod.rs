@@ -6,6 +6,7 @@ mod intents;
 mod money;
 mod people;
 mod proposals;
+mod sessions;
 mod status;
 
 pub use erasure::*;
@@ -14,6 +15,7 @@ pub use intents::*;
 pub use money::*;
 pub use people::*;
 pub use proposals::*;
+pub use sessions::*;
 pub use status::*;
 
 pub const MAX_BODY_BYTES: usize = 256 << 10;

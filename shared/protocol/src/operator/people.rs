@@ -57,6 +57,7 @@ pub enum Verb {
     RecordGate,
     AcceptRisk,
     Erase,
+    SetNumbers,
 }
 
 /// One line of the append-only record.

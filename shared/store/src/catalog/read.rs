@@ -121,6 +121,7 @@ pub(crate) async fn venues(db: &mut PgConnection) -> Result<Vec<Venue>> {
         token_env: row.token_env,
         token_file: row.token_file,
         allow_plain_http: row.allow_plain_http,
+        link_settings: row.fix,
         answer_timeout: TimeDelta::milliseconds(row.answer_timeout_ms.into()),
         escalate_after: TimeDelta::milliseconds(row.escalate_after_ms.into()),
         audit_interval: TimeDelta::milliseconds(row.audit_interval_ms.into()),

@@ -28,6 +28,7 @@ mod passes;
 mod people;
 mod proposals;
 mod samples;
+mod sessions;
 mod status;
 
 pub use erasure::Subject;

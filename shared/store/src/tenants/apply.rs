@@ -150,7 +150,8 @@ fn write_venue((name, venue): (&String, &VenueSetup)) -> Query<'static, Postgres
         venue.escalate_after.num_milliseconds(),
         venue.audit_interval.num_milliseconds(),
         venue.allow_plain_http,
-        venue.commands_per_second.map(i64::from)
+        venue.commands_per_second.map(i64::from),
+        venue.fix.as_ref().map(|dialect| serde_json::json!(dialect).to_string()),
     )
 }
 

@@ -23,8 +23,8 @@ pub enum Obstacle {
     )]
     FeeAllowanceUnstated,
     #[error(
-        "trades real money at the venue `{0}`, whose `url` is plain http://, so its token and its orders would \
-         travel in the clear. Use https://, or set `allow_plain_http = true` on the venue if the network protects them"
+        "trades real money at the venue `{0}`, whose `url` is plain http:// or fix://, so its token and its orders \
+         would travel in the clear. Use https:// or fixs://, or set `allow_plain_http = true` on the venue if the network protects them"
     )]
     PlainHttp(String),
 }
@@ -61,12 +61,15 @@ pub(super) fn shared_symbol(file: &Setup, after: &Setup) -> Option<(MarketKey, O
 fn is_plain_off_loopback(url: &str) -> bool {
     Url::parse(url).is_ok_and(|url| {
         let is_loopback = match url.host() {
-            Some(Host::Domain(name)) => name == "localhost",
+            // Under a scheme other than HTTP's, an IPv4 address is not told from a name.
+            Some(Host::Domain(name)) => {
+                name == "localhost" || name.parse().is_ok_and(|it: std::net::Ipv4Addr| it.is_loopback())
+            }
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.is_loopback(),
             None => false,
         };
-        url.scheme() == "http" && !is_loopback
+        matches!(url.scheme(), "http" | "fix") && !is_loopback
     })
 }
 

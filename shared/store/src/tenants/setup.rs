@@ -28,6 +28,7 @@ pub struct VenueSetup {
     pub token_env: Option<String>,
     pub token_file: Option<String>,
     pub allow_plain_http: bool,
+    pub fix: Option<fix_orders::Dialect>,
     pub answer_timeout: TimeDelta,
     pub escalate_after: TimeDelta,
     pub audit_interval: TimeDelta,
@@ -81,7 +82,7 @@ impl Setup {
             setup.add_tenant(tenant);
         }
         for venue in catalog::venues(db).await? {
-            setup.add_venue(venue);
+            setup.add_venue(venue)?;
         }
         Ok(setup)
     }
@@ -120,13 +121,15 @@ impl Setup {
         self.tenants.insert(tenant.name, setup);
     }
 
-    fn add_venue(&mut self, venue: Venue) {
+    fn add_venue(&mut self, venue: Venue) -> Result<()> {
+        let fix = venue.link_settings.as_deref().map(serde_json::from_str).transpose();
         let setup = VenueSetup {
             url: venue.url,
             test_url: venue.test_url,
             token_env: venue.token_env,
             token_file: venue.token_file,
             allow_plain_http: venue.allow_plain_http,
+            fix: fix.map_err(|_| crate::Error::Corrupt("FIX dialect"))?,
             answer_timeout: venue.answer_timeout,
             escalate_after: venue.escalate_after,
             audit_interval: venue.audit_interval,
@@ -134,5 +137,6 @@ impl Setup {
             retired: venue.retired,
         };
         self.venues.insert(venue.name, setup);
+        Ok(())
     }
 }

@@ -6,9 +6,9 @@ mod catalog;
 mod footprint;
 mod head_to_head;
 mod hosting;
-mod limits;
 mod neighbours;
 mod operating;
+mod pairs;
 mod scheduling;
 mod seed;
 mod sizes;
@@ -41,7 +41,8 @@ pub async fn run(bench: &Bench) -> Result<head_to_head::Ratios> {
         (&[Idle], footprint::idle(bench).boxed_local()),
         (&[CancelAll], bulk::cancel_all(bench).boxed_local()),
         (&[HaltCancel], bulk::halt_cancel(bench).boxed_local()),
-        (&[Limits], limits::limits(bench).boxed_local()),
+        (&[Limits], pairs::limits(bench).boxed_local()),
+        (&[Fix], pairs::fix(bench).boxed_local()),
         (&[Unknown], bulk::unknown(bench).boxed_local()),
         (&[Streams], streams::streams(bench).boxed_local()),
         (&[Fairness], workloads::fairness(bench).boxed_local()),

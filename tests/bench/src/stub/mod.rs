@@ -2,6 +2,7 @@
 //! It speaks the venue protocol to the ledger and `POST /order` to Restate, and swallows OTLP exports.
 
 mod book;
+pub mod fix;
 
 use crate::trader::Tally;
 use crate::usage::Part;
@@ -27,6 +28,7 @@ use tokio::time::{sleep, timeout};
 
 pub struct StubVenue {
     pub url: String,
+    pub fix_url: String,
     pub thread: Part,
     venue: Arc<Venue>,
     _stop_on_drop: oneshot::Sender<()>,
@@ -49,16 +51,20 @@ impl StubVenue {
     pub async fn start() -> Result<Self> {
         let listener = runtime::http::bind(([127, 0, 0, 1], 0).into())?.into_std()?;
         let url = format!("http://{}", listener.local_addr()?);
+        let fix_listener = runtime::http::bind(([127, 0, 0, 1], 0).into())?.into_std()?;
+        let fix_url = format!("fix://{}", fix_listener.local_addr()?);
         let venue = Arc::new(Venue::default());
+        let serving_fix = fix::serve(venue.clone(), fix_listener);
         let ((stop, stopped), (started, thread)) = (oneshot::channel(), oneshot::channel());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let serving = venue.clone().serve(listener);
         std::thread::Builder::new().name("stub-venue".into()).spawn(move || {
             let _ = started.send(Part::this_thread());
             runtime.spawn(serving);
+            runtime.spawn(serving_fix);
             runtime.block_on(stopped)
         })?;
-        Ok(Self { url, thread: thread.await??, venue, _stop_on_drop: stop })
+        Ok(Self { url, fix_url, thread: thread.await??, venue, _stop_on_drop: stop })
     }
 
     pub fn arrivals(&self) -> Tally {

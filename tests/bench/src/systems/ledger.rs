@@ -34,6 +34,8 @@ pub struct Setup {
     pub fund_limited_tenant: bool,
     /// Set every limit on orders and accounts, so high that the usual job reaches none.
     pub every_limit: bool,
+    /// Reach the stub venue over FIX.
+    pub fix: bool,
 }
 
 enum Venue {
@@ -68,7 +70,7 @@ impl Ledger {
             (venue.url(), Venue::Reference(venue.into()))
         } else {
             let venue = StubVenue::start().await?;
-            (venue.url.clone(), Venue::Stub(venue))
+            (if setup.fix { &venue.fix_url } else { &venue.url }.clone(), Venue::Stub(venue))
         };
         let services = rig::Ledger::prepare(LedgerPlan {
             binary: binary.clone(),
@@ -281,11 +283,13 @@ fn tenant_file(venue_url: &str, setup: Setup) -> String {
         max_notional = "1000000"
         max_quantity = "100"
         price_band = "0.1""#;
+    let fix = if setup.fix { crate::stub::fix::SETTINGS } else { "" };
     let own_market = if setup.every_limit { limited } else { market };
     format!(
         r#"
         [venues.bench]
         url = "{venue_url}"
+        {fix}
 
         [tenants.{TENANT}]
         sandbox = true

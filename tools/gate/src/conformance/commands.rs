@@ -29,7 +29,7 @@ impl Checker<'_> {
         let mut body = json!({"commands": [order], "added_later": true});
         body["commands"][0]["added_later"] = json!({"any": ["thing"]});
         self.venue.remember(&[order]);
-        let reply = self.venue.api.post("/v1/commands", &body).await?.read::<Answers>(&[200])?;
+        let reply = self.venue.api()?.post("/v1/commands", &body).await?.read::<Answers>(&[200])?;
         let status = reply.answers.first().and_then(|answer| Some(answer.record.as_ref()?.status));
         reply.require(status == Some(RecordStatus::Live), "a live order")
     }
@@ -95,7 +95,7 @@ impl Checker<'_> {
     }
 
     /// For repeats: a venue that places it twice is not left with an order that no ref can cancel.
-    fn fleeting_order(&self) -> Command {
+    pub(super) fn fleeting_order(&self) -> Command {
         let mut terms = self.venue.terms();
         terms.time_in_force = TimeInForce::Ioc;
         Command { instruction: Instruction::Place(terms), ..self.venue.place() }

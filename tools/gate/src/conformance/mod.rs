@@ -3,29 +3,78 @@
 
 mod commands;
 mod features;
+pub(crate) mod fills;
+mod fix;
 mod questions;
 mod reports;
 
 use crate::api::Seen;
-use crate::venue::TestVenue;
+use crate::venue::{FixVenue, TestVenue};
 use anyhow::{Context, Result};
 use domain::{Record, RecordStatus};
 use futures_util::FutureExt;
+use futures_util::future::LocalBoxFuture;
 use protocol::venue::{Command, Info};
+use std::sync::Arc;
 
 struct Checker<'a> {
     venue: &'a TestVenue,
     abilities: Info,
 }
 
-/// Calls `tell` with each rule and its outcome. Fails if the venue cannot be checked at all.
-pub async fn check(venue: &TestVenue, mut tell: impl FnMut(&str, Result<()>)) -> Result<Info> {
+/// Calls `tell` with each rule and its outcome. Fails if the venue cannot be checked at all. Returns what else a
+/// reader should know of the venue.
+pub async fn check(venue: &TestVenue, mut tell: impl FnMut(&str, Result<()>)) -> Result<Vec<String>> {
     let abilities = venue.info().await.context("the venue does not answer its link check")?.value;
     if abilities.can_void {
         venue.new_generation().await.context("the venue says `can_void`, and gives no generation")?;
     }
-    let it = Checker { venue, abilities };
-    let checks = [
+    let (it, mut notes) = (Checker { venue, abilities }, Vec::new());
+    let of_features = it.abilities.features.iter().map(|feature| it.feature(*feature));
+    for (rule, check) in
+        venue.fix().map_or_else(|| of_protocol(&it), |fix| of_fix(&it, fix)).into_iter().chain(of_features)
+    {
+        tell(rule, check.await);
+    }
+    // It comes after the features, one of which counts on the account having no position.
+    match fills::check(venue).await {
+        Ok(note) if note.starts_with(fills::NOT_TESTED) => notes.push(note),
+        outcome => tell("Fills and their totals agree", outcome.map(|note| notes.push(note))),
+    }
+    if let Some(fix) = venue.fix() {
+        let repeat = it.repeated_cl_ord_id(fix).await;
+        notes.push(repeat.map_or("The venue gave no answer to a repeated ClOrdID.", |note| note).into());
+    }
+    if !it.abilities.can_fence {
+        notes.push(
+            "The venue cannot fence. The protocol allows that, and the gate's control 9 does not.".into(),
+        );
+    }
+    Ok(notes)
+}
+
+type Checks<'a> = Vec<(&'static str, LocalBoxFuture<'a, Result<()>>)>;
+
+fn of_fix<'a>(it: &'a Checker, fix: &'a Arc<FixVenue>) -> Checks<'a> {
+    let mut checks = vec![
+        ("An order rests, and its report echoes its terms", it.order_rests().boxed_local()),
+        ("An `ioc` order does not rest", it.immediate_or_cancel().boxed_local()),
+        ("A cancel closes its order, once", it.cancels().boxed_local()),
+        (
+            "A replace moves its order, and one with a stale OrigClOrdID is rejected",
+            it.replaces(fix).boxed_local(),
+        ),
+        ("A cancel of an unknown order is rejected", it.cancel_of_unknown_order(fix).boxed_local()),
+    ];
+    if it.abilities.can_query {
+        checks
+            .push(("A status request tells an unknown order from a closed one", it.queries().boxed_local()));
+    }
+    checks
+}
+
+fn of_protocol<'a>(it: &'a Checker) -> Checks<'a> {
+    vec![
         ("An order rests, and its record echoes the command", it.order_rests().boxed_local()),
         ("Fields that the venue does not know are skipped", it.skips_unknown_fields().boxed_local()),
         ("A batch is applied in order", it.batch_in_order().boxed_local()),
@@ -45,15 +94,7 @@ pub async fn check(venue: &TestVenue, mut tell: impl FnMut(&str, Result<()>)) ->
         ("A feed position out of range is 410", it.feed_out_of_range().boxed_local()),
         ("The snapshot lists open orders only", it.snapshot().boxed_local()),
         ("Every reply has the same `journal_id`", it.one_journal().boxed_local()),
-    ];
-    for (rule, check) in checks {
-        tell(rule, check.await);
-    }
-    for feature in &it.abilities.features {
-        let (rule, check) = it.feature(*feature);
-        tell(rule, check.await);
-    }
-    Ok(it.abilities.clone())
+    ]
 }
 
 impl Checker<'_> {

@@ -57,7 +57,7 @@ impl Checker<'_> {
     }
 
     async fn is_not_offered(&self, path: &str) -> Result<()> {
-        let reply = self.venue.api.post(path, &self.venue.question(Ref(rand::random()), Some(1))).await?;
+        let reply = self.venue.api()?.post(path, &self.venue.question(Ref(rand::random()), Some(1))).await?;
         reply.require(reply.status == 501, "status 501, since /v1/info does not offer this call")
     }
 }

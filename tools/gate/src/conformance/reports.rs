@@ -53,7 +53,7 @@ impl Checker<'_> {
         let far = end.saturating_add(1_000_000_000);
         let gone = self
             .venue
-            .api
+            .api()?
             .get(&format!("/v1/reports?after={far}&wait_ms=0"))
             .await?
             .read::<Reports>(&[410])?;
@@ -72,7 +72,7 @@ impl Checker<'_> {
 
     pub(super) async fn one_journal(&self) -> Result<()> {
         let cancel = Commands { commands: vec![self.venue.cancel(Ref(rand::random()), None)] };
-        let answers = self.venue.api.post("/v1/commands", &cancel).await?.read::<Answers>(&[200])?;
+        let answers = self.venue.api()?.post("/v1/commands", &cancel).await?.read::<Answers>(&[200])?;
         let (info, snapshot) = (self.venue.info().await?, self.venue.snapshot_page("").await?);
         let feed = self.feed_page(snapshot.as_of, Duration::ZERO).await?;
         let stated = [
@@ -90,7 +90,7 @@ impl Checker<'_> {
 
     async fn feed_page(&self, after: u64, wait: Duration) -> Result<Seen<Reports>> {
         self.venue
-            .api
+            .api()?
             .get(&format!("/v1/reports?after={after}&wait_ms={}", wait.as_millis()))
             .await?
             .read(&[200])

@@ -60,6 +60,14 @@ impl Drill<'_> {
             "The command is delayed, so the venue has no such order. That alone settles nothing.",
             &seen,
         );
+        let held = proxy.traffic().fix_messages.get(&order.reference).cloned();
+        if let Some((fix, message)) = venue.fix().zip(held) {
+            fix.relay(message, Some(&scratch.sent_once(order.reference)?));
+            self.saw(
+                "The order arrives at last, and the venue's answer settles it.",
+                &client.verdict(&order).await?,
+            );
+        }
         ensure!(abilities.can_fence, "The venue cannot fence, so an order that never arrives stays UNKNOWN.");
 
         proxy.heal();

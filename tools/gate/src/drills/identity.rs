@@ -72,6 +72,15 @@ impl Drill<'_> {
     /// As a second gateway would, which shares no database with the first.
     async fn repeat_around_the_ledger(&mut self, order: &Submitted, kind: &str) -> Result<()> {
         let Scratch { client, venue, .. } = self.scratch;
+        if let Some(fix) = venue.fix() {
+            let message = self.scratch.proxy.traffic().fix_messages.get(&order.reference).cloned();
+            let refusal = fix.refuses(message.context("The order was not sent.")?).await?;
+            let why =
+                format!("The {kind} order, sent to the venue again under its ClOrdID, became a second order");
+            refusal.require(*refusal, "a reject").context(why)?;
+            self.saw(format!("The {kind} order, sent again under its ClOrdID, is refused."), &refusal);
+            return Ok(());
+        }
         let (known, sent) = (client.read(order).await?, self.scratch.sent_once(order.reference)?);
         let repeats = [
             ("as it was", Outcome::Duplicate, sent.clone()),

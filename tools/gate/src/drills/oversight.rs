@@ -5,6 +5,7 @@ use crate::scratch::Scratch;
 use crate::wait::eventually;
 use anyhow::{Context, Result, ensure};
 use domain::Keep;
+use protocol::venue::Outcome;
 use serde_json::{Value, json};
 
 const UNKNOWN_AGE: &str = "ledger_unknown_oldest_age_seconds";
@@ -70,20 +71,27 @@ impl Drill<'_> {
             })
             .await
         };
+        let (live, _) = self.live_order().await?;
         self.stranded_order().await?;
         let young = rises(UNKNOWN_AGE, &[], 0.).await?;
         let older = rises(UNKNOWN_AGE, &[], young + 0.5).await?;
         self.note(format!("While an order was UNKNOWN, `{UNKNOWN_AGE}` rose from {young:.1} to {older:.1}."));
 
         // This fails at once, and with the reason, on a venue that cannot be audited.
-        venue.snapshot_page("").await?;
+        match venue.fix() {
+            Some(_) => venue.query(live.reference).await?.is(Outcome::Found)?,
+            None => drop(venue.snapshot_page("").await?),
+        }
+        let misstated = if venue.fix().is_some() {
+            "status reports denied open orders"
+        } else {
+            "a snapshot misstated a position"
+        };
         let kind = [("kind", "position_mismatch")];
         let before = ledger.metric(INCIDENTS, &kind).await?;
-        proxy.inject(|faults| faults.misstate_position = true);
+        proxy.inject(|faults| faults.misstate_snapshot = true);
         let after = rises(INCIDENTS, &kind, before).await?;
-        self.note(format!(
-            "When a snapshot misstated a position, `{INCIDENTS}` rose from {before} to {after}."
-        ));
+        self.note(format!("When {misstated}, `{INCIDENTS}` rose from {before} to {after}."));
 
         let owners = &self.tenant.owners;
         let [on_call, order_state] = stated([

@@ -34,8 +34,9 @@ impl Drill<'_> {
             matches!(basis, Some(Basis::VenueAnswer | Basis::VenueFeed | Basis::VenueQuery));
         history.require(rests_on_record, "a last step that rests on the venue's record")?;
         self.saw("The history keeps the basis of each step.", &history);
+        let fills = crate::conformance::fills::check(&self.scratch.venue).await?;
         Ok(format!(
-            "{:?} came first, and {:?} only with the venue's record.",
+            "{:?} came first, and {:?} only with the venue's record. {fills}",
             receipt.status_text, live.status_text
         ))
     }
@@ -82,6 +83,9 @@ impl Drill<'_> {
         let (order, live) = self.live_order().await?;
         let version = |intent: &Intent| intent.venue_acknowledgment.as_ref().map_or(0, |it| it.version);
         let old = version(&live);
+        let stale = venue.amend(order.reference, old, venue.order.price_up(2));
+        let stale_message = venue.fix().map(|fix| fix.draft(&stale, None)).transpose()?;
+        let refuser = if stale_message.is_some() { "The ledger" } else { "The venue" };
         let (amend, applied) =
             client.settles(scratch.amend(&order, old, 1), State::VenueConfirmedApplied).await?;
         self.saw("An amend, under an id of its own, moves the order to a new version.", &applied);
@@ -94,7 +98,13 @@ impl Drill<'_> {
             let (_, refused) = client.settles(stale, State::VenueRejected).await.context(why)?;
             let is_mismatch = refused.reason.as_ref().is_some_and(|reason| reason.code == "version_mismatch");
             refused.require(is_mismatch, "the reason `version_mismatch`")?;
-            self.saw(format!("The venue refuses the {kind} that expects the old version."), &refused);
+            self.saw(format!("{refuser} refuses the {kind} that expects the old version."), &refused);
+        }
+        if let Some((fix, message)) = venue.fix().zip(stale_message) {
+            let refusal = fix.refuses(message).await?;
+            refusal.require(*refusal, "a reject").context("The venue did not refuse a stale OrigClOrdID")?;
+            self.saw("The venue refuses a replace that names the earlier ClOrdID.", &refusal);
+            self.note("FIX has no version of an order, so a fill that is on its way does not stop an amend.");
         }
 
         let now = client.is_now(&order, State::VenueConfirmedLive).await?;
@@ -104,6 +114,6 @@ impl Drill<'_> {
         let (_, canceled) = client.settles(cancel, State::VenueConfirmedApplied).await?;
         self.saw("A cancel that expects the present version is applied.", &canceled);
         scratch.sent_once(amend.reference)?;
-        Ok("The venue refused a stale amend and a stale cancel, and applied current ones.".into())
+        Ok(format!("{refuser} refused a stale amend and a stale cancel, and current ones were applied."))
     }
 }

@@ -75,7 +75,7 @@ impl Finding {
 impl Report {
     pub(crate) fn on(plan: &Plan) -> Self {
         let order = &plan.venue.order;
-        let subject = format!("{} {} at {}", order.tenant, order.instrument, plan.venue.api.url());
+        let subject = format!("{} {} at {}", order.tenant, order.instrument, plan.venue.url);
         Self {
             subject,
             at: chrono::Utc::now(),

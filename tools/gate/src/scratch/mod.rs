@@ -52,11 +52,9 @@ impl Scratch {
         let abilities = venue.info().await.context("The venue does not answer its link check")?.value;
         let dir = ScratchDir::new("gate")?;
         let data = dir.path().join("postgres");
-        let (postgres, proxy) = tokio::try_join!(
-            Postgres::start_with(&data, &[("shared_buffers", "32MB")]),
-            Proxy::before(venue.clone())
-        )?;
+        let postgres = Postgres::start_with(&data, &[("shared_buffers", "32MB")]).await?;
         let store = Store::new(&store::Settings { database_url: postgres.url() })?;
+        let proxy = Proxy::before(venue.clone(), &store).await?;
         let broker = Broker::start(plan.kafka.as_deref(), VENUE, &store).await?;
 
         let (tenant, stranger) = (&venue.order.tenant, format!("other-{:x}", rand::random::<u32>()));
@@ -161,8 +159,14 @@ fn tenant_file(plan: &Plan, url: &str, stranger: &str) -> String {
     let (base, quote) = (json!(plan.market.contract.base), json!(plan.market.contract.quote));
     let settlement = plan.market.contract.settlement;
     let (tick, lot) = (&plan.market.tick, &plan.market.lot);
+    // Over FIX only the answer timeout shows that a message was lost, and the drills lose several.
+    let fix = plan
+        .fix_table
+        .as_ref()
+        .map(|table| format!("answer_timeout = '3s'\nfix = {table}\n"))
+        .unwrap_or_default();
     format!(
-        "[venues.{VENUE}]\nurl = '{url}'\naudit_interval = '1s'\n\
+        "[venues.{VENUE}]\nurl = '{url}'\naudit_interval = '1s'\n{fix}\
          [tenants.{stranger}]\nsandbox = true\n\
          [tenants.{tenant}]\nsandbox = true\nenforce_funds = false\n\
          [tenants.{tenant}.markets.{instrument}]\nvenue = '{VENUE}'\ntick = '{tick}'\nlot = '{lot}'\n\

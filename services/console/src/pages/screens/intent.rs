@@ -7,7 +7,7 @@ use crate::pages::parts::{self, age, badge, code, facts, grouped, intent_link, t
 use crate::pages::visit::Visit;
 use domain::{Acknowledgment, Kind, State};
 use maud::{Markup, html};
-use protocol::operator::{IntentDetail, Proposal, ProposalStatus};
+use protocol::operator::{FixMessage, IntentDetail, Proposal, ProposalStatus};
 
 pub async fn render(visit: &Visit) -> Rendered {
     let (service, tenant) = (&visit.service, visit.segments.text("tenant"));
@@ -38,6 +38,9 @@ pub async fn render(visit: &Visit) -> Rendered {
                         Some(stated) => div.padded { (acknowledgment(stated)) },
                         None => p.empty { "The ledger has no record from the venue." },
                     }
+                }
+                @if !detail.fix_messages.is_empty() {
+                    section.card #messages { header { h2 { "FIX messages" } } (fix_messages(&detail)) }
                 }
                 @if !detail.incidents.is_empty() {
                     section.card { header { h2 { "Incidents" } } (incidents::rows(visit, &detail.incidents)) }
@@ -84,6 +87,26 @@ fn about(visit: &Visit, detail: &IntentDetail) -> Markup {
             ("Payload hash", intent.payload_hash.map(code)),
         ]))
         @if let Some(payload) = &detail.payload { details { summary { "Payload" } pre { (format!("{payload:#}")) } } }
+    }
+}
+
+fn fix_messages(detail: &IntentDetail) -> Markup {
+    let row = |message: &FixMessage| {
+        html! {
+            td { (time(message.at)) }
+            td { @if message.is_inbound { "Received" } @else { "Sent" } }
+            td.words { code { (message.text.replace('|', " | ")) } }
+        }
+    };
+    let is_gap_fill = |message: &FixMessage| !message.is_inbound && message.text.contains("|35=4|");
+    html! {
+        (parts::table(&["At", "", "Message"], detail.fix_messages.iter().map(row).collect(), ""))
+        @if detail.summary.state == State::Unknown && detail.fix_messages.iter().any(is_gap_fill) {
+            p.hint.padded {
+                "The venue asked for this message again, and got a gap fill. That is no proof that it never acted on it: "
+                "a venue that fails just after acting asks too."
+            }
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod incidents;
 mod intent;
 mod markets;
 mod overview;
+mod sessions;
 mod timeline;
 
 use super::visit::Visit;
@@ -27,6 +28,7 @@ pub enum Screen {
     Incident,
     Approvals,
     Halts,
+    Sessions,
     Markets,
     Gate,
     Actions,
@@ -41,7 +43,7 @@ pub enum Shown {
 type Rendered = Result<Shown, Failure>;
 
 impl Screen {
-    pub const ROUTES: [(&str, Self); 12] = [
+    pub const ROUTES: [(&str, Self); 13] = [
         ("/", Self::Overview),
         ("/escalations", Self::Escalations),
         ("/search", Self::Search),
@@ -51,6 +53,7 @@ impl Screen {
         ("/incidents/{id}", Self::Incident),
         ("/approvals", Self::Approvals),
         ("/halts", Self::Halts),
+        ("/sessions", Self::Sessions),
         ("/markets", Self::Markets),
         ("/gate", Self::Gate),
         ("/actions", Self::Actions),
@@ -67,6 +70,7 @@ impl Screen {
             Self::Incident => incidents::one(visit).await,
             Self::Approvals => approvals::render(visit).await,
             Self::Halts => halts::render(visit).await,
+            Self::Sessions => sessions::render(visit).await,
             Self::Markets => markets::render(visit).await,
             Self::Gate => gate::render(visit).await,
             Self::Actions => actions::render(visit).await,

@@ -5,7 +5,7 @@ use crate::pages::parts::{self, age, badge, counted, grouped, or_dash, table};
 use crate::pages::plot;
 use crate::pages::visit::Visit;
 use maud::{Markup, html};
-use protocol::operator::{EscalationFilter, Halt, TenantStatus, VenueStatus};
+use protocol::operator::{EscalationFilter, Halt, SessionState, TenantStatus, VenueStatus};
 use std::cmp::Reverse;
 
 const OLDEST_SHOWN: u32 = 5;
@@ -17,10 +17,16 @@ const SLOW_OUTBOX_SECONDS: i64 = 10;
 pub async fn render(visit: &Visit) -> Rendered {
     let (service, status) = (&visit.service, &visit.status);
     let (venues, halts) = (service.venues().venues, service.halts().await?.halts);
+    let sessions = service.sessions().await?.sessions;
+    let session_of =
+        |venue: &VenueStatus| sessions.iter().find(|it| it.venue == venue.venue).map(|it| it.state);
+    let in_hours = Vec::from_iter(
+        venues.iter().filter(|it| session_of(it) != Some(SessionState::OutsideHours)).cloned(),
+    );
     let oldest =
         service.escalations(&EscalationFilter { limit: Some(OLDEST_SHOWN), ..Default::default() }).await?;
     let incidents: u64 = status.open_incidents.values().sum();
-    let mut needs = needs(visit, oldest.total, &venues, &halts);
+    let mut needs = needs(visit, oldest.total, &in_hours, &halts);
     // The outbox has every tenant's messages.
     if service.is_unlimited()
         && let (_, Some(since)) = service.store.outbox_backlog().await?
@@ -86,7 +92,7 @@ pub async fn render(visit: &Visit) -> Rendered {
             }
             section.card {
                 header { h2 { "Venues" } }
-                (table(&["Venue", "Link", "Orders", "Can"], venues.iter().map(|venue| venue_row(visit, venue)).collect(), "No venues yet."))
+                (table(&["Venue", "Link", "Orders", "Can"], venues.iter().map(|venue| venue_row(visit, venue, session_of(venue))).collect(), "No venues yet."))
             }
         }
     };
@@ -147,13 +153,14 @@ fn tenant_row(visit: &Visit, tenant: &TenantStatus) -> Markup {
     }
 }
 
-fn venue_row(visit: &Visit, venue: &VenueStatus) -> Markup {
+fn venue_row(visit: &Visit, venue: &VenueStatus, session: Option<SessionState>) -> Markup {
     let abilities = [venue.can_query.then_some("query"), venue.can_fence.then_some("fence")];
     let abilities = abilities.into_iter().flatten().collect::<Vec<_>>().join(", ");
     html! {
         td title=[venue.journal_id.as_ref().map(|id| format!("Journal {id}"))] { (venue.venue) }
         td {
-            @if let Some(since) = venue.link_up_since { (badge("good", "up")) " " span.dim { (age(visit, since)) } }
+            @if let Some(state) = session { a href="/sessions" { (super::sessions::state(state)) } }
+            @else if let Some(since) = venue.link_up_since { (badge("good", "up")) " " span.dim { (age(visit, since)) } }
             @else { (badge("bad", "down")) }
         }
         td {

@@ -78,6 +78,7 @@ pub fn past(verb: Verb) -> &'static str {
         Verb::Resolve => "resolved",
         Verb::Halt => "halted",
         Verb::Resume => "resumed",
+        Verb::SetNumbers => "changed the FIX numbers",
         Verb::Cancel => "canceled",
         Verb::Erase => "erased",
         Verb::RecordGate => "recorded the gate for",

@@ -1,100 +1,15 @@
-//! A loopback proxy between the scratch ledger and the venue. It notes every message, loses or delays
-//! those that a drill names, and hides whatever the venue did before the gate came.
+//! The proxy for a venue that speaks the venue protocol.
 
-use crate::venue::TestVenue;
+use super::{Call, Faults, Item, Link};
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::extract::{Query, State};
 use axum::http::{Method, StatusCode, Uri};
 use domain::Ref;
-use protocol::venue::{Answer, Answers, Command, Commands, Outcome, Questions};
-use runtime::Shutdown;
+use protocol::venue::{Answers, Command, Commands, Questions};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::net::Ipv4Addr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use tokio::sync::watch;
-
-/// The default is a healthy link.
-#[derive(Clone, Copy, Default)]
-pub struct Faults {
-    /// Commands stop here, and the call fails. The drill may deliver them later.
-    pub hold_commands: bool,
-    /// Commands arrive, and the call fails.
-    pub lose_answers: bool,
-    /// Commands arrive, and their answers wait here.
-    pub stall_answers: bool,
-    /// Pages of the feed and of the snapshot wait here.
-    pub stall_reports: bool,
-    pub lose_queries: bool,
-    pub lose_fences: bool,
-    /// The snapshot shows a position that the ledger does not have.
-    pub misstate_position: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Call {
-    Command,
-    Query,
-    Fence,
-}
-
-#[derive(Default)]
-pub struct Traffic {
-    /// Every request of the ledger, as it was written.
-    pub requests: Vec<String>,
-    commands: Vec<Command>,
-    /// Each item of each call, with the venue's answer if it got there and was given one.
-    items: Vec<Item>,
-}
-
-struct Item {
-    call: Call,
-    reference: Ref,
-    was_delivered: bool,
-    answer: Option<Answer>,
-}
-
-impl Traffic {
-    /// All that the ledger sent, delivered or not.
-    pub fn commands(&self, reference: Ref) -> Vec<Command> {
-        self.commands.iter().filter(|command| command.reference == reference).cloned().collect()
-    }
-
-    pub fn attempts(&self, call: Call, reference: Ref) -> usize {
-        self.items(call, reference).count()
-    }
-
-    pub fn was_delivered(&self, call: Call, reference: Ref) -> bool {
-        self.items(call, reference).any(|item| item.was_delivered)
-    }
-
-    pub fn answer(&self, call: Call, reference: Ref) -> Option<Answer> {
-        self.items(call, reference).find_map(|item| item.answer.clone())
-    }
-
-    pub fn outcome(&self, call: Call, reference: Ref) -> Option<Outcome> {
-        self.answer(call, reference).map(|answer| answer.outcome)
-    }
-
-    fn items(&self, call: Call, reference: Ref) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(move |item| (item.call, item.reference) == (call, reference))
-    }
-}
-
-pub struct Proxy {
-    pub url: String,
-    link: Arc<Link>,
-    stop: Shutdown,
-}
-
-struct Link {
-    venue: Arc<TestVenue>,
-    /// Where the feed ended before the first drill.
-    feed_start: u64,
-    faults: watch::Sender<Faults>,
-    traffic: Mutex<Traffic>,
-}
+use std::sync::Arc;
 
 #[derive(Deserialize)]
 struct FeedQuery {
@@ -104,36 +19,8 @@ struct FeedQuery {
 
 type Reply = (StatusCode, String);
 
-impl Proxy {
-    pub async fn before(venue: Arc<TestVenue>) -> Result<Self> {
-        // Without a snapshot the feed is read from its beginning, and only the audit's control fails.
-        let feed_start = venue.snapshot_page("").await.map_or(0, |page| page.as_of);
-        let link =
-            Arc::new(Link { venue, feed_start, faults: Default::default(), traffic: Mutex::default() });
-        let listener = runtime::http::bind((Ipv4Addr::LOCALHOST, 0).into())?;
-        let (url, stop) = (format!("http://{}", listener.local_addr()?), Shutdown::new());
-        let routes = Router::new().fallback(relay).with_state(link.clone());
-        tokio::spawn(runtime::http::serve(listener, routes, stop.clone()));
-        Ok(Self { url, link, stop })
-    }
-
-    pub fn inject(&self, change: impl FnOnce(&mut Faults)) {
-        self.link.faults.send_modify(change);
-    }
-
-    pub fn heal(&self) {
-        self.inject(|faults| *faults = Faults::default());
-    }
-
-    pub fn traffic(&self) -> MutexGuard<'_, Traffic> {
-        self.link.traffic()
-    }
-}
-
-impl Drop for Proxy {
-    fn drop(&mut self) {
-        self.stop.cancel();
-    }
+pub(super) fn routes(link: Arc<Link>) -> Router {
+    Router::new().fallback(relay).with_state(link)
 }
 
 async fn relay(State(link): State<Arc<Link>>, method: Method, uri: Uri, body: String) -> Reply {
@@ -200,7 +87,7 @@ impl Link {
         let phantom =
             json!({"account": order.account, "instrument": order.instrument, "net_quantity": order.quantity});
         if let Some(Value::Array(positions)) = page.get_mut("positions") {
-            *positions = Vec::from_iter(self.faults.borrow().misstate_position.then_some(phantom));
+            *positions = Vec::from_iter(self.faults.borrow().misstate_snapshot.then_some(phantom));
         }
         Ok((status, page.to_string()))
     }
@@ -220,15 +107,11 @@ impl Link {
     }
 
     async fn forward(&self, method: Method, path: &str, body: String) -> Result<Reply> {
-        let reply = self.venue.api.call(method, path, body).await?;
+        let reply = self.venue.api()?.call(method, path, body).await?;
         Ok((StatusCode::from_u16(reply.status)?, reply.value))
     }
 
     async fn pass(&self, is_stalled: impl Fn(&Faults) -> bool) -> Result<()> {
         Ok(self.faults.subscribe().wait_for(|faults| !is_stalled(faults)).await.map(drop)?)
-    }
-
-    fn traffic(&self) -> MutexGuard<'_, Traffic> {
-        self.traffic.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,14 +1,19 @@
 //! The venue under test, reached directly. It remembers the orders sent to it, to cancel them in the end.
 
+mod fix;
+
+pub(crate) use self::fix::FixVenue;
+
 use crate::api::{Api, Seen};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use chrono::{TimeDelta, Utc};
 use domain::{Decimal, Instruction, Kind, OrderTerms, PayloadHash, Record, RecordStatus, Ref, Side};
+use fix_orders::Dialect;
 use protocol::venue::{
-    Answer, Answers, Command, Commands, Generation, Info, Outcome, Question, Questions, Snapshot,
+    Answer, Answers, Command, Commands, Generation, Info, Outcome, Question, Questions, Reports, Snapshot,
 };
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 const MAX_SNAPSHOT_PAGES: usize = 1_000;
 
@@ -21,6 +26,8 @@ pub struct TestOrder {
     pub quantity: Decimal,
     pub price: Decimal,
     pub tick: Decimal,
+    /// A price at which the venue may trade. Without one, nothing does.
+    pub fill_price: Option<Decimal>,
 }
 
 impl TestOrder {
@@ -39,9 +46,15 @@ impl TestOrder {
 }
 
 pub struct TestVenue {
-    pub(crate) api: Api,
+    pub(crate) url: String,
+    link: Link,
     pub(crate) order: TestOrder,
     memory: Mutex<Memory>,
+}
+
+enum Link {
+    Http(Api),
+    Fix(Arc<FixVenue>),
 }
 
 #[derive(Default)]
@@ -52,19 +65,35 @@ struct Memory {
 
 impl TestVenue {
     /// With no token it makes one up, so a venue that admits anyone still keeps it apart from a ledger.
-    pub fn new(url: &str, token: Option<&str>, order: TestOrder) -> Result<Self> {
+    /// Over FIX the token is the password.
+    pub fn new(url: &str, token: Option<&str>, dialect: Option<Dialect>, order: TestOrder) -> Result<Self> {
         let made_up = format!("gate-{}", Ref(rand::random()));
-        Ok(Self { api: Api::new(url, token.unwrap_or(&made_up))?, order, memory: Mutex::default() })
+        let link = match dialect {
+            Some(dialect) => Link::Fix(FixVenue::new(url, token, dialect)),
+            None => Link::Http(Api::new(url, token.unwrap_or(&made_up))?),
+        };
+        Ok(Self { url: url.into(), link, order, memory: Mutex::default() })
+    }
+
+    pub(crate) fn api(&self) -> Result<&Api> {
+        let Link::Http(api) = &self.link else { bail!("FIX has no such call") };
+        Ok(api)
+    }
+
+    pub(crate) fn fix(&self) -> Option<&Arc<FixVenue>> {
+        if let Link::Fix(fix) = &self.link { Some(fix) } else { None }
     }
 
     pub(crate) async fn info(&self) -> Result<Seen<Info>> {
-        self.api.get("/v1/info").await?.read(&[200])
+        let Some(fix) = self.fix() else { return self.api()?.get("/v1/info").await?.read(&[200]) };
+        let (can_query, features) = (fix.dialect.status_rate(None) > 0, fix.dialect.features.clone());
+        Ok(fix.log_on().await?.showing(Info { can_query, features, ..Info::default() }))
     }
 
     /// Later commands name it.
     pub(crate) async fn new_generation(&self) -> Result<Seen<Generation>> {
         let fresh =
-            self.api.post("/v1/generation", &serde_json::Map::new()).await?.read::<Generation>(&[200])?;
+            self.api()?.post("/v1/generation", &serde_json::Map::new()).await?.read::<Generation>(&[200])?;
         self.memory().generation = Some(fresh.generation.clone());
         Ok(fresh)
     }
@@ -123,6 +152,10 @@ impl TestVenue {
     }
 
     pub(crate) async fn send(&self, command: &Command) -> Result<Seen<Answer>> {
+        if let Some(fix) = self.fix() {
+            self.remember(std::slice::from_ref(command));
+            return fix.send(command).await;
+        }
         let answers = self.send_all(vec![command.clone()]).await?;
         Ok(answers.showing(answers[0].clone()))
     }
@@ -130,11 +163,14 @@ impl TestVenue {
     pub(crate) async fn send_all(&self, commands: Vec<Command>) -> Result<Seen<Vec<Answer>>> {
         self.remember(&commands);
         let refs = Vec::from_iter(commands.iter().map(|command| command.reference));
-        self.answers(self.api.post("/v1/commands", &Commands { commands }).await?, &refs)
+        self.answers(self.api()?.post("/v1/commands", &Commands { commands }).await?, &refs)
     }
 
     pub(crate) async fn query(&self, reference: Ref) -> Result<Seen<Answer>> {
-        self.ask("/v1/query", reference, None).await
+        match self.fix() {
+            Some(fix) => fix.query(&Command { reference, ..self.place() }).await,
+            None => self.ask("/v1/query", reference, None).await,
+        }
     }
 
     pub(crate) async fn fence(&self, reference: Ref) -> Result<Seen<Answer>> {
@@ -147,7 +183,7 @@ impl TestVenue {
     }
 
     async fn ask(&self, path: &str, reference: Ref, claim_epoch: Option<u32>) -> Result<Seen<Answer>> {
-        let reply = self.api.post(path, &self.question(reference, claim_epoch)).await?;
+        let reply = self.api()?.post(path, &self.question(reference, claim_epoch)).await?;
         let answers = self.answers(reply, &[reference])?;
         Ok(answers.showing(answers[0].clone()))
     }
@@ -165,12 +201,41 @@ impl TestVenue {
 
     pub(crate) async fn snapshot_page(&self, cursor: &str) -> Result<Seen<Snapshot>> {
         let query = [("tenant", self.order.tenant.as_str()), ("cursor", cursor)];
-        let url = reqwest::Url::parse_with_params(self.api.url(), query)?;
-        self.api.get(&format!("/v1/snapshot?{}", url.query().unwrap_or_default())).await?.read(&[200])
+        let url = reqwest::Url::parse_with_params(self.api()?.url(), query)?;
+        self.api()?.get(&format!("/v1/snapshot?{}", url.query().unwrap_or_default())).await?.read(&[200])
+    }
+
+    /// Where to start [`Self::versions`].
+    pub(crate) async fn feed_end(&self) -> Result<u64> {
+        Ok(if self.fix().is_some() { 0 } else { self.snapshot_page("").await?.as_of })
+    }
+
+    /// The records of an order, in the feed from `after` on.
+    pub(crate) async fn versions(&self, order: Ref, mut after: u64) -> Result<Seen<Vec<Record>>> {
+        if let Some(fix) = self.fix() {
+            return Ok(fix.versions(order));
+        }
+        let mut versions = Vec::new();
+        loop {
+            let page = self
+                .api()?
+                .get(&format!("/v1/reports?after={after}&wait_ms=0"))
+                .await?
+                .read::<Reports>(&[200])?;
+            versions.extend(page.reports.iter().filter(|record| record.reference == order).cloned());
+            if std::mem::replace(&mut after, page.next) >= page.next {
+                let mut seen = page.showing(versions);
+                seen.exchange.came_back = crate::api::shown(&serde_json::to_string(&seen.value)?);
+                return Ok(seen);
+            }
+        }
     }
 
     /// Of every page, those that were sent from here.
     pub(crate) async fn open_orders(&self) -> Result<Seen<Vec<Record>>> {
+        if let Some(fix) = self.fix() {
+            return Ok(fix.open_orders(self.memory().orders.iter().copied()));
+        }
         let (mut open, mut cursor) = (Vec::new(), String::new());
         for _ in 0..MAX_SNAPSHOT_PAGES {
             let page = self.snapshot_page(&cursor).await?;
@@ -181,21 +246,31 @@ impl TestVenue {
                 return Ok(page.showing(open));
             }
         }
-        anyhow::bail!("The snapshot had not ended after {MAX_SNAPSHOT_PAGES} pages.")
+        bail!("The snapshot had not ended after {MAX_SNAPSHOT_PAGES} pages.")
     }
 
     /// Cancels every order that was sent from here and may still be open, and no other.
     pub async fn cancel_leftovers(&self) -> Result<()> {
-        let sent = self.memory().orders.clone();
+        let sent = Vec::from_iter(self.memory().orders.iter().copied());
         if sent.is_empty() {
             return Ok(());
         }
         if self.info().await?.can_void {
             self.new_generation().await?;
         }
-        // Whether the snapshot tells the truth is itself in question, so it only has the last word.
-        for order in sent {
-            self.api.post("/v1/commands", &Commands { commands: vec![self.cancel(order, None)] }).await?;
+        if let Some(fix) = self.fix() {
+            let cancels = Vec::from_iter(
+                self.open_orders().await?.iter().map(|order| self.cancel(order.reference, None)),
+            );
+            futures_util::future::join_all(cancels.iter().map(|cancel| fix.send(cancel))).await;
+            fix.log_out().await;
+        } else {
+            // Whether the snapshot tells the truth is itself in question, so it only has the last word.
+            for order in sent {
+                self.api()?
+                    .post("/v1/commands", &Commands { commands: vec![self.cancel(order, None)] })
+                    .await?;
+            }
         }
         let open = Vec::from_iter(self.open_orders().await?.iter().map(|order| order.reference.to_string()));
         ensure!(open.is_empty(), "these refs are still open: {}", open.join(", "));
