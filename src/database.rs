@@ -18,6 +18,10 @@ pub struct Database {
 }
 
 impl Database {
+    pub fn is_given(&self) -> bool {
+        self.database_url.is_some()
+    }
+
     /// Checked.
     pub async fn connect(self) -> Result<Store> {
         let store = self.store()?;

@@ -10,9 +10,9 @@ pub struct Args {
     #[arg(value_parser = any_case::<String>)]
     tenant: String,
     /// One intent, and those that name it
-    #[arg(long, conflicts_with = "account", required_unless_present = "account")]
+    #[arg(long, required_unless_present = "account")]
     intent_id: Option<String>,
-    /// Every intent of this account
+    /// Every intent of this account or, with --intent-id, the account that this id belongs to
     #[arg(long)]
     account: Option<String>,
     /// It goes into the record of actions, which is never erased: name the request, not the person

@@ -27,12 +27,7 @@ pub async fn run(
     Args { tenant, account, amount, asset, id, lost }: Args,
     Console { api, out, .. }: &Console,
 ) -> Result<()> {
-    let funding_id = id.unwrap_or_else(|| {
-        let id = hex::encode(rand::random::<[u8; 16]>());
-        // Before the call, so that whoever gets no reply still has it.
-        eprintln!("If this gets no reply, repeat it with --id {id}");
-        id
-    });
+    let funding_id = id.unwrap_or_else(new_id);
     let funding = Funding { funding_id, account, asset, amount };
     let funded = if lost {
         api.enter_lost_withdrawal(&tenant, &funding).await?
@@ -45,4 +40,11 @@ pub async fn run(
     out.show(&funded, || {
         vec![format!("{booked}: {amount} {asset}. {account} has {total}, with {available} available.")]
     })
+}
+
+/// It is printed before the call, so that whoever gets no reply still has it.
+pub fn new_id() -> String {
+    let id = hex::encode(rand::random::<[u8; 16]>());
+    eprintln!("If this gets no reply, repeat it with --id {id}");
+    id
 }

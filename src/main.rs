@@ -7,6 +7,7 @@ mod database;
 mod dev;
 mod erase;
 mod escalation;
+mod expiry;
 mod fund;
 mod gate;
 mod incident;
@@ -22,7 +23,9 @@ mod settings;
 mod sign_in;
 mod startup_listener;
 mod tenant;
+mod transfer;
 mod venue;
+mod verify;
 
 use clap::Parser;
 use operator::remote::Remote;
@@ -46,10 +49,10 @@ enum Command {
     /// Reconcile with the venues after the database was restored from a backup
     Recover(recover::Recover),
     /// Set up venues, tenants, markets and API keys
-    Tenant(tenant::Tenant),
+    Tenant(Box<tenant::Tenant>),
     /// Drill the 13 go/no-go controls against a venue's test address
     Gate(Box<Remote<gate::Args>>),
-    /// Place, change and read orders
+    /// Place, change and read orders, and list fills and movements
     Order(Box<order::Args>),
     /// Add operators, and issue and revoke their tokens
     Operator(operator::Args),
@@ -57,6 +60,10 @@ enum Command {
     Console(Remote<sign_in::Args>),
     /// Deposit to an account, or withdraw from it
     Fund(Remote<fund::Args>),
+    /// Move money between two accounts of a tenant
+    Transfer(Remote<transfer::Args>),
+    /// Work out every balance, hold and position afresh, and name any that differs
+    Verify(verify::Args),
     /// Erase a client's id, or an account's name and ids
     Erase(Remote<erase::Args>),
     /// Work on intents that have stayed UNKNOWN
@@ -100,6 +107,8 @@ impl Command {
             Self::Console(remote) => remote.run(sign_in::run).await,
             Self::Erase(remote) => remote.run(erase::run).await,
             Self::Fund(remote) => remote.run(fund::run).await,
+            Self::Transfer(remote) => remote.run(transfer::run).await,
+            Self::Verify(args) => return verify::run(args).await,
             Self::Escalation(remote) => remote.run(escalation::run).await,
             Self::Incident(remote) => remote.run(incident::run).await,
             Self::Proposal(remote) => remote.run(proposal::run).await,

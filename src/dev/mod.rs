@@ -62,13 +62,10 @@ impl Dev {
         let (api_url, console_url) = (url_of(&api)?, url_of(&console)?);
         let (api, console) = (StartupListener::start(api)?, StartupListener::start(console)?);
         let venue_url = match &self.venue_url {
-            Some(url) => {
-                crate::tenant::values::url(url).map_err(|complaint| anyhow!("--venue-url {complaint}"))?
-            }
+            Some(url) => setup::values::url(url).map_err(|complaint| anyhow!("--venue-url {complaint}"))?,
             None => running.start_venue(directory, kept.listen("--venue-listen", self.venue_listen, 0)?)?,
         };
-        let dialect =
-            crate::tenant::fix::for_address("--venue-fix", &venue_url, self.venue_fix.as_deref(), None)?;
+        let dialect = setup::fix::for_address("--venue-fix", &venue_url, self.venue_fix.as_deref(), None)?;
         directory.keep(&kept)?;
 
         let database_url = match &self.database_url {

@@ -2,13 +2,14 @@
 //! that the user has changed since.
 
 use super::directory::Kept;
-use crate::tenant::file::TenantFile;
 use anyhow::{Context, Result, ensure};
 use domain::funding::FundingKind;
 use fix_orders::Dialect;
-use protocol::operator::{Funding, Operator};
+use protocol::operator::{Funding, NewKey, Operator, Role};
+use setup::TenantFile;
+use store::Store;
+use store::operator::ADMINISTRATOR;
 use store::tenants::ApplyOptions;
-use store::{ApiKey, Store};
 
 pub const VENUE: &str = "sandbox";
 pub const ACCOUNT: &str = "demo";
@@ -52,12 +53,15 @@ async fn attempt(store: &Store, kept: &Kept, venue_url: &str, dialect: Option<&D
     }
     // A tenant that tries out the gate here is no sandbox, but the venue still trades no real money.
     venue.allow_plain_http |= present.tenants.values().any(|tenant| !tenant.sandbox);
-    store.apply(setup, ApplyOptions { void_gate_results: true, ..ApplyOptions::default() }).await?;
+    store
+        .apply(ADMINISTRATOR, setup, ApplyOptions { void_gate_results: true, ..ApplyOptions::default() })
+        .await?;
 
     let catalog = store.refresh_catalog().await?.catalog;
     for (name, secret) in &kept.api_keys {
         let tenant = catalog.tenant_named(name).with_context(|| format!("there is no tenant `{name}`"))?;
-        store.add_api_key(secret, ApiKey { tenant: tenant.id, can_trade: true }, OPERATOR).await?;
+        let key = NewKey { label: OPERATOR.into(), ..NewKey::default() };
+        store.create_key(ADMINISTRATOR, tenant, &key, Some(secret)).await?;
         for (asset, amount) in FUNDS {
             let funding_id = format!("sandbox-{asset}");
             let funding =
@@ -65,6 +69,13 @@ async fn attempt(store: &Store, kept: &Kept, venue_url: &str, dialect: Option<&D
             store.fund(OPERATOR, tenant, funding, FundingKind::New).await?;
         }
     }
-    store.create_operator(&Operator::unlimited(OPERATOR), Some(&kept.operator_token)).await?;
+    let operator = Operator::unlimited(OPERATOR);
+    store.create_operator(&operator, Some(&kept.operator_token), None).await?;
+    // A directory from the first release has the operator with the highest role that there was.
+    if store.operator_with_token(&kept.operator_token).await?
+        == Some(Operator { role: Role::Act, ..operator.clone() })
+    {
+        store.change_operator(&operator).await?;
+    }
     Ok(())
 }

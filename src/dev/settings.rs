@@ -9,7 +9,7 @@ use runtime::telemetry::LogFormat;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::num::NonZeroU8;
 use std::path::PathBuf;
-use store::tenants::new_secret;
+use store::operator::new_secret;
 use tokio::net::TcpListener;
 
 const PRESETS: &str = "To choose the secrets, set INTENT_LEDGER_DEV_ACME_KEY, INTENT_LEDGER_DEV_GLOBEX_KEY \

@@ -5,35 +5,38 @@ pub mod settings;
 mod subject;
 
 use crate::database::Database;
-use crate::operator::remote::{Console, Remote};
+use crate::operator::remote::{Access, Console, Remote};
 use anyhow::{Context, Result, ensure};
 use fix_orders::{Dialect, Reset};
 use gate::{Plan, Report};
-use protocol::gate::{GateRun, Verdict};
+use protocol::gate::{GateFilter, GateRun, GateScope, MarketGate, Verdict};
 use protocol::operator::Role;
 use rig::{ReferenceVenue, ScratchDir};
 use settings::TestSettings;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use subject::Subject;
 
 #[derive(clap::Args)]
-#[command(args_conflicts_with_subcommands = true)]
+#[command(args_conflicts_with_subcommands = true, group = clap::ArgGroup::new("subject").multiple(true))]
 pub struct Args {
     #[command(subcommand)]
     results: Option<results::Results>,
     /// Drill this test address on the sandbox's settings [default: a new reference venue]
-    #[arg(long, conflicts_with = "tenant", value_name = "URL")]
+    #[arg(long, conflicts_with = "subject", value_name = "URL")]
     venue_url: Option<String>,
-    /// Drill the `test_url` of this tenant's market, and record the result in its ledger
-    #[arg(long, requires = "market", value_parser = settings::tenant_name)]
+    /// Drill this venue's `test_url` once, and record the result for every market there
+    #[arg(long, group = "subject", value_parser = settings::tenant_name)]
+    venue: Option<String>,
+    /// Drill each of this tenant's venues once, and record the result for its markets
+    #[arg(long, group = "subject", value_parser = settings::tenant_name)]
     tenant: Option<String>,
-    /// The market, such as BTC-USD
-    #[arg(long, requires = "tenant")]
+    /// Only this market, such as BTC-USD. With --venue, the market whose orders stand for all
+    #[arg(long, requires = "subject")]
     market: Option<String>,
-    /// Do not record the result. A recorded No-Go stops the market's new orders
-    #[arg(long, requires = "tenant")]
+    /// Do not record the result. A recorded No-Go stops the markets' new orders
+    #[arg(long, requires = "subject")]
     no_record: bool,
     #[command(flatten)]
     drills: Drills,
@@ -43,7 +46,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 struct Drills {
-    /// Where to write the evidence
+    /// Where to write the evidence. With several venues, each one's name goes before the extension
     #[arg(long, default_value = "gate-report.html", value_name = "FILE")]
     report: PathBuf,
     /// Drill only these controls, such as 5,9. The rest are No-Go, and nothing is recorded
@@ -63,36 +66,63 @@ pub async fn run(Remote { own: args, access }: Remote<Args>) -> Result<ExitCode>
     if let Some(results) = args.results {
         return results.run(&access.console()?).await.map(|()| ExitCode::SUCCESS);
     }
-    let report = if let Some((tenant, market)) = args.tenant.zip(args.market) {
-        let subject = Subject::among(args.database.connect().await?.setup().await?, &tenant, &market)?;
-        let test_url = subject.test_url(args.drills.test.token())?;
-        let console =
-            (!args.no_record && args.drills.only.is_empty()).then(|| access.console()).transpose()?;
-        if let Some(Console { api, .. }) = &console {
-            let me = api.whoami().await.context("cannot reach the console, which records the result")?;
-            ensure!(
-                me.role == Role::Act && me.serves(&tenant),
-                "{} may not record a result for {tenant}",
-                me.name
-            );
-        }
-        let report = args.drills.perform(&subject, &test_url, access.json).await?;
-        if let Some(console) = &console {
-            record(console, &subject, test_url, &report).await?;
-        }
-        report
+    let is_go = if args.venue.is_some() || args.tenant.is_some() {
+        drill_ledger(args, &access).await?
     } else if let Some(url) = args.venue_url {
-        args.drills.perform(&Subject::sandbox()?, &settings::url("--venue-url", &url)?, access.json).await?
+        let url = settings::url("--venue-url", &url)?;
+        args.drills.perform(&Subject::sandbox()?, &url, &args.drills.report, access.json).await?.is_go()
     } else {
         let dir = ScratchDir::new("gate-venue")?;
         let venue = ReferenceVenue::launch(&std::env::current_exe()?, dir.path(), &["--house"]).await?;
-        args.drills.perform(&Subject::sandbox()?, &venue.url(), access.json).await?
+        args.drills
+            .perform(&Subject::sandbox()?, &venue.url(), &args.drills.report, access.json)
+            .await?
+            .is_go()
     };
-    Ok(if report.verdict() == Verdict::Go { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if is_go { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Returns whether every market concerned has a Go.
+async fn drill_ledger(args: Args, access: &Access) -> Result<bool> {
+    let Args { venue, tenant, market, no_record, drills, database, .. } = args;
+    let setup = database.connect().await?.setup().await?;
+    let scope = GateScope { venue, tenant, instrument: market };
+    let mut subjects = Subject::all(&setup, &scope)?;
+    if scope.venue.is_some() {
+        subjects.iter_mut().for_each(|subject| subject.tenant = None);
+    }
+    let test_urls = subjects.iter().map(|subject| subject.test_url(&setup, drills.test.token()));
+    let test_urls = test_urls.collect::<Result<Vec<_>>>()?;
+    let console = (!no_record && drills.only.is_empty()).then(|| access.console()).transpose()?;
+    if let Some(Console { api, .. }) = &console {
+        let me = api.whoami().await.context("cannot reach the console, which records the result")?;
+        let may_record = me.role.includes(Role::Act) && me.tenants.is_none();
+        ensure!(may_record, "{} may not record a result, which needs `act` on the whole ledger", me.name);
+    }
+
+    let mut is_go = true;
+    for (subject, test_url) in subjects.iter().zip(test_urls) {
+        let own_file = || drills.report.with_extension(format!("{}.html", subject.market.venue));
+        let file = if subjects.len() == 1 { drills.report.clone() } else { own_file() };
+        let report = drills.perform(subject, &test_url, &file, access.json).await?;
+        is_go &= report.is_go();
+        match &console {
+            // A test address that is down says nothing about the venue, and must not close a market.
+            Some(_) if !report.is_complete() => {
+                eprintln!("Nothing is recorded, because some drills did not run.")
+            }
+            Some(console) => {
+                let run = GateRun { url: subject.venue.url.clone(), test_url, controls: report.controls() };
+                is_go &= record(console, subject, scope.tenant.clone(), &run).await?;
+            }
+            None => {}
+        }
+    }
+    Ok(is_go)
 }
 
 impl Drills {
-    async fn perform(self, subject: &Subject, url: &str, as_json: bool) -> Result<Report> {
+    async fn perform(&self, subject: &Subject, url: &str, file: &Path, as_json: bool) -> Result<Report> {
         let Subject { name, instrument, tenant, market, .. } = subject;
         let dialect = self.test.dialect(url, subject.venue.fix.as_ref())?;
         // The scratch ledger talks to the gate's proxy, which has no hours and asks for no certificate.
@@ -104,9 +134,7 @@ impl Drills {
             ..dialect
         };
         let plan = Plan {
-            fix_table: dialect
-                .clone()
-                .map(|dialect| crate::tenant::fix::shown(&for_proxy(dialect)).to_string()),
+            fix_table: dialect.clone().map(|dialect| setup::fix::shown(&for_proxy(dialect)).to_string()),
             binary: std::env::current_exe()?,
             venue: self
                 .test
@@ -114,33 +142,48 @@ impl Drills {
                 .into(),
             tenant: tenant.clone(),
             market: market.clone(),
-            kafka: self.kafka,
-            only: self.only,
+            kafka: self.kafka.clone(),
+            only: self.only.clone(),
             time_limit: std::time::Duration::from_secs(self.seconds.into()),
         };
-        let cannot_write = || format!("cannot write {}", self.report.display());
-        let mut evidence = std::fs::File::create(&self.report).with_context(cannot_write)?;
+        let cannot_write = || format!("cannot write {}", file.display());
+        let mut evidence = std::fs::File::create(file).with_context(cannot_write)?;
 
         let report = gate::run(&plan, &runtime::shutdown_on_signals(), |step| eprintln!("{step}")).await;
 
         evidence.write_all(report.html().as_bytes()).with_context(cannot_write)?;
         writeln!(std::io::stdout(), "{}", if as_json { report.json() } else { report.table() })?;
         report.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-        eprintln!("The evidence is in {}.", self.report.display());
+        eprintln!("The evidence is in {}.", file.display());
         Ok(report)
     }
 }
 
-async fn record(console: &Console, subject: &Subject, test_url: String, report: &Report) -> Result<()> {
-    // A test address that is down says nothing about the venue, and must not close a market.
-    if !report.is_complete() {
-        eprintln!("Nothing is recorded, because some drills did not run.");
-        return Ok(());
+/// Returns whether each market has a Go, apart from a sandbox's, which needs none.
+async fn record(console: &Console, subject: &Subject, tenant: Option<String>, run: &GateRun) -> Result<bool> {
+    const CANNOT: &str = "cannot record the result";
+    let Subject { name, instrument, market, .. } = subject;
+    if subject.tenant.is_none() {
+        let gates = console
+            .api
+            .record_venue_gate(&market.venue, &GateFilter { tenant }, run)
+            .await
+            .context(CANNOT)?;
+        let is_go = |it: &&MarketGate| it.result.as_ref().is_some_and(|result| result.verdict == Verdict::Go);
+        let (recorded, real) = (gates.markets.len(), gates.markets.iter().filter(|it| !it.sandbox));
+        let (with_go, without): (Vec<_>, Vec<_>) = real.partition(is_go);
+        eprintln!("The result is recorded for {recorded} markets at {}.", market.venue);
+        if !without.is_empty() {
+            eprintln!(
+                "Go: {}. No-Go: {}; `gate status` shows the failed controls.",
+                with_go.len(),
+                without.len()
+            );
+        }
+        return Ok(without.is_empty());
     }
-    let Subject { name, instrument, venue, .. } = subject;
-    let run = GateRun { url: venue.url.clone(), test_url, controls: report.controls() };
-    let gate = console.api.record_gate(name, instrument, &run).await.context("cannot record the result")?;
-    let consequence = match (gate.takes_orders, subject.market.enabled) {
+    let gate = console.api.record_gate(name, instrument, run).await.context(CANNOT)?;
+    let consequence = match (gate.takes_orders, market.enabled) {
         (true, _) => "takes orders",
         (false, false) => "is disabled in the tenant file",
         (false, true) => {
@@ -148,5 +191,5 @@ async fn record(console: &Console, subject: &Subject, test_url: String, report: 
         }
     };
     eprintln!("{} is recorded. {name}'s {instrument} {consequence}.", gate.standing());
-    Ok(())
+    Ok(Verdict::of(&run.controls) == Verdict::Go)
 }

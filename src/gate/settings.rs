@@ -1,11 +1,11 @@
 //! The settings that `gate` and `venue check` share: how to reach a test venue, and what to order there.
 
-use crate::tenant::values;
 use anyhow::{Result, ensure};
 use domain::Decimal;
 use fix_orders::Dialect;
 use gate::{TestOrder, TestVenue};
 use protocol::gate::CONTROLS;
+use setup::values;
 
 #[derive(clap::Args)]
 pub struct TestSettings {
@@ -35,7 +35,7 @@ impl TestSettings {
     }
 
     pub fn dialect(&self, url: &str, stored: Option<&Dialect>) -> Result<Option<Dialect>> {
-        crate::tenant::fix::for_address("--fix", url, self.fix.as_deref(), stored)
+        setup::fix::for_address("--fix", url, self.fix.as_deref(), stored)
     }
 
     pub fn venue(

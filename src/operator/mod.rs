@@ -3,6 +3,7 @@
 pub mod remote;
 
 use crate::database::Database;
+use crate::expiry::Expiry;
 use crate::order::print::{Printer, table};
 use anyhow::Result;
 use protocol::operator::{Operator, Role};
@@ -20,13 +21,20 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Add an operator and print their token. It cannot be shown again
-    Create(Person),
+    Create {
+        #[command(flatten)]
+        person: Person,
+        #[command(flatten)]
+        expiry: Expiry,
+    },
     /// Replace an operator's role and tenants
     Change(Person),
     /// Print one more token for an operator, to rotate an old one out
     Token {
         #[arg(value_parser = any_case::<String>)]
         name: String,
+        #[command(flatten)]
+        expiry: Expiry,
     },
     /// End an operator's tokens, and the sessions opened with them
     Revoke {
@@ -45,7 +53,7 @@ struct Person {
     /// One name for each person: an approval needs two
     #[arg(value_parser = any_case::<String>)]
     name: String,
-    /// read or act
+    /// read; fund, for fundings and transfers; prices, for reference prices; act, for all of these and the work on call; or admin, also for tenants and keys
     #[arg(long, default_value = "act", value_parser = any_case::<Role>)]
     role: Role,
     /// Limit them to this tenant; repeat it for more [default: every tenant, and the venues]
@@ -63,19 +71,29 @@ pub async fn run(Args { action, database }: Args) -> Result<()> {
     let store = database.connect().await?;
     let out = Printer { json: false };
     match action {
-        Action::Create(person) => show_token(store.create_operator(&person.into(), None).await?),
-        Action::Token { name } => show_token(store.issue_token(&name).await?),
+        Action::Create { person, expiry } => {
+            show_token(store.create_operator(&person.into(), None, expiry.time()).await?)
+        }
+        Action::Token { name, expiry } => show_token(store.issue_token(&name, expiry.time()).await?),
         Action::Change(person) => {
             let operator = person.into();
             store.change_operator(&operator).await?;
-            out.lines([format!("{} may now {} on {}.", operator.name, operator.role, tenants(&operator))])
+            out.lines([format!(
+                "{} now has the role {} on {}.",
+                operator.name,
+                operator.role,
+                tenants(&operator)
+            )])
         }
         Action::Revoke { name, token } => {
             out.lines([format!("Tokens of {name} revoked: {}.", store.revoke_tokens(&name, token).await?)])
         }
         Action::List => {
             let row = |Member { operator, tokens }| {
-                let tokens = tokens.iter().map(|token| format!("{} ({})", token.id, time(token.created_at)));
+                let tokens = tokens.iter().map(|token| {
+                    let until = token.expires_at.map(|at| format!(", until {}", time(at)));
+                    format!("{} ({}{})", token.id, time(token.created_at), until.unwrap_or_default())
+                });
                 let tokens = tokens.collect::<Vec<_>>().join(", ");
                 [operator.name.clone(), operator.role.to_string(), tenants(&operator), tokens]
             };

@@ -54,6 +54,10 @@ impl<T: clap::Args> Remote<T> {
 }
 
 impl Access {
+    pub fn is_given(&self) -> bool {
+        self.console_url.is_some()
+    }
+
     pub fn console(&self) -> Result<Console> {
         let (url, token) = match self.console_url.clone() {
             Some(url) => (

@@ -1,6 +1,9 @@
 //! The command line of `intent-ledger order`.
 
-use client::{Decimal, Filter, OrderTerms, OrderType, Ref, Request, Side, State, TimeInForce, Timestamp};
+use client::{
+    Decimal, Filter, Kind, OrderTerms, OrderType, Ref, Request, Side, State, TimeInForce, Timestamp,
+};
+use domain::time_or_date;
 use std::fmt::Display;
 use std::time::Duration;
 use strum::VariantArray;
@@ -37,7 +40,7 @@ pub struct Connection {
     /// The sandbox tenant whose key to use
     #[arg(long, global = true, default_value = "acme", conflicts_with_all = ["url", "api_key"])]
     pub tenant: String,
-    /// The account [default: `demo` in the sandbox; every account for `list` and `watch`]
+    /// The account [default: `demo` in the sandbox; every account for listings and `watch`]
     #[arg(long, global = true, env = "INTENT_LEDGER_ACCOUNT")]
     pub account: Option<String>,
     /// How long to keep trying when the ledger does not answer
@@ -56,9 +59,10 @@ pub enum Action {
     },
     /// Show an intent
     Get {
-        id: String,
+        #[command(flatten)]
+        target: Target,
         /// How long to wait for a verdict
-        #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = seconds)]
+        #[arg(long, conflicts_with = "reference", value_name = "SECONDS", default_value = "0", value_parser = seconds)]
         wait: Duration,
     },
     /// Cancel an order
@@ -98,35 +102,104 @@ pub enum Action {
     },
     /// Stop an intent for good, unless it has already gone out
     Abandon { id: String },
-    /// Show an intent's steps, with the evidence for each
-    History { id: String },
+    /// Show an intent's steps with the evidence for each, and an order's amends, cancels and fills
+    History {
+        #[command(flatten)]
+        target: Target,
+    },
     /// List intents, oldest first
     List {
-        /// A state's name, or `open` for every order that can still trade
+        /// States' names with commas between them, `open` for every order that can still trade, or `closed`
         #[arg(long, value_parser = in_state)]
         state: Option<Filter>,
+        /// place, cancel, amend or cancel_all
+        #[arg(long, value_parser = kind)]
+        kind: Option<Kind>,
+        /// Only in this market
+        #[arg(long, alias = "market")]
+        instrument: Option<String>,
         /// Only those with this tag
         #[arg(long)]
         tag: Option<String>,
-        /// The most intents to show
-        #[arg(long, default_value_t = 100)]
-        limit: u32,
-        /// Continue an earlier listing
+        #[command(flatten)]
+        page: Page,
+    },
+    /// List fills with their fees, and reversals
+    Fills {
+        /// Only in this market
+        #[arg(long, alias = "market")]
+        instrument: Option<String>,
+        #[command(flatten)]
+        rows: Rows,
+    },
+    /// List the changes to balances
+    Movements {
+        /// Only in this asset
         #[arg(long)]
-        cursor: Option<String>,
+        asset: Option<String>,
+        #[command(flatten)]
+        rows: Rows,
     },
     /// Print changes as they happen
     Watch {
         /// Begin after a listing's `event_cursor`, or an event's
         #[arg(long)]
         cursor: Option<String>,
+        /// Begin with the changes made at this RFC 3339 time, or on this date
+        #[arg(long, conflicts_with = "cursor", value_name = "TIME", value_parser = time_or_date)]
+        from: Option<Timestamp>,
     },
     /// Show the account's balances
-    Balances,
+    Balances {
+        /// The totals at this RFC 3339 time, or when this date began in UTC
+        #[arg(long, value_name = "TIME", value_parser = time_or_date)]
+        at: Option<Timestamp>,
+    },
     /// Show the account's positions
     Positions,
     /// Show the markets, with their steps and limits
     Markets,
+}
+
+#[derive(clap::Args)]
+pub struct Page {
+    /// From this RFC 3339 time on, or from this date in UTC
+    #[arg(long, value_name = "TIME", value_parser = time_or_date)]
+    from: Option<Timestamp>,
+    /// Before this time or date
+    #[arg(long, value_name = "TIME", value_parser = time_or_date)]
+    to: Option<Timestamp>,
+    /// Begin with the newest
+    #[arg(long)]
+    newest_first: bool,
+    /// The most rows to show
+    #[arg(long, default_value_t = 100)]
+    limit: u32,
+    /// Continue an earlier listing
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+impl Page {
+    pub fn narrow(self, filter: Filter) -> Filter {
+        let filter = if self.newest_first { filter.newest_first() } else { filter };
+        let filter = narrowed(narrowed(filter, self.from, Filter::from), self.to, Filter::to);
+        narrowed(filter, self.cursor.as_deref(), Filter::after).limit(self.limit)
+    }
+}
+
+/// Applies `by` if its option was given.
+pub fn narrowed<T>(filter: Filter, option: Option<T>, by: impl Fn(Filter, T) -> Filter) -> Filter {
+    option.into_iter().fold(filter, by)
+}
+
+#[derive(clap::Args)]
+pub struct Rows {
+    #[command(flatten)]
+    pub page: Page,
+    /// Print every row as CSV, as of one moment
+    #[arg(long, conflicts_with_all = ["json", "limit", "cursor"])]
+    pub csv: bool,
 }
 
 #[derive(clap::Args)]
@@ -217,11 +290,11 @@ impl Order {
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
 pub struct Target {
-    /// The order's intent id
-    target: Option<String>,
-    /// The order's ref, in place of its id
+    /// Its intent id
+    pub target: Option<String>,
+    /// Its ref, in place of its id
     #[arg(long = "ref", value_name = "REF")]
-    reference: Option<Ref>,
+    pub reference: Option<Ref>,
 }
 
 impl Target {
@@ -277,12 +350,24 @@ fn any_case<T: VariantArray + Display + Copy>(word: &str) -> Result<T, String> {
     found.copied().ok_or_else(|| format!("must be one of {}", names()))
 }
 
-fn in_state(name: &str) -> Result<Filter, String> {
-    if name.eq_ignore_ascii_case("open") {
-        return Ok(Filter::default().open());
+fn in_state(names: &str) -> Result<Filter, String> {
+    match names.to_ascii_lowercase().as_str() {
+        "open" => Ok(Filter::default().open()),
+        "closed" => Ok(Filter::default().closed()),
+        _ => {
+            let states =
+                names.split(',').map(|name| any_case(name.trim())).collect::<Result<Vec<State>, _>>();
+            Ok(Filter::default()
+                .states(&states.map_err(|complaint| format!("{complaint}, or open or closed"))?))
+        }
     }
-    let state: State = any_case(name).map_err(|complaint| format!("{complaint}, or open"))?;
-    Ok(Filter::default().state(state))
+}
+
+fn kind(name: &str) -> Result<Kind, &'static str> {
+    name.to_ascii_lowercase()
+        .replace('-', "_")
+        .parse()
+        .map_err(|_| "must be place, cancel, amend or cancel_all")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -1,6 +1,7 @@
 //! `intent-ledger order`: the client API from a terminal.
 
 mod args;
+mod entries;
 pub mod print;
 mod verdict;
 
@@ -8,11 +9,11 @@ pub use args::Args;
 
 use crate::dev::DevInfo;
 use anyhow::{Context, Result, anyhow, bail};
-use args::{Action, Connection, Submit};
-use client::{Client, Doubt, Event, Outcome, Request};
+use args::{Action, Connection, Page, Rows, Submit, Target, narrowed};
+use client::{Client, Doubt, Event, Export, Filter, Outcome, Request, Timestamp};
 use print::{Printer, plain};
 use serde_json::json;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -45,6 +46,7 @@ impl Session {
         } else {
             Client::with_urls(url, &api_key.context("--url needs --api-key or INTENT_LEDGER_API_KEY")?)?
         };
+        let client = account.iter().fold(client, |client, account| client.ids_of(account));
         Ok(Self { client: client.deadline(timeout), account, is_sandbox, out })
     }
 
@@ -79,7 +81,13 @@ impl Session {
                     vec![fires_at.map_or("Disarmed.".into(), armed)]
                 })?;
             }
-            Action::Get { id, wait } => {
+            Action::Get { target: Target { reference: Some(reference), .. }, .. } => {
+                let intent = self.client.get_ref(reference).await?;
+                let id = intent.intent_id.clone().unwrap_or_default();
+                return self.out.outcome(&id, &intent.into(), false);
+            }
+            Action::Get { target, wait } => {
+                let id = target.target.unwrap_or_default();
                 self.out.id(&id)?;
                 return self.out.outcome(&id, &self.client.verdict(&id, wait).await, false);
             }
@@ -87,29 +95,47 @@ impl Session {
                 self.out.id(&id)?;
                 return self.out.outcome(&id, &self.client.abandon(&id).await.outcome, false);
             }
-            Action::History { id } => self.out.history(&self.client.history(&id).await?)?,
-            Action::List { state, tag, limit, cursor } => {
-                let mut filter = state.unwrap_or_default().limit(limit);
-                if let Some(account) = &self.account {
-                    filter = filter.account(account);
-                }
-                if let Some(tag) = &tag {
-                    filter = filter.tag(tag);
-                }
-                if let Some(cursor) = &cursor {
-                    filter = filter.after(cursor);
-                }
-                self.out.listing(&self.client.list(&filter).await?)?;
+            Action::History { target } => self.out.history(&match target.reference {
+                Some(reference) => self.client.trail_of_ref(reference).await?,
+                None => self.client.trail(&target.target.unwrap_or_default()).await?,
+            })?,
+            Action::List { state, kind, instrument, tag, page } => {
+                let filter = narrowed(self.filter(state.unwrap_or_default(), page), kind, Filter::kind);
+                let filter = narrowed(filter, instrument.as_deref(), Filter::instrument);
+                self.out.listing(&self.client.list(&narrowed(filter, tag.as_deref(), Filter::tag)).await?)?;
             }
-            Action::Watch { cursor } => self.watch(cursor.as_deref()).await?,
+            Action::Fills { instrument, rows: Rows { page, csv } } => {
+                let filter =
+                    narrowed(self.filter(Filter::default(), page), instrument.as_deref(), Filter::instrument);
+                if csv {
+                    print_file(self.client.export_fills(&filter).await?).await?;
+                } else {
+                    self.out.fills(&self.client.fills(&filter).await?)?;
+                }
+            }
+            Action::Movements { asset, rows: Rows { page, csv } } => {
+                let filter = narrowed(self.filter(Filter::default(), page), asset.as_deref(), Filter::asset);
+                if csv {
+                    print_file(self.client.export_movements(&filter).await?).await?;
+                } else {
+                    self.out.movements(&self.client.movements(&filter).await?)?;
+                }
+            }
+            Action::Watch { cursor, from } => self.watch(cursor.as_deref(), from).await?,
             Action::Positions => self.out.positions(&self.client.positions(self.account()?).await?)?,
             Action::Markets => self.out.markets(&self.client.markets().await?)?,
-            Action::Balances => {
-                let account = self.account()?;
-                self.out.balances(&self.client.balances(account).await?)?;
+            Action::Balances { at: None } => {
+                self.out.balances(&self.client.balances(self.account()?).await?)?
+            }
+            Action::Balances { at: Some(at) } => {
+                self.out.totals(&self.client.balances_at(self.account()?, at).await?)?
             }
         }
         Ok(ExitCode::SUCCESS)
+    }
+
+    fn filter(&self, filter: Filter, page: Page) -> Filter {
+        page.narrow(narrowed(filter, self.account.as_deref(), Filter::account))
     }
 
     fn account(&self) -> Result<&str> {
@@ -143,8 +169,11 @@ impl Session {
         self.out.outcome(request.id(), &outcome, reply.replayed)
     }
 
-    async fn watch(&self, cursor: Option<&str>) -> Result<()> {
-        let mut events = self.client.events(self.account.as_deref(), cursor).await?;
+    async fn watch(&self, cursor: Option<&str>, from: Option<Timestamp>) -> Result<()> {
+        let mut events = match from {
+            Some(from) => self.client.events_from(self.account.as_deref(), from).await?,
+            None => self.client.events(self.account.as_deref(), cursor).await?,
+        };
         eprintln!("Watching; Ctrl-C stops.");
         loop {
             match events.next().await {
@@ -160,4 +189,11 @@ impl Session {
             }
         }
     }
+}
+
+async fn print_file(mut export: Export) -> Result<()> {
+    while let Some(bytes) = export.next().await.context("the file is incomplete")? {
+        std::io::stdout().write_all(&bytes)?;
+    }
+    Ok(())
 }

@@ -1,7 +1,9 @@
 //! Output for people, or JSON. Every line for people passes through [`plain`].
 
+use super::entries::trail;
+use crate::operator::remote::{or_blank, paged};
 use anyhow::Result;
-use client::{Balance, Fill, Intent, Kind, Listing, Market, Position, Step};
+use client::{Balance, Fill, History, Intent, Kind, Listing, Market, Position, Step};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -23,7 +25,7 @@ impl Printer {
         Ok(lines.into_iter().try_for_each(|line| writeln!(stdout(), "{}", plain(&line)))?)
     }
 
-    pub fn history(&self, steps: &[Step]) -> Result<()> {
+    pub fn history(&self, history: &History) -> Result<()> {
         let row = |step: &Step| {
             let at = format!("{:.23}", step.at.to_string());
             [
@@ -35,7 +37,9 @@ impl Printer {
             ]
         };
         let heads = ["TIME (UTC)", "STATE", "EPOCH", "EVIDENCE", "FILL"];
-        self.show(&json!({"steps": steps}), || table(heads, steps.iter().map(row)))
+        self.show(history, || {
+            [table(heads, history.steps.iter().map(row)), vec![String::new()], trail(history)].concat()
+        })
     }
 
     pub fn listing(&self, listing: &Listing) -> Result<()> {
@@ -43,15 +47,13 @@ impl Printer {
             let filled =
                 intent.venue_acknowledgment.as_ref().and_then(|record| record.filled_quantity.as_ref());
             let filled = filled.map(ToString::to_string).unwrap_or_default();
-            [name(intent), intent.state.to_string(), filled, describe(intent)]
+            let (price, average) =
+                (or_blank(intent.price.as_ref()), or_blank(intent.average_fill_price.as_ref()));
+            [name(intent), intent.state.to_string(), price, filled, average, describe(intent)]
         };
         self.show(listing, || {
-            let mut lines =
-                table(["INTENT ID", "STATE", "FILLED", "REQUEST"], listing.intents.iter().map(row));
-            lines.extend(
-                listing.next_cursor.iter().map(|cursor| format!("There are more: add --cursor {cursor}")),
-            );
-            lines
+            let heads = ["INTENT ID", "STATE", "PRICE", "FILLED", "AVERAGE", "REQUEST"];
+            paged(table(heads, listing.intents.iter().map(row)), &listing.next_cursor)
         })
     }
 
@@ -107,7 +109,15 @@ pub fn plain(text: &str) -> String {
 
 /// What an intent asks for, in a few words.
 pub fn describe(intent: &Intent) -> String {
-    let Some(payload) = &intent.payload else { return "(the ledger has no request)".into() };
+    let Some(payload) = &intent.payload else {
+        let (Some(side), Some(instrument)) = (intent.side, &intent.instrument) else {
+            return "(the ledger has no request)".into();
+        };
+        return format!(
+            "{side} {instrument}, account {} (the ledger has no request)",
+            or_blank(intent.account.as_ref())
+        );
+    };
     let payload: Value = serde_json::from_str(payload.get()).unwrap_or_default();
     let (verb, parts): (_, &[_]) = match intent.kind {
         Kind::Place => (

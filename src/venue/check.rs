@@ -1,9 +1,9 @@
 //! `venue check`: whether a venue keeps to the venue protocol.
 
 use crate::gate::settings::{self, TestSettings};
-use crate::tenant::values;
 use anyhow::{Context, Result, anyhow, ensure};
 use domain::Decimal;
+use setup::values;
 
 #[derive(clap::Args)]
 pub struct Check {

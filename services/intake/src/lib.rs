@@ -7,14 +7,14 @@ mod backlogs;
 mod counters;
 mod load_shedder;
 mod openapi;
+mod quota;
 mod streams;
-mod view;
 mod waiters;
 
 pub use openapi::openapi;
 
 use bus::Bus;
-use domain::Change;
+use domain::{AccountId, Change};
 use protocol::topics::Topic;
 use runtime::{Backoff, Shutdown, http};
 use std::collections::HashSet;
@@ -28,6 +28,8 @@ use tokio::task::JoinSet;
 pub const CONNECTIONS: Connections = Connections { for_batches: 1, for_reads: 3 };
 /// How soon a revoked key stops working.
 const CATALOG_POLL: Duration = Duration::from_millis(500);
+/// So that one customer cannot take all of a replica's streams.
+const MAX_STREAMS_PER_ACCOUNT: usize = 20;
 
 struct Intake {
     store: Store,
@@ -36,6 +38,11 @@ struct Intake {
     queue: admission::Queue,
     waiters: waiters::Waiters,
     streams: streams::Hub,
+    /// The streams of each account that has keys of its own.
+    account_streams: quota::Quota<AccountId>,
+    exports: api::Exports,
+    /// Notified when a key may have been revoked.
+    catalog_changed: tokio::sync::watch::Sender<()>,
     has_database: AtomicBool,
     can_commit: AtomicBool,
     looked_for_keys_at: tokio::sync::Mutex<Instant>,
@@ -51,6 +58,9 @@ pub async fn run(store: Store, bus: Bus, listener: TcpListener, shutdown: Shutdo
         queue: admission::Queue::default(),
         waiters: waiters::Waiters::default(),
         streams: streams::Hub::new(),
+        account_streams: quota::Quota::new(MAX_STREAMS_PER_ACCOUNT),
+        exports: api::Exports::default(),
+        catalog_changed: Default::default(),
         has_database: AtomicBool::new(true),
         can_commit: AtomicBool::new(true),
         looked_for_keys_at: Instant::now().into(),
@@ -68,8 +78,9 @@ pub async fn run(store: Store, bus: Bus, listener: TcpListener, shutdown: Shutdo
     runtime::telemetry::mark_running("intake");
     let probed = intake.clone();
     let health = http::health(move || std::future::ready(probed.can_commit.load(Ordering::Relaxed)));
+    let router = api::with_cors(http::with_fallbacks(api::routes(intake.clone()).merge(health)), intake);
     tokio::select! {
-        () = http::serve(listener, http::with_fallbacks(api::routes(intake).merge(health)), shutdown) => Ok(()),
+        () = http::serve(listener, router, shutdown) => Ok(()),
         Some(ended) = tasks.join_next() => Ok(ended?),
     }
 }
@@ -87,8 +98,12 @@ async fn consume_events(intake: Arc<Intake>, bus: Bus) {
 
 async fn follow_catalog(intake: Arc<Intake>) {
     let (mut backoff, mut counted) = (Backoff::new("read the catalog"), HashSet::new());
+    let mut version = intake.store.catalog_version();
     loop {
         let refreshed = intake.store.refresh_catalog().await;
+        if std::mem::replace(&mut version, intake.store.catalog_version()) != version {
+            intake.catalog_changed.send_replace(());
+        }
         intake.has_database.store(refreshed.is_ok(), Ordering::Relaxed);
         match refreshed {
             Ok(now) => {

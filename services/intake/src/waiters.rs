@@ -1,7 +1,7 @@
 //! `Prefer: wait`: holds a reply until its intents are neither RECEIVED nor DISPATCHING, and its `ioc` and
 //! `fok` orders have closed.
 
-use crate::{Intake, lock, view};
+use crate::{Intake, lock};
 use domain::{Change, Intent, IntentKey, Ref, Tenant, TimeInForce};
 use protocol::client;
 use std::collections::HashMap;
@@ -36,8 +36,10 @@ pub struct Awaited {
 
 impl Awaited {
     pub fn of(intent: &Intent) -> Self {
-        let is_immediate = intent.order().is_some_and(|order| order.time_in_force != TimeInForce::Gtc);
-        Self { view: view::of(intent), is_immediate }
+        let is_immediate = intent
+            .order()
+            .is_some_and(|order| matches!(order.time_in_force, TimeInForce::Ioc | TimeInForce::Fok));
+        Self { view: intent.into(), is_immediate }
     }
 
     fn is_pending(&self) -> bool {
@@ -104,7 +106,7 @@ impl<'a> Waiter<'a> {
                     == (&tenant.name, intent.view.intake_receipt.received_at);
                 if is_this_one && change.revision > intent.view.revision && !change.state.is_in_transit() {
                     pending -= usize::from(intent.is_pending());
-                    view::apply(&mut intent.view, Change::clone(&change));
+                    intent.view.apply(Change::clone(&change));
                     pending += usize::from(intent.is_pending());
                 }
             }
@@ -122,7 +124,7 @@ impl<'a> Waiter<'a> {
         let stored: HashMap<_, _> = stored.iter().map(|intent| (intent.key.reference, intent)).collect();
         for intent in intents {
             if let Some(latest) = stored.get(&intent.view.reference).filter(|latest| !latest.erased) {
-                intent.view = view::of(latest);
+                intent.view = (*latest).into();
             }
         }
     }

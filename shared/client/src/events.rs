@@ -1,14 +1,15 @@
 //! The event stream. It reconnects by itself, and resumes after the last event that it gave out.
 
-use crate::transport::{Answer, FIRST_PAUSE};
+use crate::transport::FIRST_PAUSE;
 use crate::{Client, Error, Filter};
+use domain::Timestamp;
 use protocol::client::Intent;
-use reqwest::{Method, Response};
+use reqwest::{RequestBuilder, Response};
 use std::time::Duration;
 use tokio::time::{sleep, timeout};
 
 /// The ledger sends comments on a quiet stream, so a silence this long is a dead connection.
-const SILENCE: Duration = Duration::from_secs(45);
+pub(crate) const SILENCE: Duration = Duration::from_secs(45);
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -23,6 +24,8 @@ pub struct Events {
     client: Client,
     account: Option<String>,
     cursor: Option<String>,
+    /// Where it begins, until it has a cursor.
+    from: Option<Timestamp>,
     response: Option<Response>,
     unread: Vec<u8>,
     frame: Frame,
@@ -40,7 +43,22 @@ impl Client {
     /// Follows one account or the whole tenant, from now or after a cursor: a listing's
     /// `event_cursor`, or an earlier stream's [`Events::cursor`].
     pub async fn events(&self, account: Option<&str>, after: Option<&str>) -> Result<Events, Error> {
+        self.open_events(account, after, None).await
+    }
+
+    /// Begins with the changes that were made at this time, so that a new service can catch up.
+    pub async fn events_from(&self, account: Option<&str>, from: Timestamp) -> Result<Events, Error> {
+        self.open_events(account, None, Some(from)).await
+    }
+
+    async fn open_events(
+        &self,
+        account: Option<&str>,
+        after: Option<&str>,
+        from: Option<Timestamp>,
+    ) -> Result<Events, Error> {
         let mut events = Events {
+            from,
             client: self.clone(),
             account: account.map(Into::into),
             cursor: after.map(Into::into),
@@ -80,27 +98,17 @@ impl Events {
 
     async fn connect(&mut self) -> Result<(), Error> {
         // Without a cursor, a connection that broke before its first event would leave a gap.
-        let cursor = match &self.cursor {
-            Some(cursor) => cursor.clone(),
-            None => self.client.list(&Filter::default().limit(1)).await?.event_cursor,
-        };
+        if self.cursor.is_none() && self.from.is_none() {
+            self.cursor = Some(self.client.list(&Filter::default().limit(1)).await?.event_cursor);
+        }
+        let cursor = self.cursor.as_deref().unwrap_or_default();
         if !cursor.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(Error::Invalid("the cursor is not one that the ledger gave".into()));
         }
-        let cursor = &*self.cursor.insert(cursor);
-        let mut attempts = self.client.attempts();
-        loop {
-            let request = attempts.request(Method::GET, "events").header("last-event-id", cursor);
-            let request = request.query(self.account.as_ref().map(|account| ("account", account)).as_slice());
-            let opened = timeout(attempts.timeout(), async {
-                let response = attempts.send(request).await?;
-                if response.status() == 200 { Ok(response) } else { Err(Answer::of(response).await?.error()) }
-            });
-            match opened.await.unwrap_or_else(|_| Err(Error::NoReply("timed out".into()))) {
-                Err(error) if error.is_transient() && attempts.pause().await => {}
-                opened => return opened.map(|response| self.response = Some(response)),
-            }
-        }
+        let (account, from) = ([("account", &self.account)], [("from", self.from)]);
+        let finish = |call: RequestBuilder| call.header("last-event-id", cursor).query(&account).query(&from);
+        self.response = Some(self.client.attempts().open("events", finish).await?);
+        Ok(())
     }
 
     fn disconnect(&mut self) {

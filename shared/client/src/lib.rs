@@ -3,6 +3,7 @@
 
 mod error;
 mod events;
+mod filter;
 mod outcome;
 mod read;
 mod request;
@@ -18,9 +19,13 @@ pub use domain::{
 };
 pub use error::Error;
 pub use events::{Event, Events};
+pub use filter::Filter;
 pub use outcome::{Doubt, Outcome, Reply};
-pub use protocol::client::{Balance, Exposure, Intent, Listing, Market, MarketStatus, Position};
+pub use protocol::client::{
+    Actor, ActorKind, Balance, BookedFill, Exposure, FillKind, Fills, History, Intent, Listing, Market,
+    MarketStatus, Movement, MovementKind, Movements, Position, TrailItem, TrailKind,
+};
 pub use protocol::problem::{Problem, ProblemCode};
-pub use read::Filter;
+pub use read::Export;
 pub use request::Request;
 pub use transport::Client;

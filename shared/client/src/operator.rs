@@ -3,15 +3,17 @@
 use crate::transport::segment;
 use crate::{Client, Error};
 use domain::Ref;
-use protocol::gate::{GateRun, Gates, MarketGate, RiskAcceptance};
-use reqwest::Method;
+use protocol::gate::{GateFilter, GateRun, GateScope, Gates, MarketGate, RiskAcceptance};
+use reqwest::{Method, RequestBuilder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
 use std::time::Duration;
 
 pub use protocol::operator::*;
 
-/// Reads, fundings, reference prices, halts and resumes are repeated after a passing failure, as that is harmless.
+/// Reads, fundings, transfers, tenants, revocations, reference prices, halts and resumes are repeated after a passing failure, as that is harmless.
 /// Any other action is tried once.
 #[derive(Clone)]
 pub struct OperatorClient(Client);
@@ -52,6 +54,39 @@ impl OperatorClient {
         post(&self.0, &format!("tenants/{}/lost-withdrawals", segment(tenant)?), withdrawal).await
     }
 
+    pub async fn transfer(&self, tenant: &str, transfer: &Transfer) -> Result<Transferred, Error> {
+        post(&self.0, &format!("tenants/{}/transfers", segment(tenant)?), transfer).await
+    }
+
+    /// The tenant's table of the tenant file.
+    pub async fn tenant(&self, tenant: &str) -> Result<Value, Error> {
+        self.get(&format!("tenants/{}", segment(tenant)?), &()).await
+    }
+
+    /// Creates the tenant, or makes it match `table`. Returns it as it then is.
+    pub async fn put_tenant(
+        &self,
+        tenant: &str,
+        table: &RawValue,
+        options: &TenantOptions,
+    ) -> Result<Value, Error> {
+        let path = format!("tenants/{}", segment(tenant)?);
+        self.0.attempts().call(Method::PUT, &path, |call| call.query(options).json(table)).await?.read()
+    }
+
+    pub async fn create_key(&self, tenant: &str, key: &NewKey) -> Result<CreatedKey, Error> {
+        self.act(&format!("tenants/{}/keys", segment(tenant)?), key).await
+    }
+
+    pub async fn keys(&self, tenant: &str, filter: &KeyFilter) -> Result<Keys, Error> {
+        self.get(&format!("tenants/{}/keys", segment(tenant)?), filter).await
+    }
+
+    pub async fn revoke_key(&self, tenant: &str, id: i32) -> Result<Key, Error> {
+        let path = format!("tenants/{}/keys/{id}", segment(tenant)?);
+        self.0.attempts().call(Method::DELETE, &path, |call| call).await?.read()
+    }
+
     pub async fn erase(&self, tenant: &str, erasure: &Erasure) -> Result<Erased, Error> {
         post(&self.0, &format!("tenants/{}/erasures", segment(tenant)?), erasure).await
     }
@@ -62,7 +97,7 @@ impl OperatorClient {
 
     /// `id` is a ref or a client's intent id.
     pub async fn search(&self, id: &str, tenant: Option<&str>) -> Result<Vec<IntentSummary>, Error> {
-        let search = Search { id: id.into(), tenant: tenant.map(Into::into) };
+        let search = Search { id: id.into(), tenant: tenant.map(Into::into), account: None };
         Ok(post::<Matches>(&self.0, "search", &search).await?.intents)
     }
 
@@ -198,6 +233,37 @@ impl OperatorClient {
         risk: &RiskAcceptance,
     ) -> Result<MarketGate, Error> {
         self.act(&format!("{}/accepted-risks", market_path(tenant, instrument)?), risk).await
+    }
+
+    /// For every market at the venue, or for those of one tenant.
+    pub async fn record_venue_gate(
+        &self,
+        venue: &str,
+        filter: &GateFilter,
+        run: &GateRun,
+    ) -> Result<Gates, Error> {
+        let (client, path) = (self.0.without_retries(), format!("venues/{}/gate", segment(venue)?));
+        client.attempts().call(Method::POST, &path, |call| call.query(filter).json(run)).await?.read()
+    }
+
+    /// For every market in `scope` in whose result the control failed.
+    pub async fn accept_risks(&self, scope: &GateScope, risk: &RiskAcceptance) -> Result<Gates, Error> {
+        self.change_risks(Method::POST, scope, "", |call| call.json(risk)).await
+    }
+
+    pub async fn withdraw_risks(&self, scope: &GateScope, control: u8) -> Result<Gates, Error> {
+        self.change_risks(Method::DELETE, scope, &format!("/{control}"), |call| call).await
+    }
+
+    async fn change_risks(
+        &self,
+        method: Method,
+        scope: &GateScope,
+        control: &str,
+        finish: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Gates, Error> {
+        let (client, path) = (self.0.without_retries(), format!("gates/accepted-risks{control}"));
+        client.attempts().call(method, &path, |call| finish(call.query(scope))).await?.read()
     }
 
     async fn get<T: DeserializeOwned>(

@@ -1,12 +1,13 @@
 //! The calls that only read. An error here is never a verdict, and that includes `not_found`.
 
 use crate::transport::segment;
-use crate::{Client, Doubt, Error, Outcome};
-use domain::{State, Step};
+use crate::{Client, Doubt, Error, Filter, Outcome};
+use domain::{Decimal, Ref, Step, Timestamp};
 use protocol::client::{
-    Balance, Balances, Exposure, History, Intent, Listing, Market, Markets, Position, Positions,
+    Balance, Balances, Exposure, Fills, History, Intent, Listing, Market, Markets, Movements, PastBalances,
+    Position, Positions,
 };
-use reqwest::Method;
+use reqwest::{Method, RequestBuilder, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
@@ -15,49 +16,25 @@ use std::time::{Duration, Instant};
 /// `Prefer: wait` does not hold a reply while the state is UNKNOWN, so that state is polled.
 const POLL: Duration = Duration::from_millis(250);
 
-/// Which intents to list. The default is all of the tenant's.
-#[derive(Clone, Debug, Default, Serialize)]
-#[must_use]
-pub struct Filter {
-    account: Option<String>,
-    state: Option<String>,
-    tag: Option<String>,
-    cursor: Option<String>,
-    limit: Option<u32>,
-}
+/// A CSV file on its way.
+pub struct Export(Response);
 
-impl Filter {
-    pub fn account(self, account: &str) -> Self {
-        Self { account: Some(account.into()), ..self }
-    }
-
-    pub fn state(self, state: State) -> Self {
-        Self { state: Some(state.to_string()), ..self }
-    }
-
-    /// Every order that can still trade, unsettled ones included.
-    pub fn open(self) -> Self {
-        Self { state: Some("open".into()), ..self }
-    }
-
-    pub fn tag(self, tag: &str) -> Self {
-        Self { tag: Some(tag.into()), ..self }
-    }
-
-    /// Continues from a page's `next_cursor`.
-    pub fn after(self, cursor: &str) -> Self {
-        Self { cursor: Some(cursor.into()), ..self }
-    }
-
-    /// The most intents on one page.
-    pub fn limit(self, limit: u32) -> Self {
-        Self { limit: Some(limit), ..self }
+impl Export {
+    /// `None` at its end. A file that is cut short ends with an error instead.
+    pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        let chunk = tokio::time::timeout(crate::events::SILENCE, self.0.chunk()).await;
+        Ok(chunk.map_err(|_| Error::NoReply("timed out".into()))??.map(Into::into))
     }
 }
 
 impl Client {
     pub async fn get(&self, id: &str) -> Result<Intent, Error> {
         self.read(&format!("intents/{}", segment(id)?), &()).await
+    }
+
+    /// Also reads an order that the venue made, and one whose names are erased.
+    pub async fn get_ref(&self, reference: Ref) -> Result<Intent, Error> {
+        self.read(&format!("refs/{reference}"), &()).await
     }
 
     /// Reads an intent until it has a verdict, through UNKNOWN too, for at most `timeout`.
@@ -79,6 +56,49 @@ impl Client {
         Ok(self.read::<History>(&format!("intents/{}/history", segment(id)?), &()).await?.steps)
     }
 
+    /// Its steps, and its whole trail.
+    pub async fn trail(&self, id: &str) -> Result<History, Error> {
+        self.whole_history(&format!("intents/{}/history", segment(id)?)).await
+    }
+
+    pub async fn trail_of_ref(&self, reference: Ref) -> Result<History, Error> {
+        self.whole_history(&format!("refs/{reference}/history")).await
+    }
+
+    async fn whole_history(&self, path: &str) -> Result<History, Error> {
+        let mut all: History = self.read(path, &()).await?;
+        while let Some(cursor) = all.next_cursor.take() {
+            let page: History = self.read(path, &[("cursor", cursor)]).await?;
+            all.trail.extend(page.trail);
+            all.next_cursor = page.next_cursor;
+        }
+        Ok(all)
+    }
+
+    /// One page.
+    pub async fn fills(&self, filter: &Filter) -> Result<Fills, Error> {
+        self.read("fills", filter).await
+    }
+
+    /// One page.
+    pub async fn movements(&self, filter: &Filter) -> Result<Movements, Error> {
+        self.read("movements", filter).await
+    }
+
+    /// All that match, as a CSV file.
+    pub async fn export_fills(&self, filter: &Filter) -> Result<Export, Error> {
+        self.export("fills", filter).await
+    }
+
+    pub async fn export_movements(&self, filter: &Filter) -> Result<Export, Error> {
+        self.export("movements", filter).await
+    }
+
+    async fn export(&self, path: &str, filter: &Filter) -> Result<Export, Error> {
+        let open = |call: RequestBuilder| call.query(filter).header("accept", "text/csv");
+        self.attempts().open(path, open).await.map(Export)
+    }
+
     /// One page.
     pub async fn list(&self, filter: &Filter) -> Result<Listing, Error> {
         self.read("intents", filter).await
@@ -98,6 +118,17 @@ impl Client {
     /// By asset.
     pub async fn balances(&self, account: &str) -> Result<BTreeMap<String, Balance>, Error> {
         Ok(self.read::<Balances>(&format!("accounts/{}/balances", segment(account)?), &()).await?.balances)
+    }
+
+    /// Each asset's total at that time.
+    pub async fn balances_at(
+        &self,
+        account: &str,
+        at: Timestamp,
+    ) -> Result<BTreeMap<String, Decimal>, Error> {
+        let past: PastBalances =
+            self.read(&format!("accounts/{}/balances", segment(account)?), &[("at", at)]).await?;
+        Ok(past.balances.into_iter().map(|(asset, balance)| (asset, balance.total)).collect())
     }
 
     /// By market.

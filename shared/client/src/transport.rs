@@ -27,6 +27,7 @@ pub struct Client {
     attempt_timeout: Duration,
     retries: bool,
     wait_seconds: u64,
+    id_account: Option<Arc<str>>,
 }
 
 impl Client {
@@ -58,6 +59,7 @@ impl Client {
             attempt_timeout: Duration::from_secs(10),
             retries: true,
             wait_seconds: 0,
+            id_account: None,
         })
     }
 
@@ -79,6 +81,11 @@ impl Client {
     /// A client whose submits and reads wait this long for an intent to leave RECEIVED and DISPATCHING.
     pub fn waiting(&self, wait: Duration) -> Self {
         Self { wait_seconds: (wait.as_secs_f64().ceil() as u64).min(MAX_WAIT_SECONDS), ..self.clone() }
+    }
+
+    /// A client whose ids belong to this account. A key of the whole tenant needs it if the tenant's `id_scope` is `account`.
+    pub fn ids_of(&self, account: &str) -> Self {
+        Self { id_account: Some(account.into()), ..self.clone() }
     }
 
     pub(crate) fn attempts(&self) -> Attempts<'_> {
@@ -117,7 +124,7 @@ impl Answer {
     }
 
     pub fn read<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        let value = matches!(self.status, 200 | 202 | 422).then(|| serde_json::from_slice(&self.body).ok());
+        let value = matches!(self.status, 200..=202 | 422).then(|| serde_json::from_slice(&self.body).ok());
         value.flatten().ok_or_else(|| self.error())
     }
 
@@ -157,14 +164,35 @@ impl Attempts<'_> {
         }
     }
 
-    pub fn request(&mut self, method: Method, path: &str) -> RequestBuilder {
-        let Client { http, urls, turn, wait_seconds, .. } = self.client;
+    /// Like [`Self::call`], for a GET whose body is streamed, and so has no time limit.
+    pub async fn open(
+        &mut self,
+        path: &str,
+        finish: impl Fn(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Response, Error> {
+        loop {
+            let request = finish(self.request(Method::GET, path));
+            let opened = tokio::time::timeout(self.timeout(), async {
+                let response = self.send(request).await?;
+                if response.status() == 200 { Ok(response) } else { Err(Answer::of(response).await?.error()) }
+            });
+            match opened.await.unwrap_or_else(|_| Err(Error::NoReply("timed out".into()))) {
+                Err(error) if error.is_transient() && self.pause().await => {}
+                opened => return opened,
+            }
+        }
+    }
+
+    fn request(&mut self, method: Method, path: &str) -> RequestBuilder {
+        let Client { http, urls, turn, wait_seconds, id_account, .. } = self.client;
         self.turn = turn.load(Ordering::Relaxed);
+        let names_ids = path.starts_with("intents/") || (path == "intents" && method == Method::POST);
         let request = http.request(method, format!("{}/v1/{path}", urls[self.turn % urls.len()]));
+        let request = request.query(&[("account", id_account.as_deref().filter(|_| names_ids))]);
         if *wait_seconds == 0 { request } else { request.header("prefer", format!("wait={wait_seconds}")) }
     }
 
-    pub async fn send(&mut self, request: RequestBuilder) -> Result<Response, Error> {
+    async fn send(&mut self, request: RequestBuilder) -> Result<Response, Error> {
         let response = request.send().await?;
         let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         self.retry_after = Duration::from_secs(seconds.unwrap_or(0));
@@ -191,7 +219,7 @@ impl Attempts<'_> {
         self.failures > 0
     }
 
-    pub fn timeout(&self) -> Duration {
+    fn timeout(&self) -> Duration {
         self.client.attempt_timeout.saturating_add(self.wait()).min(self.time_left())
     }
 

@@ -48,11 +48,45 @@ pub struct Tenant {
     pub max_open_orders: Option<u32>,
     /// Of orders and amends, over all intakes.
     pub orders_per_second_per_account: Option<u32>,
+    pub id_scope: IdScope,
+    /// The web origins whose pages may call the client API with this tenant's keys.
+    pub allowed_origins: Vec<String>,
     pub owners: Owners,
     pub retention: Retention,
     pub halted: bool,
     pub halted_accounts: HashSet<AccountKey>,
     pub markets: Markets,
+}
+
+/// Whom an intent id belongs to. An id must mean the same whichever key sends it, or a retry could become a second
+/// order. So this is a setting of the tenant, and is fixed once the tenant has an intent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum IdScope {
+    #[default]
+    Tenant,
+    Account,
+}
+
+/// Where an id is looked up: in the tenant or, under [`IdScope::Account`], in one of its accounts.
+#[derive(Clone, Copy)]
+pub struct Namespace<'a> {
+    pub tenant: &'a Tenant,
+    pub account: Option<AccountKey>,
+}
+
+impl<'a> From<&'a Tenant> for Namespace<'a> {
+    fn from(tenant: &'a Tenant) -> Self {
+        Self { tenant, account: None }
+    }
+}
+
+impl Namespace<'_> {
+    pub fn key_of(self, id: &IntentId) -> IntentKey {
+        let salt = &self.tenant.salt;
+        let reference = self.account.map_or_else(|| salt.reference(id), |it| salt.reference_in(it, id));
+        IntentKey { tenant: self.tenant.id, reference }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -163,8 +197,12 @@ impl Tenant {
         }
     }
 
-    pub fn key_of(&self, id: &IntentId) -> IntentKey {
-        IntentKey { tenant: self.id, reference: self.salt.reference(id) }
+    /// `None` if ids belong to accounts, and none is given.
+    pub fn namespace(&self, account: Option<AccountKey>) -> Option<Namespace<'_>> {
+        match self.id_scope {
+            IdScope::Tenant => Some(self.into()),
+            IdScope::Account => account.is_some().then_some(Namespace { tenant: self, account }),
+        }
     }
 
     pub fn trades_at(&self, venue: &str) -> bool {

@@ -264,7 +264,7 @@ fn follows_from(quantity: Option<(&Decimal, &Decimal)>, price: Option<(&Decimal,
 
 /// Venues round a notional to cents, or work it out from a rounded average price. So a difference of a basis
 /// point is allowed, or of less than one in the last digit that they wrote, up to one percent.
-fn is_rounding_of(stated: &Decimal, exact: &Decimal) -> bool {
+pub(crate) fn is_rounding_of(stated: &Decimal, exact: &Decimal) -> bool {
     if stated == exact {
         return true;
     }

@@ -13,7 +13,7 @@ const LOSSES: [IncidentKind; 4] = [
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FundingKind {
-    /// A deposit, or a withdrawal that is yet to be paid out.
+    /// A deposit, a transfer, or a withdrawal that is yet to be paid out.
     New,
     /// A withdrawal that was paid out, and then lost with the database's history.
     LostWithdrawal,
@@ -30,9 +30,11 @@ pub struct History {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FundingRefusal {
-    #[error("withdrawals wait until the tenant's venues are in sync, since a balance may lack their trades")]
+    #[error(
+        "withdrawals and transfers wait until the tenant's venues are in sync, since a balance may lack their trades"
+    )]
     NotInSync,
-    #[error("withdrawals wait until an operator has resolved the `{0}` incident")]
+    #[error("withdrawals and transfers wait until an operator has resolved the `{0}` incident")]
     LossUnresolved(IncidentKind),
     #[error("the account is halted, so no money leaves it until an operator resumes it")]
     AccountHalted,

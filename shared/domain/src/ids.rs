@@ -230,6 +230,16 @@ impl Salt {
         AccountKey(self.digest(&[b"account ", name.as_bytes()]))
     }
 
+    /// The ref of an id that belongs to one account.
+    pub fn reference_in(&self, account: AccountKey, id: &IntentId) -> Ref {
+        Ref(self.digest(&[b"intent of ", &account.0, id.expose().as_bytes()]))
+    }
+
+    /// What is stored in place of a transfer's id.
+    pub fn transfer(&self, id: &str) -> [u8; 16] {
+        self.digest(&[b"transfer ", id.as_bytes()])
+    }
+
     /// What is stored in place of a funding's id.
     pub fn funding(&self, id: &str) -> [u8; 16] {
         self.digest(&[b"funding ", id.as_bytes()])

@@ -2,9 +2,9 @@
 
 use crate::discrepancy::Review;
 use crate::{
-    AccountId, AccountKey, Acknowledgment, Agreed, Basis, Canceling, Correction, Decimal, Format, IntentId,
-    IntentKey, Journal, Kind, LATEST_FORMAT, Payload, PayloadHash, Permit, Reason, Records, Ref, Side, State,
-    Step, Tag, Timestamp, TraceParent,
+    AccountId, AccountKey, Acknowledgment, Actor, Agreed, Basis, Canceling, Correction, Decimal, Format,
+    IntentId, IntentKey, Journal, Kind, LATEST_FORMAT, Payload, PayloadHash, Permit, Reason, Records, Ref,
+    Side, State, Step, Tag, Timestamp, Totals, TraceParent,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -21,8 +21,12 @@ pub struct Intent {
     /// The payload's [canonical](Payload::canonical) text, which is what is hashed, stored and shown.
     pub payload_text: Option<Arc<str>>,
     pub hash: Option<PayloadHash>,
-    /// The id, the payload and the account's name are gone for good.
+    /// The id, the tag and the account's name are gone for good.
     pub erased: bool,
+    /// So are its terms, its history and its fills.
+    pub expired: bool,
+    /// `None` if the venue made it, or if the first release recorded it.
+    pub actor: Option<Actor>,
     pub route: Route,
     /// The order that a cancel or amend is about.
     pub target: Option<Ref>,
@@ -91,6 +95,14 @@ pub struct Progress {
     pub repeat_at: Option<Timestamp>,
     /// Set while the intent is UNKNOWN.
     pub doubt: Option<Doubt>,
+    /// Those of a doubt that has ended.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signals: Vec<VenueSignal>,
+    /// Who had it stopped before it was sent.
+    pub stopped_by: Option<Actor>,
+    /// The part of its totals that no fill has explained yet.
+    #[serde(skip_serializing_if = "crate::is_default")]
+    pub unreported: Totals,
 }
 
 /// An amend of this order that has no verdict yet, and so counts in its hold.
@@ -139,6 +151,9 @@ impl Progress {
             starts_no_pursuit: _,
             repeat_at: _,
             doubt: _,
+            signals: _,
+            stopped_by: _,
+            unreported: _,
         } = self;
         1
     }
@@ -172,6 +187,11 @@ impl Intent {
     /// The receipt of the oldest failed cancel that the ledger is pursuing for this order.
     pub fn cancel_pursued_since(&self) -> Option<Timestamp> {
         self.progress.canceling.as_ref()?.requests.iter().map(|request| request.received_at).min()
+    }
+
+    /// Of every doubt about it, oldest first.
+    pub fn signals(&self) -> impl Iterator<Item = &VenueSignal> {
+        self.progress.signals.iter().chain(self.progress.doubt.iter().flat_map(|doubt| &doubt.signals))
     }
 
     pub fn tag(&self) -> Option<&Tag> {

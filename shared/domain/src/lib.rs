@@ -4,6 +4,7 @@
 //! state needs what. A [`Decider`] makes every decision, on the intents that one transaction has locked.
 //! `docs/promise.md` walks through them.
 
+mod actor;
 mod agreed;
 pub mod audit;
 mod catalog;
@@ -12,6 +13,7 @@ mod command;
 mod decide;
 mod decimal;
 mod discrepancy;
+mod entry;
 mod evidence;
 mod feature;
 pub mod funding;
@@ -28,21 +30,24 @@ pub mod report;
 mod state;
 mod submission;
 mod terms;
+mod time;
 mod trace;
 mod transition;
 mod venue;
 
+pub use actor::Actor;
 pub use agreed::{Agreed, Term};
-pub use catalog::{Catalog, DbState, Keep, Owners, Retention, Tenant};
+pub use catalog::{Catalog, DbState, IdScope, Keep, Namespace, Owners, Retention, Tenant};
 pub use change::{Change, Step};
 pub use command::{Command, Instruction, Purpose};
 pub use decide::{
-    AttestationRefusal, CancelRequest, Canceling, Coverage, Covered, Decided, Decider, Entry, NotCancelable,
-    Obstacles, OutboxTask, REFERENCE_PRICE_LIFETIME, ReferencePrice, Reply, Request, Row, Signal, Tables,
-    Task, Usage,
+    AttestationRefusal, CancelRequest, Canceling, Coverage, Covered, Decided, Decider, LockedIntent,
+    NotCancelable, Obstacles, OutboxTask, REFERENCE_PRICE_LIFETIME, ReferencePrice, Reply, Request, Row,
+    Signal, Tables, Task, Usage,
 };
 pub use decimal::{Decimal, DecimalError};
 pub use discrepancy::{Correction, Discrepancy};
+pub use entry::{Amounts, Entry, EntryKind, Execution, Totals};
 pub use evidence::{Evidence, Proof, Source};
 pub use feature::{Feature, Features};
 pub use ids::{
@@ -52,7 +57,7 @@ pub use ids::{
 pub use incident::{Incident, IncidentKind};
 pub use intent::{Doubt, Intent, PendingAmend, Progress, Route, VenueSignal};
 pub use market::{Contract, Limits, Market, Markets, Settlement};
-pub use money::{BalanceKey, Movement, PositionKey, Postings};
+pub use money::{BalanceChange, BalanceKey, PositionKey, Postings};
 pub use payload::{Action, Kind, Payload, Target};
 pub use permit::Permit;
 pub use record::{
@@ -61,6 +66,7 @@ pub use record::{
 pub use state::{Basis, Reason, Refusal, State};
 pub use submission::{InvalidSubmission, Submission};
 pub use terms::{Format, LATEST_FORMAT, OrderTerms, OrderType, Side, TimeInForce};
+pub use time::time_or_date;
 pub use trace::{InvalidTraceParent, TraceParent};
 pub use transition::Cause;
 pub use venue::{Journal, Venue};

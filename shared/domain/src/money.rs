@@ -2,7 +2,11 @@
 //! so booking a change is posting the difference, and nothing can be booked twice.
 
 use crate::agreed::Compared;
-use crate::{AccountKey, Catalog, Contract, Correction, Decimal, Intent, Kind, Settlement, Side, TenantId};
+use crate::entry::NewFill;
+use crate::{
+    AccountId, AccountKey, Amounts, Catalog, Contract, Correction, DbState, Decimal, Entry, EntryKind,
+    Execution, Intent, Kind, Ref, Settlement, Side, TenantId, Timestamp, Totals,
+};
 use std::collections::BTreeMap;
 
 /// Names an account's balance in an asset. Its order is the lock order, and that of the balances' index.
@@ -29,7 +33,7 @@ impl PositionKey {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Movement {
+pub struct BalanceChange {
     pub total: Decimal,
     pub held: Decimal,
 }
@@ -37,8 +41,10 @@ pub struct Movement {
 /// The net effect of one transaction.
 #[derive(Clone, Debug, Default)]
 pub struct Postings {
-    pub balances: BTreeMap<BalanceKey, Movement>,
+    pub balances: BTreeMap<BalanceKey, BalanceChange>,
     pub positions: BTreeMap<PositionKey, Decimal>,
+    /// They account for every change to a total in `balances`.
+    pub entries: Vec<Entry>,
 }
 
 /// All that one order has done to its account so far.
@@ -48,9 +54,14 @@ pub(crate) struct AccountEffect<'a> {
     position: PositionKey,
     side: Side,
     hold: Decimal,
-    filled_quantity: Decimal,
-    filled_notional: Decimal,
-    fees: BTreeMap<String, Decimal>,
+    totals: Totals,
+}
+
+/// What the entries of one change to an order have in common.
+struct Occasion<'a> {
+    order: Ref,
+    account_name: Option<&'a str>,
+    at: Timestamp,
 }
 
 impl Intent {
@@ -63,6 +74,12 @@ impl Intent {
     pub fn held_from(&self, catalog: &Catalog) -> Option<BalanceKey> {
         let asset = self.contract(catalog)?.held_asset(self.route.side?)?.into();
         Some(BalanceKey { tenant: self.key.tenant, account: self.route.account_key?, asset })
+    }
+
+    /// The position that this order trades in.
+    pub fn position_key(&self) -> Option<PositionKey> {
+        let account = self.route.account_key.filter(|_| self.kind == Kind::Place)?;
+        Some(PositionKey { tenant: self.key.tenant, account, instrument: self.route.instrument.clone()? })
     }
 
     /// A buy with no price and no sum, so that no hold can cover it.
@@ -126,28 +143,75 @@ impl Intent {
         corrected.or_else(stated).cloned().unwrap_or_default()
     }
 
-    pub(crate) fn account_effect<'a>(&self, catalog: &'a Catalog) -> Option<AccountEffect<'a>> {
+    /// What is booked of the order. Unless it is disputed, these are the venue's figures.
+    pub fn totals(&self) -> Totals {
         let stated = self.progress.acknowledgment.as_ref();
-        if self.kind != Kind::Place {
-            return None;
-        }
         let fees = match &self.progress.correction {
             Some(Correction { fees, .. }) => Some(fees),
             None => stated.and_then(|it| it.fees.as_ref()),
         };
+        let charged = fees.into_iter().flatten().filter(|(_, fee)| !fee.is_zero());
+        Totals {
+            quantity: stated.and_then(|it| it.filled_quantity.clone()).unwrap_or_default(),
+            notional: self.booked_notional(),
+            fees: charged.map(|(asset, fee)| (asset.clone(), fee.clone())).collect(),
+        }
+    }
+
+    pub(crate) fn account_effect<'a>(&self, catalog: &'a Catalog) -> Option<AccountEffect<'a>> {
         Some(AccountEffect {
+            position: self.position_key()?,
             contract: self.contract(catalog)?,
-            position: PositionKey {
-                tenant: self.key.tenant,
-                account: self.route.account_key?,
-                instrument: self.route.instrument.clone()?,
-            },
             side: self.route.side?,
             hold: self.hold.clone(),
-            filled_quantity: stated.and_then(|it| it.filled_quantity.clone()).unwrap_or_default(),
-            filled_notional: self.booked_notional(),
-            fees: fees.cloned().unwrap_or_default(),
+            totals: self.totals(),
         })
+    }
+}
+
+impl AccountEffect<'_> {
+    fn held(&self) -> Option<(BalanceKey, &Decimal)> {
+        let asset = self.contract.held_asset(self.side).filter(|_| !self.hold.is_zero())?;
+        Some((self.position.balance(asset), &self.hold))
+    }
+
+    fn is_booked_like(&self, other: &Self) -> bool {
+        (self.contract, &self.position, self.side) == (other.contract, &other.position, other.side)
+    }
+
+    fn entry(&self, kind: EntryKind, row: Totals, occasion: &Occasion, fill: Option<&NewFill>) -> Entry {
+        let Self { contract, position, side, .. } = self;
+        let fill = fill.filter(|_| kind == EntryKind::Trade);
+        let mut amounts = Amounts::new();
+        if contract.settlement == Settlement::Spot {
+            let cost = &row.notional * &contract.multiplier;
+            *amounts.entry(contract.base.clone()).or_default() += &side.signed(&row.quantity);
+            *amounts.entry(contract.quote.clone()).or_default() -= &side.signed(&cost);
+            amounts.retain(|_, amount| !amount.is_zero());
+        }
+        let execution = Execution {
+            order: occasion.order,
+            instrument: position.instrument.clone(),
+            side: *side,
+            fill_id: fill.map(|new| new.fill.fill_id.clone()),
+            price: fill.map(|new| new.fill.price.clone()).or_else(|| row.average_price()),
+            quantity: row.quantity,
+            notional: row.notional,
+            at: fill.map_or(occasion.at, |new| new.at),
+        };
+        let account = AccountId { key: position.account, tenant: position.tenant };
+        Entry {
+            fees: row.fees,
+            execution: Some(execution),
+            ..Entry::new(account, occasion.account_name, kind, amounts)
+        }
+    }
+}
+
+impl Side {
+    /// What trading this much adds to a position.
+    pub fn signed(self, quantity: &Decimal) -> Decimal {
+        if self == Self::Buy { quantity.clone() } else { -quantity }
     }
 }
 
@@ -179,47 +243,70 @@ impl Postings {
         }
     }
 
-    /// Posts the difference between an order's effect before a change and after it.
-    pub(crate) fn replace(&mut self, before: Option<AccountEffect>, after: Option<AccountEffect>) {
-        if before == after {
-            return;
+    /// The only way to change a balance's total (invariant 14).
+    pub fn add(&mut self, entry: Entry) {
+        let AccountId { key: account, tenant } = entry.account;
+        let balance = |asset: &String| BalanceKey { account, tenant, asset: asset.clone() };
+        for (asset, amount) in &entry.amounts {
+            self.balances.entry(balance(asset)).or_default().total += amount;
         }
-        if let Some(effect) = before {
-            self.post(&effect, |sum, amount| *sum -= amount);
+        for (asset, fee) in &entry.fees {
+            self.balances.entry(balance(asset)).or_default().total -= fee;
         }
-        if let Some(effect) = after {
-            self.post(&effect, |sum, amount| *sum += amount);
+        if let Some(Execution { instrument, side, quantity, .. }) = &entry.execution {
+            let position = PositionKey { account, tenant, instrument: instrument.clone() };
+            *self.positions.entry(position).or_default() += &side.signed(quantity);
         }
+        self.entries.push(entry);
     }
 
-    fn post(&mut self, effect: &AccountEffect, add: fn(&mut Decimal, &Decimal)) {
-        let AccountEffect { position, contract, .. } = effect;
-        let mut post = |asset: &str, amount: &Decimal, part: fn(&mut Movement) -> &mut Decimal| {
-            if !amount.is_zero() {
-                add(part(self.balances.entry(position.balance(asset)).or_default()), amount);
+    /// Posts the difference between an order's effect before a change and its effect now.
+    pub(crate) fn replace(
+        &mut self,
+        before: Option<AccountEffect>,
+        order: &mut Intent,
+        fill: Option<&NewFill>,
+        db: &DbState,
+    ) {
+        let after = order.account_effect(&db.catalog);
+        if before == after && fill.is_none() {
+            return;
+        }
+        if let Some((balance, hold)) = before.as_ref().and_then(AccountEffect::held) {
+            self.balances.entry(balance).or_default().held -= hold;
+        }
+        if let Some((balance, hold)) = after.as_ref().and_then(AccountEffect::held) {
+            self.balances.entry(balance).or_default().held += hold;
+        }
+
+        let occasion = Occasion {
+            order: order.key.reference,
+            account_name: order.route.account.as_deref(),
+            at: order.progress.acknowledgment.as_ref().map_or(db.now, |merged| merged.at),
+        };
+        let mut booked = Totals::default();
+        match before {
+            Some(before) if after.as_ref().is_some_and(|after| after.is_booked_like(&before)) => {
+                booked = before.totals;
             }
-        };
-        let (bought, received) = match effect.side {
-            Side::Buy => (effect.filled_quantity.clone(), -&effect.filled_notional),
-            Side::Sell => (-&effect.filled_quantity, effect.filled_notional.clone()),
-        };
-        if let Some(asset) = contract.held_asset(effect.side) {
-            post(asset, &effect.hold, |movement| &mut movement.held);
+            // A record has moved the order to another account, market or side, so all of it is taken back.
+            Some(before) if before.totals != booked => {
+                let former = Occasion { account_name: None, ..occasion };
+                self.add(before.entry(EntryKind::Reversal, booked.minus(&before.totals), &former, None));
+                order.progress.unreported = Totals::default();
+            }
+            _ => {}
         }
-        if contract.settlement == Settlement::Spot {
-            post(&contract.base, &bought, |movement| &mut movement.total);
-            post(&contract.quote, &(&received * &contract.multiplier), |movement| &mut movement.total);
-        }
-        for (asset, fee) in &effect.fees {
-            post(asset, &-fee, |movement| &mut movement.total);
-        }
-        if !bought.is_zero() {
-            add(self.positions.entry(position.clone()).or_default(), &bought);
+        if let Some(after) = after.filter(|after| after.totals != booked || fill.is_some()) {
+            let change = after.totals.minus(&booked);
+            for (kind, row) in change.into_rows(fill.map(|new| &new.fill), &mut order.progress.unreported) {
+                self.add(after.entry(kind, row, &occasion, fill));
+            }
         }
     }
 
     pub(crate) fn drop_zeros(&mut self) {
-        self.balances.retain(|_, movement| *movement != Movement::default());
+        self.balances.retain(|_, movement| *movement != BalanceChange::default());
         self.positions.retain(|_, quantity| !quantity.is_zero());
     }
 }

@@ -68,6 +68,14 @@ impl Payload {
         }
     }
 
+    /// A cancel or amend has none of its own.
+    pub fn account(&self) -> Option<&str> {
+        match &self.action {
+            Action::Place(OrderTerms { account, .. }) | Action::CancelAll { account, .. } => Some(account),
+            Action::Cancel { .. } | Action::Amend { .. } => None,
+        }
+    }
+
     pub fn target(&self) -> Option<&Target> {
         match &self.action {
             Action::Cancel { target, .. } | Action::Amend { target, .. } => Some(target),

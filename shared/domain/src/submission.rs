@@ -23,6 +23,9 @@ pub struct Submission {
     /// Absent when the `Idempotency-Key` header carries it.
     pub intent_id: Option<IntentId>,
     pub payload: Payload,
+    /// On a cancel or amend, the account that its ids belong to. It is no part of the payload, so that the request is
+    /// the same whether the body, the query or the key says so.
+    pub id_account: Option<String>,
 }
 
 /// The message may quote the request: send it to the client and never log it.
@@ -125,6 +128,7 @@ impl Submission {
         };
         let can_be_tagged = matches!(action, Action::Place(_) | Action::CancelAll { .. });
         let tag = if can_be_tagged { members.optional("tag", tag)? } else { None };
+        let id_account = members.optional("account", account)?;
         let not_after = members.optional("not_after", time)?;
         let replaces = members.optional("replaces", self::intent_id)?;
         if let Some((name, _)) = members.0.first() {
@@ -133,7 +137,7 @@ impl Submission {
         if let Action::Amend { quantity: None, price: None, .. } = action {
             return Err(invalid("price", "or `quantity` is required in an amend"));
         }
-        Ok(Self { intent_id, payload: Payload { action, not_after, replaces, tag } })
+        Ok(Self { intent_id, payload: Payload { action, not_after, replaces, tag }, id_account })
     }
 }
 

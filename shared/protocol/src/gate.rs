@@ -1,6 +1,6 @@
 //! The go/no-go gate's results.
 
-use domain::Timestamp;
+use domain::{Owners, Retention, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -58,7 +58,26 @@ impl Control {
     }
 }
 
-/// A run of the gate, to be recorded for a market.
+/// Controls 12 and 13 need more than a drill: the tenant must name its owners and its retention. Returns each of the
+/// two that it fails, with the reason.
+pub fn unmet_controls(owners: &Owners, retention: Retention) -> Vec<(u8, String)> {
+    let settings = [
+        (12, "data_owner", owners.data.is_some()),
+        (12, "retention.audit_detail", retention.audit_detail.is_some()),
+        (12, "retention.personal_data", retention.personal_data.is_some()),
+        (13, "on_call_owner", owners.on_call.is_some()),
+        (13, "order_state_owner", owners.order_state.is_some()),
+    ];
+    let unmet = |number: u8| {
+        let missing = settings.iter().filter(|(control, _, is_stated)| *control == number && !is_stated);
+        let missing = Vec::from_iter(missing.map(|(_, key, _)| format!("`{key}`"))).join(" and ");
+        (!missing.is_empty())
+            .then(|| (number, format!("The tenant file does not state {missing} for this tenant.")))
+    };
+    [12, 13].into_iter().filter_map(unmet).collect()
+}
+
+/// A run of the gate, to be recorded for one market or for those at a venue.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GateRun {
@@ -67,6 +86,35 @@ pub struct GateRun {
     pub test_url: String,
     /// All 13, in order.
     pub controls: Vec<Control>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, utoipa::IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct GateFilter {
+    /// Only this tenant's markets.
+    pub tenant: Option<String>,
+}
+
+/// The markets that a call is about. Each of the options narrows it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, utoipa::IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct GateScope {
+    pub venue: Option<String>,
+    pub tenant: Option<String>,
+    pub instrument: Option<String>,
+}
+
+impl GateScope {
+    pub fn market(tenant: &str, instrument: &str) -> Self {
+        Self { venue: None, tenant: Some(tenant.into()), instrument: Some(instrument.into()) }
+    }
+
+    pub fn includes(&self, tenant: &str, instrument: &str, venue: &str) -> bool {
+        let matches = |wanted: &Option<String>, actual| wanted.as_deref().is_none_or(|it| it == actual);
+        matches(&self.tenant, tenant) && matches(&self.instrument, instrument) && matches(&self.venue, venue)
+    }
 }
 
 /// The caller takes on the risk of one failed control.
@@ -88,11 +136,12 @@ pub struct Gates {
 pub struct MarketGate {
     pub tenant: String,
     pub instrument: String,
+    pub venue: String,
     /// A sandbox tenant's markets need no result.
     pub sandbox: bool,
     /// The tenant file enables it, and the gate does not stand in the way. A halt may still.
     pub takes_orders: bool,
-    /// Of the latest run. Null before the first, and once the venue or one of its addresses has changed.
+    /// Of the latest run. Null before the first, and once the market's venue or that venue's `url` has changed.
     pub result: Option<GateResult>,
 }
 

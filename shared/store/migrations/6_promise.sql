@@ -7,7 +7,9 @@ ALTER TABLE intent RENAME shelf TO phase;
 -- The indexes use the phase in place of the state. It is the same for an intent in transit and for an open order,
 -- so a claim, a permit, an acknowledgment and a partial fill change no index.
 CREATE TYPE intent_phase AS ENUM (
-  'active', 'unknown', 'filled', 'canceled', 'applied', 'venue_rejected', 'rejected_pre_dispatch', 'not_accepted');
+  'active', 'unknown', 'filled', 'canceled', 'applied', 'venue_rejected', 'rejected_pre_dispatch', 'not_accepted',
+  -- Closed, and without its names. Listings leave it out, and so need not pass over it.
+  'erased');
 
 CREATE FUNCTION phase_of(state intent_state) RETURNS intent_phase LANGUAGE sql IMMUTABLE
 RETURN CASE state
@@ -21,10 +23,11 @@ RETURN CASE state
   ELSE 'active' END;
 
 DROP VIEW capped_tenant;
-DROP INDEX intent_unsettled_cancel;
+DROP INDEX intent_unsettled_cancel, intent_by_account, intent_by_tenant;
 
 ALTER TABLE intent
-  ALTER phase TYPE intent_phase USING phase_of(state),
+  ALTER phase TYPE intent_phase USING CASE
+    WHEN erased AND phase_of(state) NOT IN ('active', 'unknown') THEN 'erased' ELSE phase_of(state) END,
   -- See domain::Format.
   ADD format smallint NOT NULL DEFAULT 1,
   -- Invariant 4: an intent that may have been sent is never rejected as unsent.
@@ -35,6 +38,9 @@ CREATE TRIGGER permit_is_for_ever AFTER UPDATE OF permit_at, permit_journal ON i
   WHEN (OLD.permit_at IS NOT NULL
     AND (OLD.permit_at, OLD.permit_journal) IS DISTINCT FROM (NEW.permit_at, NEW.permit_journal))
   EXECUTE FUNCTION refuse('an intent keeps its send permit for ever');
+
+CREATE INDEX intent_by_account ON intent (account_key, phase, received_at, seq);
+CREATE INDEX intent_by_tenant ON intent (tenant_id, phase, received_at, seq);
 
 -- Finds unsettled cancels among any number of open orders. An order has no entry in it.
 CREATE INDEX intent_unsettled_cancel ON intent (tenant_id, received_at)

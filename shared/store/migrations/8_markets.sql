@@ -38,7 +38,7 @@ CREATE TABLE reference_price (
 ALTER TABLE venue ADD features text[] NOT NULL DEFAULT '{}';
 ALTER TABLE intent ADD features text[], ADD tag text;
 ALTER TABLE intent ALTER features SET STATISTICS 0;
-CREATE INDEX intent_by_tag ON intent (tenant_id, tag, phase, seq) WHERE tag IS NOT NULL;
+CREATE INDEX intent_by_tag ON intent (tenant_id, tag, phase, received_at, seq) WHERE tag IS NOT NULL;
 
 CREATE OR REPLACE FUNCTION without_names(document text) RETURNS text LANGUAGE sql IMMUTABLE
 RETURN regexp_replace(

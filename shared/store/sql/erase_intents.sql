@@ -2,7 +2,8 @@
 -- state and the venue's last figures stay, so a replay is still known and a late record books no money twice.
 -- A closed order that is in dispute is left whole, since settling that needs its account and its terms.
 WITH erased AS (
-  UPDATE intent i SET erased = true, intent_id = NULL, account = NULL, tag = NULL, traceparent = NULL,
+  UPDATE intent i SET erased = true, expired = i.expired OR $4, phase = 'erased',
+    intent_id = NULL, account = NULL, tag = NULL, traceparent = NULL,
     payload = CASE WHEN NOT $4 THEN without_names(i.payload) END
   FROM unnest($1::int[], $2::uuid[], $3::int[]) k (tenant_id, ref, revision)
   WHERE (i.ref, i.tenant_id + 0) = (k.ref, k.tenant_id)

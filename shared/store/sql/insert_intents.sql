@@ -3,8 +3,9 @@
 INSERT INTO intent (
   ref, tenant_id, seq, received_at, payload_hash, target, deadline, claims, intent_id, payload, kind,
   account_key, account, instrument, side, venue, state, revision, changed_at, due_at, venue_version,
-  cancel_requested, cancel_pursued_since, last_step_basis, hold, traceparent, progress, format, tag, features, phase)
-SELECT *, phase_of(state) FROM (SELECT
+  cancel_requested, cancel_pursued_since, last_step_basis, hold, traceparent, progress, format, tag, features, actor,
+  phase, is_partly_filled)
+SELECT *, phase_of(state), state = 'VENUE_CONFIRMED_PARTIAL' FROM (SELECT
   unnest($1::uuid[]) AS ref,
   unnest($2::int[]) AS tenant_id,
   unnest($3::bigint[]) AS seq,
@@ -34,4 +35,5 @@ SELECT *, phase_of(state) FROM (SELECT
   unnest($27::text[]) AS progress,
   unnest($28::smallint[]) AS format,
   unnest($29::text[]) AS tag,
-  unnest($30::text[])::text[] AS features) new
+  unnest($30::text[])::text[] AS features,
+  unnest($31::text[]) AS actor) new

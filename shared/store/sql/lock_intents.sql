@@ -1,6 +1,6 @@
 -- Locks intents in the order of the keys: $1 tenant ids, $2 refs.
 SELECT i.tenant_id, i.ref AS reference, i.seq, i.format, i.intent_id, i.kind::text AS "kind!", i.payload, i.payload_hash,
-  i.erased, i.account_key, i.account, i.instrument, i.side::text AS side, i.venue, i.target, i.received_at, i.deadline,
+  i.erased, i.expired, i.actor, i.account_key, i.account, i.instrument, i.side::text AS side, i.venue, i.target, i.received_at, i.deadline,
   i.traceparent, i.state::text AS "state!", i.revision, i.claims, i.permit_at, i.permit_journal, i.changed_at,
   i.last_step_basis, i.hold::text AS "hold!", i.due_at, i.progress
 FROM unnest($1::int[], $2::uuid[]) k (tenant_id, ref),

@@ -3,7 +3,8 @@ UPDATE intent i SET
   state = new.state, revision = new.revision, changed_at = new.changed_at, due_at = new.due_at,
   venue_version = new.venue_version, cancel_requested = new.cancel_requested,
   cancel_pursued_since = new.cancel_pursued_since, last_step_basis = new.last_step_basis, hold = new.hold,
-  traceparent = new.traceparent, progress = new.progress, format = new.format, phase = phase_of(new.state)
+  traceparent = new.traceparent, progress = new.progress, format = new.format, phase = phase_of(new.state),
+  is_partly_filled = new.state = 'VENUE_CONFIRMED_PARTIAL'
 FROM (SELECT
   unnest($1::uuid[]) AS ref,
   unnest($2::int[]) AS tenant_id,

@@ -2,7 +2,7 @@
 
 use crate::decide::open_incidents;
 use crate::rows::{account_key, intent_key, key_columns, parse};
-use crate::{Result, Store};
+use crate::{Result, SortKey, Store};
 use domain::audit::BookedPosition;
 use domain::{Incident, IntentKey, Journal, PositionKey, State, TenantId, Timestamp};
 use sqlx::{query, query_file, query_file_as};
@@ -20,7 +20,7 @@ pub enum Phase {
 
 pub struct BookedOrder {
     pub key: IntentKey,
-    pub seq: i64,
+    pub sort_key: SortKey,
     pub state: State,
     /// 0 if the venue has no record yet.
     pub version: u64,
@@ -34,6 +34,7 @@ pub struct BookedOrder {
 struct BookedOrderRow {
     tenant_id: i32,
     reference: Uuid,
+    received_at: Timestamp,
     seq: i64,
     state: String,
     venue_version: Option<i64>,
@@ -49,7 +50,7 @@ impl BookedOrderRow {
         let position = self.account_key.zip(self.instrument);
         Ok(BookedOrder {
             key,
-            seq: self.seq,
+            sort_key: SortKey { at: self.received_at, number: self.seq },
             state: parse(&self.state)?,
             version: self.venue_version.unwrap_or(0).unsigned_abs(),
             changed_at: self.changed_at,
@@ -78,14 +79,15 @@ impl Store {
         tenant: TenantId,
         venue: &str,
         phase: Phase,
-        after_seq: i64,
+        after: SortKey,
     ) -> Result<Vec<BookedOrder>> {
         let page = query_file_as!(
             BookedOrderRow,
             "sql/booked_orders_at_venue.sql",
             tenant.0,
             phase.to_string(),
-            after_seq,
+            after.at,
+            after.number,
             venue
         );
         page.fetch_all(&self.pool).await?.into_iter().map(BookedOrderRow::decode).collect()

@@ -4,7 +4,7 @@ use crate::catalog::Needed;
 use crate::decide::Decision;
 use crate::rows::{parse, uuid};
 use crate::{Result, Store};
-use domain::{AccountKey, Route, Tag, Tenant, TenantId, Timestamp};
+use domain::{AccountKey, Actor, Route, Tag, Tenant, TenantId, Timestamp};
 use protocol::client::MAX_SWITCHES_PER_ACCOUNT;
 use sqlx::{PgConnection, query, query_file, query_file_scalar, query_scalar};
 
@@ -70,7 +70,7 @@ async fn fire(store: &Store, db: &mut PgConnection) -> Result<Option<usize>> {
     for switch in &due {
         let tag = (!switch.tag.is_empty()).then(|| parse(&switch.tag)).transpose()?;
         let route = Route { account: Some(switch.account.clone()), ..Route::default() };
-        decision.decider.issue_cancel_all(TenantId(switch.tenant_id), route, tag);
+        decision.decider.issue_cancel_all(TenantId(switch.tenant_id), route, tag, Actor::DeadMansSwitch);
     }
     decision.commit().await?;
     Ok(Some(due.len()))

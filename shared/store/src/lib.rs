@@ -31,9 +31,11 @@ mod send_queue;
 pub mod tenants;
 mod topic_key;
 mod venue;
+pub mod verify;
+mod writers;
 
 pub use audit::{BookedOrder, Phase};
-pub use catalog::ApiKey;
+pub use catalog::{ApiKey, KeyDigest};
 pub use decide::Committed;
 pub use error::{Error, Result};
 pub use fix::{FixRequest, FixSession, FixStep};
@@ -41,7 +43,10 @@ pub use identity::IdentityRefusals;
 pub use lease::{Lease, Leases};
 pub use outbox::{Listener, OutboxEntry};
 pub use permit::SendPermit;
-pub use read::{EventCursor, EventPage, EventRow, ListFilter};
+pub use read::{
+    EntryFilter, EventCursor, EventPage, EventRow, Export, HistoryCursor, ListFilter, Period, SortKey, Span,
+    StoredEntry, View, sort_key,
+};
 pub use retention::Clock;
 pub use send_queue::SendQueue;
 

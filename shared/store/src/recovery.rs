@@ -3,9 +3,11 @@
 
 use crate::catalog::Needed;
 use crate::decide::{Decision, open_incidents};
+use crate::operator::{ADMINISTRATOR, NewAction};
 use crate::rows::{column, intent_key, key_columns};
 use crate::{Committed, Result, Store, venue};
 use domain::{Incident, IncidentKind, IntentKey, Signal};
+use protocol::operator::Verb;
 use sqlx::{PgConnection, query, query_file, query_file_scalar};
 
 pub(crate) async fn declare_lost(db: &mut PgConnection, because: &str) -> Result<()> {
@@ -25,7 +27,10 @@ impl Store {
 
     /// For a loss that leaves no sign, such as a restored backup.
     pub async fn declare_history_lost(&self, because: &str) -> Result<()> {
-        declare_lost(&mut *self.pool.acquire().await?, because).await
+        let mut tx = self.pool.begin().await?;
+        declare_lost(&mut tx, because).await?;
+        NewAction::new(ADMINISTRATOR, Verb::Recover, "").because(because).write(&mut tx).await?;
+        crate::commit(tx).await
     }
 
     /// In lock order.

@@ -2,17 +2,20 @@
 //! tenant's events, and the intents need no index by age.
 
 use crate::read::changes_in;
-use crate::rows::{column, key_columns};
+use crate::rows::{column, key_columns, uuid};
 use crate::{Result, Store};
 use chrono::TimeDelta;
 use domain::{IntentKey, TenantId};
 use sqlx::{Connection, PgConnection, query, query_file, query_file_scalar};
 
+/// Of names and of entries, in their statements.
+const FULL_BATCH: i64 = 1_000;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Clock {
     /// Clients' intent ids and account names.
     PersonalData,
-    /// Those, and the payloads, the history and the events.
+    /// Those, and the payloads, the history, the events and the entries.
     AuditDetail,
 }
 
@@ -35,7 +38,7 @@ pub(crate) async fn erase(
 }
 
 impl Store {
-    /// Expires a batch of what is older than `keep`. False if no event was.
+    /// Expires a batch of what is older than `keep`. True if there may be more.
     pub async fn expire(&self, tenant: TenantId, clock: Clock, keep: TimeDelta) -> Result<bool> {
         retry_on_conflict!(self, |db| expire(db, tenant, clock, keep.as_seconds_f64()))
     }
@@ -55,8 +58,8 @@ async fn expire(db: &mut PgConnection, tenant: TenantId, clock: Clock, seconds: 
         query_file!("sql/next_events_to_expire.sql", tenant.0, is_audit, seconds).fetch_all(&mut *tx).await?;
     let expired = Vec::from_iter(next.into_iter().take_while(|event| event.is_old));
 
+    let mut closed = Vec::new();
     if let Some(last) = expired.last() {
-        let mut closed = Vec::new();
         for event in &expired {
             let closing = changes_in(&event.body)?.into_iter().filter(|change| !change.state.is_active());
             closed.extend(
@@ -69,6 +72,14 @@ async fn expire(db: &mut PgConnection, tenant: TenantId, clock: Clock, seconds: 
     } else {
         query_file!("sql/expire_evidence.sql", tenant.0, is_audit, seconds).execute(&mut *tx).await?;
     }
+    let mut others =
+        query_file_scalar!("sql/expire_names.sql", tenant.0, seconds).fetch_one(&mut *tx).await?;
+    if is_audit {
+        let orders = column(&closed, |(key, _)| uuid(key.reference.0));
+        others += query_file_scalar!("sql/fold_entries.sql", tenant.0, &orders, seconds)
+            .fetch_one(&mut *tx)
+            .await?;
+    }
     crate::commit(tx).await?;
-    Ok(!expired.is_empty())
+    Ok(!expired.is_empty() || others >= FULL_BATCH)
 }

@@ -18,6 +18,8 @@ pub(crate) struct IntentRow {
     pub payload: Option<String>,
     pub payload_hash: Option<Vec<u8>>,
     pub erased: bool,
+    pub expired: bool,
+    pub actor: Option<String>,
     pub account_key: Option<Uuid>,
     pub account: Option<String>,
     pub instrument: Option<String>,
@@ -73,6 +75,8 @@ impl IntentRow {
             payload_text: self.payload.map(Into::into),
             hash: self.payload_hash.map(bytes).transpose()?.map(PayloadHash),
             erased: self.erased,
+            expired: self.expired,
+            actor: self.actor.and_then(|json| serde_json::from_str(&json).ok()),
             route: Route {
                 account_key: self.account_key.map(account_key),
                 account: self.account,
@@ -138,6 +142,11 @@ pub(crate) fn column<'a, T, V>(items: &'a [T], value: impl Fn(&'a T) -> V) -> Ve
 /// The tenant ids and the refs, as two array parameters.
 pub(crate) fn key_columns(keys: impl IntoIterator<Item = IntentKey>) -> (Vec<i32>, Vec<Uuid>) {
     keys.into_iter().map(|key| (key.tenant.0, uuid(key.reference.0))).unzip()
+}
+
+/// An item of an [`array_literal`] that may be any text.
+pub(crate) fn quoted(item: &str) -> String {
+    format!("\"{}\"", item.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
 /// A list within a batch, since a PostgreSQL array cannot be ragged. Its items must need no quoting.

@@ -2,10 +2,12 @@
 
 use crate::catalog::Needed;
 use crate::decide::open_incidents;
+use crate::operator::{LEDGER, NewAction};
 use crate::recovery::declare_lost;
 use crate::rows::text;
 use crate::{Result, Store};
 use domain::{DbState, Incident, IncidentKind, Journal, Timestamp, Venue};
+use protocol::operator::{Scope, Verb};
 use protocol::topics::FeedPosition;
 use protocol::venue::Info;
 use sqlx::{PgConnection, query, query_file, query_scalar};
@@ -97,6 +99,8 @@ impl Store {
             )
             .execute(&mut *tx)
             .await?;
+            let scope = Scope::Venue { venue: name.into() };
+            NewAction::new(LEDGER, Verb::Halt, text(&scope)).because(&incident.detail).write(&mut tx).await?;
             open_incidents(&mut tx, &[incident]).await?;
         }
         crate::commit(tx).await

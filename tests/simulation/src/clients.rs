@@ -45,7 +45,7 @@ impl World<'_> {
             (9..15, _) => (self.draw_target(tenant), None),
             _ => {
                 let (id, payload) = (self.clients.unused_id(tenant, 0), self.draw_payload(tenant));
-                self.clients.0.push((self.db.tenant(tenant).key_of(&id), id.clone(), payload.clone()));
+                self.clients.0.push((self.db.key_of(tenant, &id), id.clone(), payload.clone()));
                 (id, Some(payload))
             }
         };
@@ -76,7 +76,7 @@ impl World<'_> {
         let quantity = decimal(self.dice.maybe(2, &["0.0001"]).unwrap_or(self.dice.pick(&QUANTITIES)));
         let price = decimal(self.dice.maybe(2, &["100.01"]).unwrap_or(self.dice.pick(&PRICES)));
         let target = self.draw_target(tenant);
-        let key = self.db.tenant(tenant).key_of(&target);
+        let key = self.db.key_of(tenant, &target);
         let target = if self.dice.percent(20) { Target::Ref(key.reference) } else { Target::Id(target) };
         let known = self.db.intents.get(&key);
         let version = known.and_then(|it| it.progress.acknowledgment.as_ref()).map_or(1, |it| it.version);

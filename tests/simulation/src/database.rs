@@ -1,13 +1,14 @@
 //! The store's tables in memory. A decision gets only the rows that it locks, so one that needs any other goes
 //! wrong here as it would in production.
 
+use crate::checks::EntrySums;
 use crate::setup::START;
 use chrono::{DurationRound, TimeDelta};
 use domain::{
-    AccountId, AttestationRefusal, BalanceKey, Catalog, Coverage, Covered, DbState, Decided, Decider,
-    Decimal, Fill, Incident, Intent, IntentKey, Kind, Movement, NotCancelable, Obstacles, PositionKey, Proof,
-    ReferencePrice, Reply, Request, Route, Row, Signal, State, Tables, Tag, Tenant, TenantId, Timestamp,
-    Usage, Venue,
+    AccountId, Actor, AttestationRefusal, BalanceChange, BalanceKey, Catalog, Coverage, Covered, DbState,
+    Decided, Decider, Decimal, Fill, Incident, Intent, IntentId, IntentKey, Kind, Namespace, NotCancelable,
+    Obstacles, PositionKey, Proof, ReferencePrice, Reply, Request, Route, Row, Signal, State, Tables, Tag,
+    Tenant, TenantId, Timestamp, Usage, Venue,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
@@ -28,9 +29,10 @@ pub struct Database {
     pub feeds: Vec<usize>,
     pub intents: BTreeMap<IntentKey, Intent>,
     pub fills: BTreeMap<(IntentKey, String), Fill>,
-    pub balances: BTreeMap<BalanceKey, Movement>,
+    pub balances: BTreeMap<BalanceKey, BalanceChange>,
     /// What the open transaction has added to `held` in locking balances.
     pub pre_holds: BTreeMap<BalanceKey, Decimal>,
+    pub entries: EntrySums,
     pub positions: BTreeMap<PositionKey, Decimal>,
     pub reference_prices: BTreeMap<(TenantId, String), ReferencePrice>,
     usage: BTreeMap<AccountId, Usage>,
@@ -42,7 +44,7 @@ pub struct Database {
 
 impl Database {
     pub fn new(tenants: Vec<Tenant>, venues: Vec<Venue>, fundings: BTreeMap<BalanceKey, Decimal>) -> Self {
-        let funded = |(key, total)| (key, Movement { total, held: Decimal::zero() });
+        let funded = |(key, total)| (key, BalanceChange { total, held: Decimal::zero() });
         Self {
             catalog: Arc::new(Catalog::new(tenants.clone(), venues.clone())),
             feeds: vec![0; venues.len()],
@@ -53,6 +55,7 @@ impl Database {
             pre_holds: BTreeMap::new(),
             intents: BTreeMap::new(),
             fills: BTreeMap::new(),
+            entries: EntrySums::opening_with(fundings.clone()),
             balances: fundings.into_iter().map(funded).collect(),
             positions: BTreeMap::new(),
             reference_prices: BTreeMap::new(),
@@ -71,6 +74,10 @@ impl Database {
 
     pub fn tenant(&self, id: TenantId) -> &Tenant {
         &self.tenants[id.0 as usize]
+    }
+
+    pub fn key_of(&self, tenant: TenantId, id: &IntentId) -> IntentKey {
+        Namespace::from(self.tenant(tenant)).key_of(id)
     }
 
     pub fn key_at_venue(&self, record: &domain::Record) -> IntentKey {
@@ -143,7 +150,8 @@ impl Database {
 
     pub fn cancel_order(&mut self, now: Timestamp, key: IntentKey) -> Option<Decided> {
         let mut decider = self.begin(now, []);
-        finish(decider.cancel_order::<_, Refused<NotCancelable>>(self, key)).ok()?;
+        finish(decider.cancel_order::<_, Refused<NotCancelable>>(self, key, Actor::Operator("ana".into())))
+            .ok()?;
         Some(decider.close())
     }
 
@@ -155,7 +163,7 @@ impl Database {
         tag: Option<Tag>,
     ) -> Decided {
         let mut decider = self.begin(now, []);
-        decider.issue_cancel_all(tenant, route, tag);
+        decider.issue_cancel_all(tenant, route, tag, Actor::DeadMansSwitch);
         decider.close()
     }
 
@@ -210,6 +218,7 @@ impl Database {
         for (key, quantity) in &decided.postings.positions {
             *self.positions.entry(key.clone()).or_default() += quantity;
         }
+        decided.postings.entries.iter().for_each(|entry| self.entries.add(entry));
         self.usage.extend(&decided.usage);
         for account in &decided.accounts_to_recount {
             self.usage.entry(*account).or_default().open_orders = None;
@@ -249,6 +258,11 @@ impl Tables for Database {
             Some((*order, self.fills.get(&(*order, id.to_string()))?.clone()))
         };
         Ok(fills.iter().filter_map(stored).collect())
+    }
+
+    async fn all_fills(&mut self, orders: &[IntentKey]) -> Result<Vec<(IntentKey, Fill)>, Infallible> {
+        let wanted = self.fills.iter().filter(|((order, _), _)| orders.contains(order));
+        Ok(wanted.map(|((order, _), fill)| (*order, fill.clone())).collect())
     }
 
     async fn covered(&mut self, coverage: &Coverage, limit: usize) -> Result<Covered, Infallible> {
@@ -294,7 +308,7 @@ impl Tables for Database {
     ) -> Result<Vec<(BalanceKey, Decimal)>, Infallible> {
         let mut available = Vec::new();
         for (key, amount) in amounts {
-            if let Some(Movement { total, held }) = self.balances.get(key) {
+            if let Some(BalanceChange { total, held }) = self.balances.get(key) {
                 available.push((key.clone(), total - held));
                 self.pre_holds.insert(key.clone(), amount.clone());
             }

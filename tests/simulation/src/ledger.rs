@@ -84,6 +84,7 @@ impl World<'_> {
         self.check_transitions(decided);
         self.db.write(decided);
         self.check_tables(decided);
+        self.check_entries(decided);
         for task in &decided.tasks {
             let intent = task.intent;
             self.post(match task.kind {

@@ -118,6 +118,8 @@ pub fn tenants(dice: &mut Dice) -> Vec<Tenant> {
         max_open_orders: dice.maybe(30, &[2, 4]),
         orders_per_second_per_account: dice.maybe(20, &[2, 5]),
         sandbox: false,
+        id_scope: Default::default(),
+        allowed_origins: Vec::new(),
         owners: Default::default(),
         retention: Default::default(),
         halted: false,

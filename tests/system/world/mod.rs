@@ -36,7 +36,7 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_intent-ledger");
 pub struct World {
     pub acme: Tenant,
     pub globex: Tenant,
-    /// The operator API, as the operator `alice`, who may act.
+    /// The operator API, as the operator `alice`, an `admin`.
     pub operator: Api,
     pub ledger: Ledger,
     pub venue: Venue,
@@ -91,7 +91,7 @@ impl World {
         let (acme, globex) =
             tokio::try_join!(ledger.create_key("acme"), ledger.create_key("globex")).unwrap();
         let store = store::Store::new(&store::Settings { database_url: postgres.url() }).unwrap();
-        let alice = store.create_operator(&Operator::unlimited("alice"), None).await.unwrap();
+        let alice = store.create_operator(&Operator::unlimited("alice"), None, None).await.unwrap();
         let api = |service, secret: &str| Api::new(&ledger.replica(service, 0).url(), secret);
         let world = Self {
             acme: Tenant::new("acme", api(Service::Intake, &acme)),

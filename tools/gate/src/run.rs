@@ -8,10 +8,10 @@ use anyhow::{Result, anyhow};
 use futures_util::FutureExt;
 use protocol::gate::CONTROLS;
 use runtime::Shutdown;
+use setup::TenantSetup;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
-use store::tenants::TenantSetup;
 use tokio::time::{Instant, timeout, timeout_at};
 
 const CLEANUP_LIMIT: Duration = Duration::from_secs(15);
@@ -22,8 +22,8 @@ pub struct Plan {
     /// The `intent-ledger` command.
     pub binary: PathBuf,
     pub venue: Arc<TestVenue>,
-    /// The settings under test.
-    pub tenant: TenantSetup,
+    /// The settings under test. `None` in a run for many tenants, whose own are checked when it is recorded.
+    pub tenant: Option<TenantSetup>,
     pub market: domain::Market,
     /// For a FIX venue, the scratch ledger's `fix` table, as TOML.
     pub fix_table: Option<String>,
@@ -52,7 +52,7 @@ pub async fn run(plan: &Plan, stop: &Shutdown, progress: impl Fn(&str)) -> Repor
                 Err(error) => Finding::not_run(number, &error),
                 Ok(()) => {
                     progress(&format!("Control {number}: {}", CONTROLS[usize::from(number) - 1]));
-                    let mut drill = Drill::new(scratch, &plan.tenant);
+                    let mut drill = Drill::new(scratch, plan.tenant.as_ref());
                     match limit.on(drills::perform(number, &mut drill).map(Ok)).await {
                         Ok(outcome) => Finding::of(number, drill.notes, outcome),
                         Err(cut_short) => Finding::not_run(number, &cut_short),

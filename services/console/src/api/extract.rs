@@ -5,14 +5,14 @@ use crate::service::OperatorService;
 use axum::Json;
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
 use axum::http::request::Parts;
-use protocol::operator::MAX_BODY_BYTES;
+use protocol::operator::{MAX_BODY_BYTES, Operator};
 use protocol::problem::{Problem, ProblemCode};
 use runtime::http::{bearer, query, read_body};
 use serde::de::DeserializeOwned;
 use store::Store;
 
 pub fn unauthorized() -> Failure {
-    let detail = "send `Authorization: Bearer` with an operator token that has not been revoked";
+    let detail = "send `Authorization: Bearer` with an operator token that is neither revoked nor expired";
     Problem::new(ProblemCode::Unauthorized, detail).into()
 }
 
@@ -21,10 +21,24 @@ impl FromRequestParts<Store> for OperatorService {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, store: &Store) -> Result<Self, Failure> {
-        let token = bearer(&parts.headers).ok_or_else(unauthorized)?;
-        let operator = store.operator_with_token(token).await?.ok_or_else(unauthorized)?;
-        Ok(Self::open(store, operator).await?)
+        Ok(Self::open(store, operator(parts, store).await?).await?)
     }
+}
+
+/// In place of [`OperatorService`], for the few calls that the roles `fund` and `prices` may make.
+pub struct AnyRole(pub OperatorService);
+
+impl FromRequestParts<Store> for AnyRole {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, store: &Store) -> Result<Self, Failure> {
+        Ok(Self(OperatorService::open_for_any_role(store, operator(parts, store).await?).await?))
+    }
+}
+
+async fn operator(parts: &Parts, store: &Store) -> Result<Operator, Failure> {
+    let token = bearer(&parts.headers).ok_or_else(unauthorized)?;
+    store.operator_with_token(token).await?.ok_or_else(unauthorized)
 }
 
 pub struct Segments<T>(pub T);

@@ -1,7 +1,7 @@
 //! The caller, and the ledger as a whole.
 
 use super::Reply;
-use super::extract::{Filter, unauthorized};
+use super::extract::{AnyRole, Filter, unauthorized};
 use crate::service::OperatorService;
 use axum::Json;
 use axum::http::HeaderMap;
@@ -11,7 +11,7 @@ use store::operator::Pass;
 
 /// Say whose token this is
 #[utoipa::path(get, path = "/v1/operator", tag = "ledger", responses((status = 200, description = "Done", body = Operator)))]
-pub async fn operator(service: OperatorService) -> Reply<Operator> {
+pub async fn operator(AnyRole(service): AnyRole) -> Reply<Operator> {
     Ok(Json(service.operator))
 }
 

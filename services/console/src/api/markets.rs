@@ -1,8 +1,7 @@
 //! Reference prices.
 
 use super::Reply;
-use super::extract::{Body, Segments};
-use crate::service::OperatorService;
+use super::extract::{AnyRole, Body, Segments};
 use axum::Json;
 use protocol::operator::{NewPrices, ReferencePrices};
 
@@ -13,7 +12,7 @@ use protocol::operator::{NewPrices, ReferencePrices};
     responses((status = 200, description = "Done", body = ReferencePrices)),
 )]
 pub async fn reference_prices(
-    service: OperatorService,
+    AnyRole(service): AnyRole,
     Segments(tenant): Segments<String>,
 ) -> Reply<ReferencePrices> {
     Ok(Json(service.reference_prices(&tenant).await?))
@@ -29,7 +28,7 @@ pub async fn reference_prices(
     responses((status = 200, description = "Those that were set", body = ReferencePrices)),
 )]
 pub async fn set_reference_prices(
-    service: OperatorService,
+    AnyRole(service): AnyRole,
     Segments(tenant): Segments<String>,
     Body(prices): Body<NewPrices>,
 ) -> Reply<ReferencePrices> {

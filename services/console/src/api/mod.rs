@@ -10,6 +10,8 @@ mod markets;
 mod money;
 mod reviews;
 mod sessions;
+mod tenant_schema;
+mod tenants;
 
 use crate::failure::Failure;
 use axum::{Json, Router};
@@ -50,11 +52,18 @@ fn documented_routes() -> OpenApiRouter<Store> {
         .routes(routes!(reviews::approve))
         .routes(routes!(reviews::decline))
         .routes(routes!(money::fund))
+        .routes(routes!(money::transfer))
         .routes(routes!(money::enter_lost_withdrawal))
         .routes(routes!(money::adjust))
         .routes(routes!(gate::gates))
         .routes(routes!(gate::record_gate))
         .routes(routes!(gate::accept_risk))
+        .routes(routes!(gate::record_venue_gate))
+        .routes(routes!(gate::accept_risks))
+        .routes(routes!(gate::withdraw_risks))
+        .routes(routes!(tenants::tenant, tenants::put_tenant))
+        .routes(routes!(tenants::keys, tenants::create_key))
+        .routes(routes!(tenants::revoke_key))
         .routes(routes!(erasure::erase))
         .routes(routes!(halts::venues))
         .routes(routes!(halts::halts))
@@ -76,7 +85,7 @@ fn documented_routes() -> OpenApiRouter<Store> {
     info(
         title = "Order Intent Ledger: operator API",
         version = "1",
-        description = "Escalations, incidents, halts and fundings. No call sends an order or declares an outcome."
+        description = "Tenants, keys, fundings, escalations, incidents and halts. No call sends an order or declares an outcome."
     ),
     security(("operator_token" = [])),
     components(schemas(Problem, IncidentStatus, ProposalStatus)),
@@ -93,7 +102,9 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
         .content("application/problem+json", Content::new(Some(Ref::from_schema_name("Problem"))))
         .build();
     for path in document.paths.paths.values_mut() {
-        for operation in path.get.iter_mut().chain(&mut path.post).chain(&mut path.put) {
+        for operation in
+            path.get.iter_mut().chain(&mut path.post).chain(&mut path.put).chain(&mut path.delete)
+        {
             operation.responses.responses.insert("default".into(), problem.clone().into());
         }
     }

@@ -1,11 +1,11 @@
-//! Fundings and adjustments.
+//! Fundings, transfers and adjustments.
 
 use super::Reply;
-use super::extract::{Body, Segments};
+use super::extract::{AnyRole, Body, Segments};
 use crate::service::OperatorService;
 use axum::Json;
 use domain::funding::FundingKind;
-use protocol::operator::{Adjustment, Funded, Funding, Proposal};
+use protocol::operator::{Adjustment, Funded, Funding, Proposal, Transfer, Transferred};
 
 /// Deposit or withdraw
 ///
@@ -18,11 +18,28 @@ use protocol::operator::{Adjustment, Funded, Funding, Proposal};
     responses((status = 200, description = "Done", body = Funded)),
 )]
 pub async fn fund(
-    service: OperatorService,
+    AnyRole(service): AnyRole,
     Segments(tenant): Segments<String>,
     Body(funding): Body<Funding>,
 ) -> Reply<Funded> {
     Ok(Json(service.fund(&tenant, funding, FundingKind::New).await?))
+}
+
+/// Move money between two accounts of a tenant
+///
+/// Both sides are booked, or neither. It is replayed and refused like a withdrawal from the first account.
+#[utoipa::path(
+    post, path = "/v1/tenants/{tenant}/transfers", tag = "money",
+    params(("tenant" = String, Path)),
+    request_body = Transfer,
+    responses((status = 200, description = "Done", body = Transferred)),
+)]
+pub async fn transfer(
+    AnyRole(service): AnyRole,
+    Segments(tenant): Segments<String>,
+    Body(transfer): Body<Transfer>,
+) -> Reply<Transferred> {
+    Ok(Json(service.transfer(&tenant, transfer).await?))
 }
 
 /// Enter a lost withdrawal again

@@ -5,9 +5,10 @@ use crate::api::extract::read_json;
 use crate::failure::Failure;
 use crate::service::OperatorService;
 use domain::Decimal;
-use protocol::gate::RiskAcceptance;
+use protocol::gate::{GateScope, RiskAcceptance};
 use protocol::operator::{
-    Adjustment, Attestation, HaltRequest, MAX_AMOUNT_DIGITS, NewPrices, Scope, SessionChange,
+    Adjustment, Attestation, HaltRequest, MAX_AMOUNT_DIGITS, NewKey, NewPrices, Scope, SessionChange,
+    TenantOptions,
 };
 use protocol::problem::Problem;
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,10 @@ pub enum Act {
     HaltAccount,
     Resume,
     AcceptRisk,
+    WithdrawRisk,
+    PutTenant,
+    CreateKey,
+    RevokeKey,
     SetPrice,
     SetNumbers,
     ResetSession,
@@ -53,11 +58,21 @@ impl Act {
             Self::Halt | Self::HaltAccount => "Halted. Cancels still go through.",
             Self::Resume => "That halt is lifted.",
             Self::AcceptRisk => "The risk is accepted in your name. The verdict stays No-Go.",
+            Self::WithdrawRisk => "The acceptance is withdrawn.",
+            Self::PutTenant => "The tenant's settings are saved.",
+            Self::CreateKey => "The key is made. Copy it now, since it cannot be shown again.",
+            Self::RevokeKey => "The key is revoked.",
         }
     }
 }
 
-pub async fn perform(service: &OperatorService, form: &Fields) -> Result<Act, Failure> {
+pub struct Done {
+    pub act: Act,
+    /// It is shown on the page that answers the form, since a redirect could carry it only in a URL.
+    pub secret: Option<String>,
+}
+
+pub async fn perform(service: &OperatorService, form: &Fields) -> Result<Done, Failure> {
     let act = form.value("act")?;
     let (tenant, reason, evidence) = (form.text("tenant"), form.text("reason"), form.text("evidence"));
     match act {
@@ -81,8 +96,21 @@ pub async fn perform(service: &OperatorService, form: &Fields) -> Result<Act, Fa
         Act::Resolve => drop(service.resolve(form.value("id")?, reason).await?),
         Act::AcceptRisk => {
             let risk = RiskAcceptance { control: form.value("control")?, reason: reason.into() };
-            service.accept_risk(tenant, form.text("instrument"), &risk).await?;
+            service.accept_risk(&gate_scope(form), &risk).await?;
         }
+        Act::WithdrawRisk => drop(service.withdraw_risk(&gate_scope(form), form.value("control")?).await?),
+        Act::PutTenant => {
+            let (name, json) = (tenant.trim().to_lowercase(), form.text("settings").as_bytes());
+            if form.text("is_new") == "true" && service.tenants().any(|it| it.name == name) {
+                return Err(Problem::invalid("tenant", "is the name of a tenant that exists").into());
+            }
+            service.put_tenant(&name, json, &TenantOptions::default()).await?;
+        }
+        Act::CreateKey => {
+            let key = service.create_key(tenant, &new_key(form)?).await?;
+            return Ok(Done { act, secret: Some(key.key) });
+        }
+        Act::RevokeKey => drop(service.revoke_key(tenant, form.value("id")?).await?),
         Act::Halt => drop(service.halt(&scope(form)?, &halt_request(form)).await?),
         Act::HaltAccount => {
             let account = Scope::Account { tenant: tenant.into(), account: form.text("account").into() };
@@ -109,7 +137,25 @@ pub async fn perform(service: &OperatorService, form: &Fields) -> Result<Act, Fa
                 .await?;
         }
     }
-    Ok(act)
+    Ok(Done { act, secret: None })
+}
+
+fn gate_scope(form: &Fields) -> GateScope {
+    GateScope {
+        venue: form.given("venue"),
+        tenant: form.given("tenant"),
+        instrument: form.given("instrument"),
+    }
+}
+
+fn new_key(form: &Fields) -> Result<NewKey, Failure> {
+    let expires_at = form.given("expires_at").map(|text| domain::time_or_date(&text)).transpose();
+    Ok(NewKey {
+        label: form.text("label").into(),
+        read_only: form.text("access") != "trade",
+        account: form.given("account"),
+        expires_at: expires_at.map_err(|complaint| Problem::invalid("expires_at", complaint))?,
+    })
 }
 
 fn scope(form: &Fields) -> Result<Scope, Failure> {

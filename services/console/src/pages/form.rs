@@ -26,6 +26,11 @@ impl Fields {
         self.0.get(name).map_or("", String::as_str)
     }
 
+    /// `None` if it is blank.
+    pub fn given(&self, name: &str) -> Option<String> {
+        Some(self.text(name).trim()).filter(|text| !text.is_empty()).map(Into::into)
+    }
+
     pub fn value<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T, Failure> {
         Ok(self
             .text(name)
@@ -51,7 +56,8 @@ impl<'a> Form<'a> {
     /// `subject` says what the act is about.
     pub fn new(visit: &'a Visit, act: Act, subject: &[(&'static str, String)]) -> Self {
         let hidden = [subject, &[("act", act.to_string())]].concat();
-        let is_refused = hidden.iter().all(|(name, value)| visit.form.text(name) == value);
+        let is_refused =
+            visit.refusal.is_some() && hidden.iter().all(|(name, value)| visit.form.text(name) == value);
         Self { visit, hidden, is_refused }
     }
 
@@ -67,6 +73,16 @@ impl<'a> Form<'a> {
                 span { (label) }
                 textarea.code[!initial.is_empty()] name=(name) required maxlength=(MAX_NOTE_CHARS)
                     rows=(initial.lines().count().max(3)) spellcheck=(initial.is_empty()) { (self.typed(name, initial)) }
+            }
+        }
+    }
+
+    /// For a document, which may be far longer than a note.
+    pub fn document(&self, name: &str, label: &str, initial: &str) -> Markup {
+        html! {
+            label {
+                span { (label) }
+                textarea.code name=(name) required rows=(initial.lines().count().min(30)) spellcheck="false" { (self.typed(name, initial)) }
             }
         }
     }

@@ -26,6 +26,7 @@ pub fn signed_in(visit: &Visit, screen: Screen, title: &str, content: Markup) ->
         (Screen::Approvals, "/approvals", "Approvals", status.pending_proposals),
         (Screen::Halts, "/halts", "Halts", 0),
         (Screen::Sessions, "/sessions", "FIX", 0),
+        (Screen::Tenants, "/tenants", "Tenants", 0),
         (Screen::Markets, "/markets", "Markets", 0),
         (Screen::Gate, "/gate", "Gate", 0),
         (Screen::Actions, "/actions", "Actions", 0),
@@ -52,7 +53,7 @@ pub fn signed_in(visit: &Visit, screen: Screen, title: &str, content: Markup) ->
             }
             form.who method="post" action="/sign-out" {
                 (form::token(visit))
-                span title={ "May " (operator.role) " on " (tenants) } {
+                span title={ "Has the role " (operator.role) " on " (tenants) } {
                     (operator.name)
                     @if !visit.service.may_act() { " (read only)" }
                 }
@@ -62,6 +63,7 @@ pub fn signed_in(visit: &Visit, screen: Screen, title: &str, content: Markup) ->
         main #main {
             @if let Some(problem) = &visit.refusal { (refusal(problem)) }
             @if let Some(act) = done { p.notice.good role="status" { (act.confirmation()) } }
+            @if let Some(secret) = &visit.secret { p.notice.words { code #secret { (secret) } } }
             (content)
         }
         footer { "As of " (parts::time(status.at)) ". Times are UTC." }

@@ -14,6 +14,7 @@ mod visit;
 
 use crate::api::extract::Segments;
 use crate::failure::Failure;
+use acts::Done;
 use axum::Router;
 use axum::extract::{FromRequestParts, Request, State};
 use axum::http::header::{self, HeaderName};
@@ -80,7 +81,10 @@ async fn serve(site: Site, screen: Screen, request: Request) -> Result<Response,
 
     if !visit.form.text("act").is_empty() {
         match acts::perform(&visit.service, &visit.form).await {
-            Ok(act) => return Ok(Redirect::to(&visit.link(&[("done", &act.to_string())])).into_response()),
+            Ok(Done { act, secret: None }) => {
+                return Ok(Redirect::to(&visit.link(&[("done", &act.to_string())])).into_response());
+            }
+            Ok(Done { act, secret }) => (visit.done, visit.secret) = (Some(act.to_string()), secret),
             Err(Failure(problem)) => visit.refusal = Some(problem),
         }
     }

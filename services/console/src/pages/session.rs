@@ -71,7 +71,7 @@ pub async fn sign_in(State(site): State<Site>, headers: HeaderMap, body: Body) -
         }
         Ok(match site.store.issue_pass(form.text("token").trim(), Pass::Session).await? {
             Some(session) => welcome(&headers, &session, next),
-            None => sign_in_page(next, Some("That token is unknown or revoked.")),
+            None => sign_in_page(next, Some("That token is unknown, revoked or expired.")),
         })
     };
     attempt.await.unwrap_or_else(layout::failure)

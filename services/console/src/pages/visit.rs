@@ -24,6 +24,8 @@ pub struct Visit {
     pub form: Fields,
     /// The act that the request before this one performed.
     pub done: Option<String>,
+    /// Of a key that this request has made.
+    pub secret: Option<String>,
     pub refusal: Option<Box<Problem>>,
     path: String,
 }
@@ -49,6 +51,7 @@ impl Visit {
             done: query.0.remove("done"),
             query,
             form,
+            secret: None,
             refusal: None,
             path: uri.path().into(),
         })

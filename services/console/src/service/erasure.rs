@@ -1,6 +1,7 @@
 //! Erasure of personal data on request.
 
 use super::{OperatorService, input};
+use domain::IdScope;
 use protocol::operator::{Erased, Erasure};
 use protocol::problem::Problem;
 use store::operator::{ActionResult, Subject};
@@ -17,8 +18,13 @@ impl OperatorService {
             .map(|id| id.parse())
             .transpose()
             .map_err(|error| Problem::invalid("intent_id", error))?;
+        let is_scoped = tenant.id_scope == IdScope::Account;
         let subject = match (&id, &account) {
-            (Some(id), None) => Subject::Intent(id),
+            (Some(id), account) if is_scoped || account.is_none() => {
+                let ids = tenant.namespace(account.as_ref().map(|name| tenant.salt.account(name)));
+                let complaint = "is needed too, because this tenant's intent ids belong to accounts";
+                Subject::Intent(ids.ok_or_else(|| Problem::invalid("account", complaint))?, id)
+            }
             (None, Some(name)) => Subject::Account(name),
             _ => return Err(Problem::invalid("intent_id", "or `account` is needed, and not both").into()),
         };

@@ -3,7 +3,6 @@
 use super::{OperatorService, input};
 use domain::Venue;
 use protocol::operator::{HaltRequest, Halts, Scope, VenueStatus, Venues};
-use protocol::problem::ProblemCode;
 use store::operator::{ActionError, ActionResult};
 
 impl OperatorService {
@@ -57,11 +56,8 @@ impl OperatorService {
     pub(super) async fn actor_on(&self, scope: &Scope) -> ActionResult<&str> {
         let by = self.actor()?;
         match scope {
-            Scope::Venue { .. } if !self.is_unlimited() => {
-                let detail = "a venue serves many tenants, and you are limited to some";
-                return Err(ActionError::new(ProblemCode::Forbidden, detail));
-            }
             Scope::Venue { venue } => {
+                self.require_unlimited("a venue serves many tenants")?;
                 self.db_state.catalog.venue(venue).ok_or_else(|| ActionError::no_such("venue"))?;
             }
             Scope::Tenant { tenant } => self.tenant(tenant).map(drop)?,

@@ -27,7 +27,8 @@ impl OperatorService {
         let visibility = self.visibility_of(&search.tenant)?;
         let mut keys = Vec::new();
         for tenant in self.tenants().filter(|tenant| visibility.tenants.contains(&tenant.id)) {
-            keys.push(tenant.key_of(&id));
+            let account = search.account.as_ref().map(|name| tenant.salt.account(name));
+            keys.extend(tenant.namespace(account).map(|ids| ids.key_of(&id)));
             keys.extend(reference.map(|reference| IntentKey { tenant: tenant.id, reference }));
         }
         let found = self.store.summaries(&keys).await?;
@@ -57,7 +58,7 @@ impl OperatorService {
         Ok(IntentDetail {
             summary,
             fix_messages,
-            steps: self.store.history(&intent).await?,
+            steps: self.store.steps(&intent).await?,
             proposals: self.proposals(&proposals).await?.proposals,
             incidents: self.incidents(&incidents).await?.incidents,
             actions: self.actions(&actions).await?.actions,
@@ -77,7 +78,8 @@ impl OperatorService {
     pub async fn colleagues(&self, tenant: &str) -> ActionResult<Vec<String>> {
         let tenant = self.tenant(tenant)?;
         let members = self.store.operators().await?.into_iter().filter(|member| !member.tokens.is_empty());
-        let able = members.map(|it| it.operator).filter(|it| it.role == Role::Act && it.serves(&tenant.name));
+        let able =
+            members.map(|it| it.operator).filter(|it| it.role.includes(Role::Act) && it.serves(&tenant.name));
         Ok(able.map(|operator| operator.name).collect())
     }
 

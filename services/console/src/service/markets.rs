@@ -2,13 +2,14 @@
 
 use super::OperatorService;
 use domain::REFERENCE_PRICE_LIFETIME;
-use protocol::operator::{NewPrices, ReferencePrice, ReferencePrices};
+use protocol::operator::{NewPrices, ReferencePrice, ReferencePrices, Role};
 use protocol::problem::{Problem, ProblemCode};
 use std::collections::BTreeMap;
 use store::operator::ActionResult;
 
 impl OperatorService {
     pub async fn reference_prices(&self, tenant: &str) -> ActionResult<ReferencePrices> {
+        self.in_role(Role::Prices).or(self.in_role(Role::Read))?;
         Ok(shown(self.store.reference_prices(self.tenant(tenant)?.id).await?))
     }
 
@@ -17,7 +18,7 @@ impl OperatorService {
         tenant: &str,
         NewPrices(prices): NewPrices,
     ) -> ActionResult<ReferencePrices> {
-        self.actor()?;
+        self.in_role(Role::Prices)?;
         let tenant = self.tenant(tenant)?;
         if prices.is_empty() {
             let detail = r#"the body must give at least one price, such as {"BTC-USD": "64000"}"#;

@@ -11,6 +11,7 @@ mod markets;
 mod money;
 mod reviews;
 mod sessions;
+mod tenants;
 
 use domain::DbState;
 use domain::{Tenant, Venue};
@@ -28,11 +29,18 @@ pub struct OperatorService {
 
 impl OperatorService {
     pub async fn open(store: &Store, operator: Operator) -> ActionResult<Self> {
+        let service = Self::open_for_any_role(store, operator).await?;
+        service.in_role(Role::Read)?;
+        Ok(service)
+    }
+
+    /// Only for a call that checks the role itself. `fund` and `prices` may not even read.
+    pub async fn open_for_any_role(store: &Store, operator: Operator) -> ActionResult<Self> {
         Ok(Self { store: store.clone(), operator, db_state: store.refresh_catalog().await? })
     }
 
     pub fn may_act(&self) -> bool {
-        self.operator.role == Role::Act
+        self.operator.role.includes(Role::Act)
     }
 
     pub fn is_unlimited(&self) -> bool {
@@ -60,14 +68,37 @@ impl OperatorService {
         Ok(self.store.actions(&self.visibility_of(&filter.tenant)?, filter, page).await?)
     }
 
-    /// The name for the record of actions. Every action begins by asking for it.
+    /// The operator's name, if their role includes this one.
+    pub fn in_role(&self, needed: Role) -> ActionResult<&str> {
+        let Operator { name, role, .. } = &self.operator;
+        let refusal = || {
+            ActionError::new(
+                ProblemCode::Forbidden,
+                format!("this needs the role `{needed}`, and yours is `{role}`"),
+            )
+        };
+        role.includes(needed).then_some(name.as_str()).ok_or_else(refusal)
+    }
+
+    /// The name for the record of actions. Every action begins by asking for it, or for another role.
     fn actor(&self) -> ActionResult<&str> {
-        let refusal = || ActionError::new(ProblemCode::Forbidden, "your role is to read, not to act");
-        self.may_act().then_some(self.operator.name.as_str()).ok_or_else(refusal)
+        self.in_role(Role::Act)
+    }
+
+    /// For what concerns many tenants.
+    fn require_unlimited(&self, because: &str) -> ActionResult<()> {
+        let refusal = || {
+            ActionError::new(
+                ProblemCode::Forbidden,
+                format!("{because}, and you are limited to some tenants"),
+            )
+        };
+        self.is_unlimited().then_some(()).ok_or_else(refusal)
     }
 
     fn tenant(&self, name: &str) -> ActionResult<&Tenant> {
-        self.tenants().find(|tenant| tenant.name == name).ok_or_else(|| ActionError::no_such("tenant"))
+        let tenant = self.db_state.catalog.tenant_named(name).filter(|_| self.operator.serves(name));
+        tenant.ok_or_else(|| ActionError::no_such("tenant"))
     }
 
     fn visible_venues(&self) -> impl Iterator<Item = &Venue> {

@@ -1,19 +1,36 @@
-//! Fundings, and proposals to adjust a position.
+//! Fundings, transfers, and proposals to adjust a position.
 
 use super::{OperatorService, input};
 use domain::funding::FundingKind;
 use domain::{Decimal, is_name};
-use protocol::operator::{Adjustment, Funded, Funding, Proposal, Proposed};
+use protocol::operator::{Adjustment, Funded, Funding, Proposal, Proposed, Role, Transfer, Transferred};
 use protocol::problem::Problem;
 use store::operator::ActionResult;
 
 impl OperatorService {
     pub async fn fund(&self, tenant: &str, funding: Funding, kind: FundingKind) -> ActionResult<Funded> {
-        let (by, tenant) = (self.actor()?, self.tenant(tenant)?);
+        // A lost withdrawal is booked without any check of the balance.
+        let role = if kind == FundingKind::New { Role::Fund } else { Role::Act };
+        let (by, tenant) = (self.in_role(role)?, self.tenant(tenant)?);
         input::name("funding_id", &funding.funding_id)?;
         input::name("account", &funding.account)?;
         input::asset("asset", tenant, &funding.asset)?;
         self.store.fund(by, tenant, funding, kind).await
+    }
+
+    pub async fn transfer(&self, tenant: &str, transfer: Transfer) -> ActionResult<Transferred> {
+        let (by, tenant) = (self.in_role(Role::Fund)?, self.tenant(tenant)?);
+        input::name("transfer_id", &transfer.transfer_id)?;
+        input::name("from", &transfer.from)?;
+        input::name("to", &transfer.to)?;
+        input::asset("asset", tenant, &transfer.asset)?;
+        if transfer.from == transfer.to {
+            return Err(Problem::invalid("to", "must differ from `from`").into());
+        }
+        if !transfer.amount.is_positive() {
+            return Err(Problem::invalid("amount", "must be greater than zero").into());
+        }
+        self.store.transfer(by, tenant, transfer).await
     }
 
     /// The base and quote assets of a market, as pairs of a form's field and an asset. None for an unknown market.

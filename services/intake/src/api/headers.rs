@@ -21,6 +21,22 @@ pub fn wait(headers: &HeaderMap) -> Option<Duration> {
     Some(Duration::from_secs_f64(seconds.min(MAX_WAIT_SECONDS as f64)))
 }
 
+/// Whether `Accept` prefers CSV to JSON. Of two with the same weight, the first counts.
+pub fn wants_csv(headers: &HeaderMap) -> bool {
+    let lines = headers.get_all("accept").iter().filter_map(|line| line.to_str().ok());
+    let offers = lines.flat_map(|line| line.split(',')).filter_map(|range| {
+        let mut parts = range.split(';').map(str::trim);
+        let is_csv = match parts.next()?.to_ascii_lowercase().as_str() {
+            "text/csv" => true,
+            "application/json" => false,
+            _ => return None,
+        };
+        Some((parts.find_map(|part| part.strip_prefix("q=")?.parse().ok()).unwrap_or(1.0_f32), is_csv))
+    });
+    let best = offers.reduce(|best, offer| if offer.0 > best.0 { offer } else { best });
+    best.is_some_and(|(weight, is_csv)| is_csv && weight > 0.0)
+}
+
 /// The id in the body, in `Idempotency-Key`, or in both alike.
 pub fn intent_id(headers: &HeaderMap, in_body: Option<IntentId>) -> Result<IntentId, Problem> {
     const HEADER: &str = "Idempotency-Key";

@@ -1,11 +1,19 @@
 //! The routes of the client API.
 
+mod accounts;
 mod caller;
+mod cors;
+mod entries;
+mod export;
 mod headers;
-mod read;
+mod intents;
+mod listing;
 mod stream;
 mod submit;
 mod switch;
+
+pub use cors::with_cors;
+pub use export::Exports;
 
 use crate::Intake;
 use axum::Router;
@@ -14,24 +22,30 @@ use protocol::problem::{Problem, ProblemCode};
 use std::sync::Arc;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
+type Reply = Result<axum::response::Response, runtime::http::ApiError>;
+
 pub fn routes(intake: Arc<Intake>) -> Router {
     // `batch` is also a valid id.
-    Router::from(documented_routes()).route("/v1/intents/batch", get(read::intent)).with_state(intake)
+    Router::from(documented_routes()).route("/v1/intents/batch", get(intents::by_id)).with_state(intake)
 }
 
 /// Each handler's attribute gives both its route and its entry in the OpenAPI document.
 pub fn documented_routes() -> OpenApiRouter<Arc<Intake>> {
     OpenApiRouter::default()
-        .routes(routes!(submit::single, read::list))
+        .routes(routes!(submit::single, intents::list))
         .routes(routes!(submit::batch))
-        .routes(routes!(read::intent))
-        .routes(routes!(read::history))
+        .routes(routes!(intents::by_id))
+        .routes(routes!(intents::history_by_id))
+        .routes(routes!(intents::by_ref))
+        .routes(routes!(intents::history_by_ref))
         .routes(routes!(submit::abandon))
         .routes(routes!(stream::events))
-        .routes(routes!(read::balances))
-        .routes(routes!(read::exposure))
-        .routes(routes!(read::positions))
-        .routes(routes!(read::markets))
+        .routes(routes!(entries::fills))
+        .routes(routes!(entries::movements))
+        .routes(routes!(accounts::balances))
+        .routes(routes!(accounts::exposure))
+        .routes(routes!(accounts::positions))
+        .routes(routes!(accounts::markets))
         .routes(routes!(switch::cancel_all_after))
 }
 

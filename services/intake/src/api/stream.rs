@@ -1,9 +1,10 @@
 //! `GET /v1/events`: server-sent events.
 
 use super::caller::Caller;
+use super::listing::{given, time};
 use super::{headers, stored};
 use crate::Intake;
-use crate::openapi::{AccountFilter, LastEventId};
+use crate::openapi::{AccountFilter, EventsFrom, LastEventId};
 use crate::streams::{Position, Scope, Stream};
 use axum::body::Body;
 use axum::extract::State;
@@ -13,7 +14,7 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use protocol::problem::{Problem, ProblemCode};
-use runtime::http::{ApiError, bearer, query};
+use runtime::http::{ApiError, query};
 use serde::Deserialize;
 use std::convert::Infallible;
 use std::future::ready;
@@ -23,12 +24,13 @@ use std::sync::Arc;
 #[serde(default, deny_unknown_fields)]
 struct EventsQuery {
     account: String,
+    from: String,
 }
 
 /// Follow changes
 #[utoipa::path(
     get, path = "/v1/events", operation_id = "streamEvents",
-    params(AccountFilter, LastEventId),
+    params(AccountFilter, EventsFrom, LastEventId),
     responses((status = 200, body = String, content_type = "text/event-stream",
         description = "Server-sent events without end, whose `data` is an Intent. An event named `reset` means that \
             changes were missed: list again.")),
@@ -39,22 +41,31 @@ pub async fn events(
     uri: Uri,
     headers: HeaderMap,
 ) -> Result<Response, ApiError> {
-    let EventsQuery { account } = query(&uri)?;
-    let tenant = caller.tenant().id;
-    let account = (!account.is_empty()).then(|| caller.account(&account)).transpose()?;
-    let position = match headers::text(&headers, "last-event-id").filter(|id| !id.is_empty()) {
-        Some(id) => id
+    let EventsQuery { account, from } = query(&uri)?;
+    let (tenant, account) = (caller.tenant().id, caller.account_or_own(given(&account))?);
+    // A browser that reconnects repeats the URL, so the id counts for more than the time.
+    let position = match (headers::text(&headers, "last-event-id").and_then(given), time("from", &from)?) {
+        (Some(id), _) => id
             .parse()
             .map_err(|()| Problem::invalid("Last-Event-ID", "must be an event's id or an `event_cursor`"))?,
-        None => Position::after(stored(intake.store.last_event(Some(tenant))).await?),
+        (None, Some(from)) => Position::after(stored(intake.store.event_before(tenant, from)).await?),
+        (None, None) => Position::after(stored(intake.store.last_event(Some(tenant))).await?),
     };
-    let events = Stream::open(intake.clone(), Scope { tenant, account }, position).ok_or_else(|| {
-        Problem::new(ProblemCode::Overloaded, "This replica has all the streams that it takes.")
-    })?;
+    let too_many = |whose| {
+        Problem::new(ProblemCode::Overloaded, format!("This {whose} has all the streams that it may have."))
+    };
+    let share =
+        caller.own_account().map(|own| intake.account_streams.take(own).ok_or_else(|| too_many("account")));
+    let share = share.transpose()?;
+    let events = Stream::open(intake.clone(), Scope { tenant, account }, position)
+        .ok_or_else(|| too_many("replica"))?;
 
-    let secret = bearer(&headers).unwrap_or_default().to_owned();
+    let key_ends = async move {
+        caller.outlive_key(&intake).await;
+        drop(share);
+    };
     let chunks = stream::unfold(events, |mut events| async { Some((events.next().await?, events)) })
-        .take_while(move |_| ready(intake.store.api_key(&secret).is_some()));
+        .take_until(key_ends);
     // Some proxies hold the headers back until the body begins.
     let opening = Bytes::from_static(b":\n\n");
     let body = Body::from_stream(stream::once(ready(opening)).chain(chunks).map(Ok::<_, Infallible>));

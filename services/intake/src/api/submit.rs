@@ -2,13 +2,13 @@
 
 use super::caller::{Caller, intent_id_in_path};
 use super::{erased, headers, unavailable, without_byte_order_mark};
-use crate::openapi::{BatchResults, Expired, IdempotencyKey, IntentIdInPath, Prefer};
+use crate::openapi::{BatchResults, Expired, IdAccount, IdempotencyKey, IntentIdInPath, Prefer};
 use crate::waiters::{Awaited, Waiter};
 use crate::{Intake, counters};
 use axum::extract::{self, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use domain::{IntentKey, Reply, Request, Submission, Tenant, TraceParent};
+use domain::{AccountKey, IdScope, IntentId, IntentKey, Reply, Request, Submission, Tenant, TraceParent};
 use protocol::client::{self, MAX_BATCH, MAX_BODY_BYTES};
 use protocol::problem::{Problem, ProblemCode};
 use protocol::topics::Trace;
@@ -39,7 +39,7 @@ impl Answered {
 /// Record one intent
 #[utoipa::path(
     post, path = "/v1/intents", operation_id = "submitIntent",
-    params(IdempotencyKey, Prefer),
+    params(IdempotencyKey, Prefer, IdAccount),
     request_body(content = ref("#/components/schemas/Submission"), content_type = "application/json"),
     responses(
         (status = 200, description = "A replay: the intent as it now stands.", body = client::Intent,
@@ -63,9 +63,9 @@ pub async fn single(
     let reply = async {
         let tenant = caller.trader()?;
         let body = read_body(body, MAX_BODY_BYTES, tenant.id).await?;
-        let submission = Submission::parse(without_byte_order_mark(&body)).map_err(Problem::from)?;
-        let id = headers::intent_id(&parts.headers, submission.intent_id)?;
-        let item = Ok(Request::submit(tenant, id, submission.payload));
+        let mut submission = Submission::parse(without_byte_order_mark(&body)).map_err(Problem::from)?;
+        let id = headers::intent_id(&parts.headers, submission.intent_id.take())?;
+        let item = Ok(request_of(&caller, caller.account_in_query(&parts.uri)?, id, submission)?);
         let answered = record(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
         let mut response = json(answered.status(), &answered.intent.view);
         if answered.is_replay {
@@ -79,7 +79,7 @@ pub async fn single(
 /// Record several intents, each judged alone
 #[utoipa::path(
     post, path = "/v1/intents/batch", operation_id = "submitBatch",
-    params(Prefer),
+    params(Prefer, IdAccount),
     request_body(content = ref("#/components/schemas/Batch"), content_type = "application/json"),
     responses((status = 200, description = "One result for each intent, in order.", body = BatchResults)),
 )]
@@ -120,13 +120,12 @@ pub async fn batch(State(intake): State<Arc<Intake>>, caller: Caller, request: e
             )
             .into());
         }
+        let in_query = caller.account_in_query(&parts.uri)?;
         let item = |raw: &RawValue| {
-            let Submission { intent_id, payload } = Submission::parse(raw.get().as_bytes())?;
-            Ok(Request::submit(
-                tenant,
-                intent_id.ok_or_else(|| Problem::invalid("intent_id", "is required"))?,
-                payload,
-            ))
+            let mut submission = Submission::parse(raw.get().as_bytes())?;
+            let id =
+                submission.intent_id.take().ok_or_else(|| Problem::invalid("intent_id", "is required"))?;
+            request_of(&caller, in_query, id, submission)
         };
         let items = intents.into_iter().map(item).collect();
         // Orders that wait must not use up the room that a batch of cancels needs (invariant 10).
@@ -146,7 +145,7 @@ pub async fn batch(State(intake): State<Arc<Intake>>, caller: Caller, request: e
 /// Stop an id for good, unless it has already gone out
 #[utoipa::path(
     post, path = "/v1/intents/{intent_id}/abandon", operation_id = "abandonIntent",
-    params(IntentIdInPath),
+    params(IntentIdInPath, IdAccount),
     responses(
         (status = 200, description = "The intent as it now stands. REJECTED_PRE_DISPATCH means that it will never be sent.",
             body = client::Intent),
@@ -163,11 +162,34 @@ pub async fn abandon(
         Hop::request("POST", "/v1/intents/{intent_id}/abandon", headers::text(&parts.headers, "traceparent"));
     let reply = async {
         let tenant = caller.trader()?;
-        let item = Ok(Request::abandon(tenant, intent_id_in_path(&parts.uri)?));
+        let ids = caller.namespace(caller.account_in_query(&parts.uri)?)?;
+        let item = Ok(Request::abandon(ids, intent_id_in_path(&parts.uri)?).by(caller.actor()));
         let answered = record(&intake, tenant, &parts.headers, &hop, vec![item]).await?.remove(0)?;
         Ok(json(StatusCode::OK, &answered.intent.view))
     };
     finish(&hop, reply.await)
+}
+
+/// `outside_body` is the account of the query or of the key. A refusal here stores nothing under the id.
+fn request_of(
+    caller: &Caller,
+    outside_body: Option<AccountKey>,
+    id: IntentId,
+    Submission { payload, id_account, .. }: Submission,
+) -> Result<Request, Problem> {
+    let tenant = caller.tenant();
+    if tenant.id_scope == IdScope::Tenant {
+        // Only a key of the whole tenant may submit here, so there is no account to check.
+        return match id_account {
+            Some(_) => Err(Problem::invalid("account", "does not belong to this kind of intent")),
+            None => Ok(Request::submit(tenant, id, payload).by(caller.actor())),
+        };
+    }
+    let in_body = payload.account().or(id_account.as_deref()).map(|name| caller.account(name)).transpose()?;
+    if in_body.zip(outside_body).is_some_and(|(one, other)| one != other) {
+        return Err(Problem::invalid("account", "differs between the body and the query"));
+    }
+    Ok(Request::submit(caller.namespace(in_body.or(outside_body))?, id, payload).by(caller.actor()))
 }
 
 fn finish(hop: &Hop, reply: Result<Response, ApiError>) -> Response {

@@ -4,10 +4,8 @@ mod parameters;
 mod replies;
 mod requests;
 
-pub use parameters::{
-    AccountFilter, AccountInPath, IdempotencyKey, IntentIdInPath, LastEventId, Paging, Prefer,
-};
-pub use replies::{BatchResults, Expired, Unseen};
+pub use parameters::*;
+pub use replies::{Balances, BatchResults, Expired, Unseen};
 
 use replies::{OfAnyBody, OfAnyCall};
 use serde_json::{Value, json};
@@ -31,8 +29,10 @@ struct Document;
 pub fn openapi() -> Value {
     let mut document = Document::openapi().merge_from(crate::api::documented_routes().into_openapi());
     document.info.license = None;
-    let bearer =
-        HttpBuilder::new().scheme(HttpAuthScheme::Bearer).description(Some("Names the tenant.")).build();
+    let bearer = HttpBuilder::new()
+        .scheme(HttpAuthScheme::Bearer)
+        .description(Some("Names the tenant, and perhaps one account."))
+        .build();
     document.components.get_or_insert_default().add_security_scheme("api_key", SecurityScheme::Http(bearer));
     for path in document.paths.paths.values_mut() {
         for operation in path.get.iter_mut().chain(&mut path.post).chain(&mut path.put) {
@@ -50,8 +50,9 @@ pub fn openapi() -> Value {
         document["components"]["schemas"][name] = schema;
     }
     // A query parameter that is left empty counts as absent. utoipa has no attribute for that.
-    let operations = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
-    for parameters in operations.filter_map(|path| path.pointer_mut("/get/parameters")?.as_array_mut()) {
+    let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
+    let operations = paths.filter_map(Value::as_object_mut).flat_map(|path| path.values_mut());
+    for parameters in operations.filter_map(|operation| operation.get_mut("parameters")?.as_array_mut()) {
         for parameter in parameters.iter_mut().filter(|parameter| parameter["in"] == "query") {
             parameter["allowEmptyValue"] = true.into();
         }

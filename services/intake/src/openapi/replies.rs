@@ -2,8 +2,10 @@
 
 #![expect(dead_code, reason = "only the derived descriptions are used")]
 
+use domain::Decimal;
 use protocol::client::Intent;
 use protocol::problem::Problem;
+use std::collections::BTreeMap;
 use utoipa::{IntoResponses, ToSchema};
 
 #[derive(IntoResponses)]
@@ -15,7 +17,7 @@ pub enum OfAnyCall {
     #[response(status = 401, content_type = "application/problem+json",
         headers(("WWW-Authenticate" = String, description = "`Bearer`.")))]
     Unauthorized(Problem),
-    /// `forbidden`: the key may only read.
+    /// `forbidden`: the key may only read, or is for another account.
     #[response(status = 403, content_type = "application/problem+json")]
     Forbidden(Problem),
     /// `rate_limited` or `overloaded`. No verdict: repeat under the same id.
@@ -50,6 +52,21 @@ pub struct Unseen(Problem);
 #[derive(IntoResponses)]
 #[response(status = 410, content_type = "application/problem+json")]
 pub struct Expired(Problem);
+
+#[derive(ToSchema)]
+pub struct Balances {
+    balances: BTreeMap<String, Balance>,
+}
+
+/// With `at`, it has only `total`.
+#[derive(ToSchema)]
+struct Balance {
+    total: Decimal,
+    #[schema(nullable = false)]
+    held: Option<Decimal>,
+    #[schema(nullable = false)]
+    available: Option<Decimal>,
+}
 
 #[derive(ToSchema)]
 pub struct BatchResults {

@@ -123,6 +123,7 @@ fn one_target() -> Value {
 fn about_an_order() -> Value {
     json!({
         "target": described("IntentId", "The order's intent id."),
+        "account": described("Account", "Only if the tenant's `id_scope` is `account`: the account that the ids belong to."),
         "target_ref": {"type": "string", "pattern": "^[0-9a-f]{32}$", "description": "In place of `target`: the order's `ref`."},
         "expected_version": {
             "type": "integer",

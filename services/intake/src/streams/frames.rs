@@ -1,8 +1,8 @@
 //! Events as they go on the wire, and their ids.
 
-use crate::view;
 use bytes::Bytes;
 use domain::{AccountKey, IntentKey, TenantId};
+use protocol::client;
 use std::collections::HashMap;
 use std::{fmt, str::FromStr};
 use store::{EventCursor, EventRow, Store};
@@ -78,10 +78,10 @@ pub async fn render(
     let intents: HashMap<_, _> = intents.iter().filter(|it| !it.erased).map(|it| (it.key, it)).collect();
 
     let frames = wanted.into_iter().filter_map(|(position, key, mut change)| {
-        let mut event = view::of(intents.get(&key)?);
+        let mut event = client::Intent::from(*intents.get(&key)?);
         let owner = Some((key.tenant, change.account_key));
         event.fill = change.fill.take();
-        view::apply(&mut event, change);
+        event.apply(change);
         let data = serde_json::to_string(&event).ok()?;
         Some(Frame { position, owner, bytes: format!("id: {position}\ndata: {data}\n\n").into() })
     });

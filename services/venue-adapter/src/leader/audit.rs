@@ -285,7 +285,7 @@ impl<W: Wire> Audit<'_, W> {
         phase: Phase,
         wanted: impl Fn(&BookedOrder) -> bool,
     ) -> anyhow::Result<Vec<BookedOrder>> {
-        let (mut all, mut after_seq) = (Vec::new(), i64::MIN);
+        let (mut all, mut after) = (Vec::new(), store::SortKey::FIRST);
         // A request for a fence finds a record too, and cannot harm an order that the venue has.
         let call = self
             .link
@@ -294,9 +294,9 @@ impl<W: Wire> Audit<'_, W> {
         loop {
             let started = Instant::now();
             let mut page =
-                self.link.store.active_intents(self.tenant.id, &self.link.name, phase, after_seq).await?;
+                self.link.store.active_intents(self.tenant.id, &self.link.name, phase, after).await?;
             let Some(last) = page.last() else { return Ok(all) };
-            after_seq = last.seq;
+            after = last.sort_key;
             let work = started.elapsed();
             page.retain(&wanted);
             if let Some(call) = call {

@@ -3,8 +3,9 @@
 use super::checks::Refused;
 use super::{Decider, Task};
 use crate::{
-    AccountKey, Action, BalanceKey, Cause, Decimal, Intent, IntentId, IntentKey, Kind, OrderTerms, Payload,
-    PayloadHash, Reason, Refusal, Route, State, Target, Tenant, Timestamp, TraceParent,
+    AccountKey, Action, Actor, BalanceKey, Cause, Decimal, IdScope, Intent, IntentId, IntentKey, Kind,
+    Namespace, OrderTerms, Payload, PayloadHash, Reason, Refusal, Route, State, Target, Tenant, Timestamp,
+    TraceParent,
 };
 use chrono::TimeDelta;
 use std::collections::HashMap;
@@ -20,6 +21,9 @@ pub struct Request {
     id: IntentId,
     /// Of the salt that the hashes were made with.
     salt_fingerprint: u64,
+    /// The account that its ids belong to, if they do not belong to the tenant.
+    scope: Option<AccountKey>,
+    actor: Option<Actor>,
     /// `None` abandons the id.
     submitted: Option<Submitted>,
     pub(super) account_key: Option<AccountKey>,
@@ -57,30 +61,29 @@ pub enum Reply {
 }
 
 impl Request {
-    pub fn submit(tenant: &Tenant, id: IntentId, payload: Payload) -> Self {
-        let account = match &payload.action {
-            Action::Place(OrderTerms { account, .. }) | Action::CancelAll { account, .. } => Some(account),
-            Action::Cancel { .. } | Action::Amend { .. } => None,
-        };
+    pub fn submit<'a>(ids: impl Into<Namespace<'a>>, id: IntentId, payload: Payload) -> Self {
+        let ids @ Namespace { tenant, .. } = ids.into();
         let text = payload.canonical();
         Self {
-            account_key: account.map(|name| tenant.salt.account(name)),
+            account_key: payload.account().map(|name| tenant.salt.account(name)),
             target: payload.target().map(|target| match target {
-                Target::Id(id) => tenant.key_of(id),
+                Target::Id(id) => ids.key_of(id),
                 Target::Ref(reference) => IntentKey { tenant: tenant.id, reference: *reference },
             }),
-            replaces: payload.replaces.as_ref().map(|id| tenant.key_of(id)),
+            replaces: payload.replaces.as_ref().map(|id| ids.key_of(id)),
             submitted: Some(Submitted { payload, hash: PayloadHash::of(&text), text: text.into() }),
-            ..Self::abandon(tenant, id)
+            ..Self::abandon(ids, id)
         }
     }
 
-    pub fn abandon(tenant: &Tenant, id: IntentId) -> Self {
-        let key = tenant.key_of(&id);
+    pub fn abandon<'a>(ids: impl Into<Namespace<'a>>, id: IntentId) -> Self {
+        let ids = ids.into();
         Self {
-            key,
+            key: ids.key_of(&id),
             id,
-            salt_fingerprint: tenant.salt.fingerprint(),
+            salt_fingerprint: ids.tenant.salt.fingerprint(),
+            scope: ids.account,
+            actor: None,
             submitted: None,
             account_key: None,
             target: None,
@@ -88,6 +91,10 @@ impl Request {
             traceparent: None,
             would_expire: false,
         }
+    }
+
+    pub fn by(self, actor: Actor) -> Self {
+        Self { actor: Some(actor), ..self }
     }
 
     /// The intents that must be locked for this request.
@@ -147,12 +154,13 @@ impl Decider {
     }
 
     /// `None` if a restore has taken the tenant away since intake checked its key. Another tenant may even
-    /// have its number by now.
+    /// have its number by now. Also `None` if its `id_scope` has changed since, and the refs with it.
     pub(super) fn tenant_of(&self, request: &Request) -> Option<&Tenant> {
         self.db
             .catalog
             .tenant(request.key.tenant)
             .filter(|it| it.salt.fingerprint() == request.salt_fingerprint)
+            .filter(|it| (it.id_scope == IdScope::Account) == request.scope.is_some())
     }
 
     /// An amend of an order that was just turned away is turned away too. Otherwise it would be refused for good as
@@ -210,17 +218,27 @@ impl Decider {
         match self.intent(request.key).filter(|known| !known.is_unsent()).map(|known| known.kind) {
             Some(Kind::Cancel) if !self.abandon_cancel(request.key) => Reply::Paused,
             Some(_) => Reply::Known,
-            None if self.stop(request.key, &request.id, reason) => Reply::Recorded,
+            None if self.stop(request, request.key, &request.id, reason) => Reply::Recorded,
             None => Reply::Paused,
         }
     }
 
     /// Rejects an id that is unseen or unsent, for good. False if no verdict may be given just now.
-    fn stop(&mut self, key: IntentKey, id: &IntentId, reason: Reason) -> bool {
-        if self.intent(key).is_none() && self.may_give_verdict(key, &Route::default()) {
-            self.insert(Intent { id: Some(id.clone()), ..self.blank(key, Kind::Place) });
+    fn stop(&mut self, by: &Request, key: IntentKey, id: &IntentId, reason: Reason) -> bool {
+        let route = Route { account_key: by.scope, ..Route::default() };
+        if self.intent(key).is_none() && self.may_give_verdict(key, &route) {
+            self.insert(Intent { id: Some(id.clone()), route, ..self.blank(key, Kind::Place) });
         }
-        self.intent(key).is_some() && self.reject_unsent(key, reason)
+        self.intent(key).is_some() && self.stop_unsent(key, reason, by.actor.clone())
+    }
+
+    /// Like [`Self::reject_unsent`], at someone's request.
+    pub(super) fn stop_unsent(&mut self, key: IntentKey, reason: Reason, by: Option<Actor>) -> bool {
+        let is_stopped = self.reject_unsent(key, reason);
+        if is_stopped {
+            self.change(key, |intent| intent.progress.stopped_by = by);
+        }
+        is_stopped
     }
 
     /// This transaction holds the row's lock, so `permit.sql` either came first, and the intent is not unsent, or
@@ -234,14 +252,15 @@ impl Decider {
     }
 
     fn admit(&mut self, request: &Request, Submitted { payload, text, hash }: &Submitted) -> Reply {
-        let key = request.key;
+        let (key, target) = (request.key, self.visible_target(request));
         let mut intent = Intent {
             id: Some(request.id.clone()),
             payload: Some(payload.clone()),
             payload_text: Some(text.clone()),
             hash: Some(*hash),
-            route: self.route(request, &payload.action),
-            target: request.target.map(|target| target.reference),
+            actor: request.actor.clone(),
+            route: self.route(request, &payload.action, target),
+            target: target.map(|target| target.reference),
             deadline: request.deadline(self.db.now),
             traceparent: request.traceparent,
             ..self.blank(key, payload.kind())
@@ -259,7 +278,7 @@ impl Decider {
             return Reply::RateLimited;
         }
         if let Some(Refused { refusal, message }) = refusal {
-            if let (Action::Cancel { target: named, .. }, Some(target)) = (&payload.action, request.target)
+            if let (Action::Cancel { target: named, .. }, Some(target)) = (&payload.action, target)
                 && refusal == Refusal::TargetNeverSent
             {
                 // An id that was only ever stopped has a row, but no hash.
@@ -268,9 +287,9 @@ impl Decider {
                 if self.intent(target).is_none_or(Intent::is_unsent) {
                     let reason = super::cancel::canceled_before_send();
                     match named {
-                        Target::Id(id) => self.stop(target, id, reason),
+                        Target::Id(id) => self.stop(request, target, id, reason),
                         // An unseen ref was refused as `target_not_found`, so this order exists.
-                        Target::Ref(_) => self.reject_unsent(target, reason),
+                        Target::Ref(_) => self.stop_unsent(target, reason, request.actor.clone()),
                     };
                 }
             }
@@ -283,7 +302,7 @@ impl Decider {
             self.change(earlier, |earlier| earlier.progress.replaced_by = Some(key.reference));
         }
         if let (Some(amend), Some(order), Action::Amend { expected_version, .. }) =
-            (intent.as_pending_amend(), request.target, &payload.action)
+            (intent.as_pending_amend(), target, &payload.action)
         {
             self.add_amend(order, amend, *expected_version);
         }
@@ -298,7 +317,7 @@ impl Decider {
         self.insert(Intent { revision: 1, ..intent });
         if kind == Kind::CancelAll {
             // It goes to no venue, so there is no claim to win.
-            self.edit(key, |intent| {
+            self.edit(key, None, |intent| {
                 intent.move_to(State::Dispatching, Cause::Claim);
                 intent.claims.push(now);
             });
@@ -310,13 +329,21 @@ impl Decider {
         }
     }
 
-    fn route(&self, request: &Request, action: &Action) -> Route {
+    /// Where ids belong to accounts, a ref that names no order of this account names nothing.
+    fn visible_target(&self, request: &Request) -> Option<IntentKey> {
+        let is_by_ref = matches!(request.payload()?.target()?, Target::Ref(_));
+        let is_own =
+            |target: &IntentKey| self.intent(*target).is_some_and(|it| it.route.account_key == request.scope);
+        request.target.filter(|target| !is_by_ref || request.scope.is_none() || is_own(target))
+    }
+
+    fn route(&self, request: &Request, action: &Action, target: Option<IntentKey>) -> Route {
         let (account, instrument, side) = match action {
             Action::Place(order) => (&order.account, Some(&order.instrument), Some(order.side)),
             Action::CancelAll { account, instrument } => (account, instrument.as_ref(), None),
             Action::Cancel { .. } | Action::Amend { .. } => {
-                let target = request.target.and_then(|target| self.intent(target));
-                return target.map(|order| order.route.clone()).unwrap_or_default();
+                let unrouted = || Route { account_key: request.scope, ..Route::default() };
+                return target.and_then(|it| self.intent(it)).map_or_else(unrouted, |it| it.route.clone());
             }
         };
         let market = instrument.and_then(|name| self.tenant(request.key).markets.get(name));

@@ -5,8 +5,9 @@ use super::Decider;
 use super::evidence::Arrival;
 use crate::agreed::OrderView;
 use crate::discrepancy::Review;
+use crate::entry::NewFill;
 use crate::record::{FillTotals, Place, Subject};
-use crate::{Cause, Discrepancy, Fill, IncidentKind, Kind, Progress, State, Step};
+use crate::{Cause, Discrepancy, Fill, IncidentKind, IntentKey, Kind, Progress, State, Step};
 use std::cmp::Ordering;
 
 /// How a record stands to those that the ledger has.
@@ -90,6 +91,11 @@ impl Decider {
         was_attested
     }
 
+    /// The fill that the order has under the same id.
+    fn stored_fill(&self, order: IntentKey, fill: &Fill) -> Option<&Fill> {
+        self.fills.get(&order)?.get(&fill.fill_id)
+    }
+
     /// Works out the effect of a record, and changes nothing.
     fn booking(&self, arrival: Arrival, subject: Subject, rank: Rank) -> Booking {
         let Arrival { key, record, evidence } = arrival;
@@ -118,7 +124,7 @@ impl Decider {
             record.last_fill.as_ref().filter(|_| subject.is_bookable() && record.kind == Kind::Place)
         {
             let is_counted = Some(&fill.quantity) <= record.filled_quantity.as_ref();
-            match self.fills.get(&(key, fill.fill_id.clone())) {
+            match self.stored_fill(key, fill) {
                 Some(known) if known != fill && is_counted => {
                     progress.records.fills = FillTotals::contradicted()
                 }
@@ -174,10 +180,10 @@ impl Decider {
                 self.lose_history();
             }
         }
-        match new_fill {
-            Some(fill) if !is_top && state == was => {
-                self.change(key, |intent| intent.progress = progress);
-                self.keep_late_fill(arrival, fill);
+        match new_fill.map(|fill| NewFill { fill, at: record.at }) {
+            Some(new) if !is_top && state == was => {
+                self.edit(key, Some(&new), |intent| intent.progress = progress);
+                self.keep_late_fill(arrival, new.fill);
             }
             fill if is_top || state != was || shows_more => {
                 self.advance_with(key, state, Cause::Record(evidence.source), fill, |stored| {
@@ -213,9 +219,7 @@ impl Decider {
 
     fn report_changed_fill(&mut self, arrival: Arrival, subject: Subject) {
         let Some(fill) = arrival.record.last_fill.as_ref().filter(|_| subject.is_bookable()) else { return };
-        if let Some(known) =
-            self.fills.get(&(arrival.key, fill.fill_id.clone())).filter(|known| *known != fill)
-        {
+        if let Some(known) = self.stored_fill(arrival.key, fill).filter(|known| *known != fill) {
             let detail = format!(
                 "Fill {} was {} at {}, and is now {} at {}.",
                 fill.fill_id, known.quantity, known.price, fill.quantity, fill.price

@@ -4,7 +4,8 @@
 
 use super::{Decider, Request, Task};
 use crate::{
-    Action, Intent, IntentKey, Kind, Payload, PayloadHash, Reason, Ref, Refusal, State, Target, Timestamp,
+    Action, Actor, Intent, IntentKey, Kind, Payload, PayloadHash, Reason, Ref, Refusal, State, Target,
+    Timestamp,
 };
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,9 @@ pub struct Canceling {
     /// The venue has not seen the order, so another cancel is useless until the order's record comes.
     #[serde(skip_serializing_if = "crate::is_default")]
     pub awaits_order: bool,
+    /// Who asked for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub actor: Option<Actor>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -116,7 +120,7 @@ impl Decider {
         }
         if order.is_unsent() {
             // If no verdict may be given yet, the mark keeps the permit away and the sweep returns.
-            self.reject_unsent(key, canceled_before_send());
+            self.stop_unsent(key, canceled_before_send(), canceling.actor);
             return;
         }
         // This runs again when the cancel in flight gets its verdict, and when the order gets a record.
@@ -144,6 +148,7 @@ impl Decider {
             payload: Some(payload),
             route: order.route.clone(),
             target: Some(order_key.reference),
+            actor: canceling.actor.clone(),
             ..self.blank(IntentKey { reference, ..order_key }, Kind::Cancel)
         };
         cancel.progress.contract = order.progress.contract;
@@ -186,7 +191,13 @@ impl Decider {
             ours if !starts_pursuit => ours,
             Some(ours) if ours.is_for_cancel_all() => Some(ours),
             ours => {
-                let first = || after_failure(Canceling { attempts: 1, ..Canceling::default() });
+                let first = || {
+                    after_failure(Canceling {
+                        attempts: 1,
+                        actor: cancel.actor.clone(),
+                        ..Canceling::default()
+                    })
+                };
                 ours.unwrap_or_else(first).with_request(CancelRequest {
                     reference: key.reference,
                     expected_version: *expected_version,

@@ -3,7 +3,8 @@
 
 use super::{Decider, Request, Tables};
 use crate::{
-    AccountKey, Action, Cause, Intent, IntentKey, Kind, Payload, PayloadHash, Route, State, Tag, TenantId,
+    AccountKey, Action, Actor, Cause, Intent, IntentKey, Kind, Payload, PayloadHash, Route, State, Tag,
+    TenantId,
 };
 use chrono::TimeDelta;
 
@@ -92,6 +93,7 @@ impl Decider {
         tenant: TenantId,
         mut route: Route,
         tag: Option<Tag>,
+        actor: Actor,
     ) -> Option<IntentKey> {
         let salt = &self.db.catalog.tenant(tenant)?.salt;
         let key = IntentKey { tenant, reference: salt.issued_cancel_all(self.next_seq, self.db.now) };
@@ -111,13 +113,14 @@ impl Decider {
             payload_text: text.map(Into::into),
             payload,
             route,
+            actor: Some(actor),
             ..self.blank(key, Kind::CancelAll)
         });
         Some(key)
     }
 
     /// An operator's cancel of one order. Like a `cancel_all`, the client cannot abandon it.
-    pub async fn cancel_order<T, E>(&mut self, tables: &mut T, key: IntentKey) -> Result<(), E>
+    pub async fn cancel_order<T, E>(&mut self, tables: &mut T, key: IntentKey, actor: Actor) -> Result<(), E>
     where
         T: Tables,
         E: From<T::Error> + From<NotCancelable>,
@@ -126,16 +129,17 @@ impl Decider {
         match self.intent(key).ok_or(NotCancelable::NoSuchIntent)? {
             other if other.kind != Kind::Place => return Err(NotCancelable::NotAnOrder(other.kind).into()),
             order if !order.may_still_trade() => return Err(NotCancelable::Closed(order.state).into()),
-            _ => self.mark_for_cancellation(key),
+            _ => self.mark_for_cancellation(key, Some(actor)),
         }
         Ok(())
     }
 
-    fn mark_for_cancellation(&mut self, key: IntentKey) {
+    fn mark_for_cancellation(&mut self, key: IntentKey, actor: Option<Actor>) {
         self.change(key, |order| {
             // It takes over from any client's cancel, and does not wait out that one's back-off.
             let canceling = order.progress.canceling.get_or_insert_default();
             (canceling.requests, canceling.expected_version, canceling.not_before) = Default::default();
+            canceling.actor = actor;
         });
         self.pursue_cancel(key);
     }
@@ -148,7 +152,7 @@ impl Decider {
         let mut unmarked: Vec<_> = unmarked.map(|order| (order.seq, order.key)).collect();
         unmarked.sort_unstable();
         for (_, order) in &unmarked {
-            self.mark_for_cancellation(*order);
+            self.mark_for_cancellation(*order, self.loaded(key).actor.clone());
         }
 
         let intent = self.loaded(key);

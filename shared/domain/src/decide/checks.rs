@@ -109,7 +109,7 @@ impl Decider {
             refusal: Refusal::UnknownInstrument,
             message: self.no_such_market(intent),
         })?;
-        require(market.enabled, Refusal::MarketNotEnabled, || self.how_to_enable(intent))?;
+        require(market.enabled, Refusal::MarketNotEnabled, || "This market is not open for orders.".into())?;
         require(!self.db.catalog.is_halted(intent.key.tenant, &intent.route), Refusal::Halted, || {
             "Trading is halted.".into()
         })?;
@@ -163,19 +163,6 @@ impl Decider {
         require(!needed.is_positive() || needed <= available, Refusal::InsufficientFunds, || {
             format!("It needs {needed} {asset}, and {available} {asset} is available.", asset = balance.asset)
         })
-    }
-
-    fn how_to_enable(&self, intent: &Intent) -> String {
-        let (tenant, market) =
-            (self.tenant(intent.key), intent.route.instrument.as_deref().unwrap_or_default());
-        let advice = "This market is not enabled for orders. An operator must enable it in the tenant file";
-        if tenant.sandbox {
-            return format!("{advice}.");
-        }
-        format!(
-            "{advice}, and get a Go from `intent-ledger gate --tenant {} --market {market}`.",
-            tenant.name
-        )
     }
 
     fn no_such_market(&self, intent: &Intent) -> String {

@@ -1,9 +1,9 @@
 //! Which rows each kind of decision locks, and in what order: intents by key, then accounts' usage, then
 //! balances by key. A target that only a loaded row names is locked out of turn, and the store retries after the rare deadlock from that.
 
-use super::{Coverage, Decider, Entry, ReferencePrice, Reply, Request, Signal, Usage};
-use crate::{AccountId, BalanceKey, Decimal, Fill, Intent, IntentKey, TenantId};
-use std::collections::{BTreeMap, BTreeSet};
+use super::{Coverage, Decider, LockedIntent, ReferencePrice, Reply, Request, Signal, Usage};
+use crate::{AccountId, BalanceKey, Decimal, Fill, Intent, IntentKey, Record, TenantId};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A stored intent.
 pub enum Row {
@@ -36,6 +36,12 @@ pub trait Tables {
     fn fills(
         &mut self,
         fills: &[(IntentKey, &str)],
+    ) -> impl Future<Output = Result<Vec<(IntentKey, Fill)>, Self::Error>> + Send;
+
+    /// Every stored fill of these orders.
+    fn all_fills(
+        &mut self,
+        orders: &[IntentKey],
     ) -> impl Future<Output = Result<Vec<(IntentKey, Fill)>, Self::Error>> + Send;
 
     fn covered(
@@ -101,27 +107,49 @@ impl Decider {
         signals: &[(IntentKey, Signal)],
     ) -> Result<(), T::Error> {
         let mut keys = Vec::from_iter(signals.iter().map(|(key, _)| *key));
-        let mut fills = Vec::new();
+        let mut records = Vec::new();
         for (key, signal) in signals {
             let Signal::Evidence(evidence) = signal else { continue };
-            for (key, record) in evidence.records(*key) {
-                keys.push(key);
-                fills.extend(record.last_fill.as_ref().map(|fill| (key, fill.fill_id.as_str())));
-            }
+            records.extend(evidence.records(*key));
         }
+        keys.extend(records.iter().map(|(key, _)| *key));
         self.lock(tables, keys).await?;
 
         // Waiting for a lock does not renew a statement's snapshot, so the fills are read in a later statement.
-        fills.retain(|(order, _)| self.intent(*order).is_some_and(|it| it.progress.acknowledgment.is_some()));
-        if !fills.is_empty() {
-            for (order, fill) in tables.fills(&fills).await? {
-                self.load_fill(order, fill);
-            }
+        records
+            .retain(|(order, _)| self.intent(*order).is_some_and(|it| it.progress.acknowledgment.is_some()));
+        let named =
+            records.iter().filter_map(|(order, it)| Some((*order, it.last_fill.as_ref()?.fill_id.as_str())));
+        let (named, mut stored) = (Vec::from_iter(named), Vec::new());
+        if !named.is_empty() {
+            stored = tables.fills(&named).await?;
         }
+        let reversed = self.orders_losing_a_trade(&records);
+        if !reversed.is_empty() {
+            stored.extend(tables.all_fills(&reversed).await?);
+        }
+        stored.into_iter().for_each(|(order, fill)| self.load_fill(order, fill));
         for (key, signal) in signals {
             self.apply(*key, signal);
         }
         Ok(())
+    }
+
+    /// Those with a record whose fill, or lack of one, does not fit on top of the highest version before it.
+    fn orders_losing_a_trade(&self, records: &[(IntentKey, &Record)]) -> Vec<IntentKey> {
+        let (mut highest, mut orders) = (HashMap::new(), BTreeSet::new());
+        for (order, record) in records {
+            let Some(merged) = &self.loaded(*order).progress.acknowledgment else { continue };
+            let (version, filled) =
+                highest.entry(*order).or_insert((merged.version, &merged.filled_quantity));
+            if record.version > *version {
+                let added = record.last_fill.as_ref().map(|fill| fill.quantity.clone()).unwrap_or_default();
+                let both = record.filled_quantity.as_ref().zip(filled.as_ref());
+                orders.extend(both.is_some_and(|(now, before)| *now < before + &added).then_some(*order));
+                (*version, *filled) = (record.version, &record.filled_quantity);
+            }
+        }
+        orders.into_iter().collect()
     }
 
     /// Follows up those of these intents that are still due, in the order of their arrival.
@@ -214,7 +242,7 @@ impl Decider {
         match row {
             Row::Readable(intent) => {
                 let stored_due_at = intent.due_at;
-                let entry = Entry {
+                let entry = LockedIntent {
                     intent: *intent,
                     is_new: false,
                     is_changed: false,
@@ -234,7 +262,7 @@ impl Decider {
     }
 
     pub fn load_fill(&mut self, order: IntentKey, fill: Fill) {
-        self.fills.insert((order, fill.fill_id.clone()), fill);
+        self.fills.entry(order).or_default().insert(fill.fill_id.clone(), fill);
     }
 
     /// Whether this intent's row or its target's cannot be read. A decision would take that row for unseen.

@@ -28,17 +28,18 @@ pub use usage::Usage;
 
 use crate::agreed::OrderView;
 use crate::discrepancy::Review;
+use crate::entry::NewFill;
 use crate::{
-    AccountId, AccountKey, BalanceKey, Basis, Catalog, Cause, Change, DbState, Decimal, Fill, Incident,
-    Intent, IntentKey, Kind, Postings, Progress, Reason, Route, State, Step, Tenant, TenantId, Timestamp,
-    Venue,
+    AccountId, AccountKey, BalanceKey, Basis, Catalog, Cause, Change, DbState, Decimal, EntryKind, Fill,
+    Incident, Intent, IntentKey, Kind, Postings, Progress, Reason, Route, State, Step, Tenant, TenantId,
+    Timestamp, Venue,
 };
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 /// A locked or new intent, and what the store must write of it.
 #[derive(Debug)]
-pub struct Entry {
+pub struct LockedIntent {
     pub intent: Intent,
     pub is_new: bool,
     pub is_changed: bool,
@@ -47,7 +48,7 @@ pub struct Entry {
     stored_due_at: Option<Timestamp>,
 }
 
-impl Entry {
+impl LockedIntent {
     /// A time at which the sweep is not yet set to look at this intent.
     pub fn new_due_at(&self) -> Option<Timestamp> {
         self.intent.due_at.filter(|due_at| Some(*due_at) != self.stored_due_at)
@@ -75,7 +76,7 @@ pub struct OutboxTask {
 /// Everything that a transaction must write.
 #[derive(Debug, Default)]
 pub struct Decided {
-    pub intents: HashMap<IntentKey, Box<Entry>>,
+    pub intents: HashMap<IntentKey, Box<LockedIntent>>,
     /// What is still to be added to balances and positions, beyond the pre-holds.
     pub postings: Postings,
     pub usage: BTreeMap<AccountId, Usage>,
@@ -119,7 +120,8 @@ pub struct Decider {
     usage: HashMap<AccountId, usage::LockedUsage>,
     /// Those that are fresh, by tenant and market.
     reference_prices: HashMap<TenantId, HashMap<String, Decimal>>,
-    fills: HashMap<(IntentKey, String), Fill>,
+    /// By order and fill id. An order that may lose a trade in this transaction has all of its fills here.
+    fills: HashMap<IntentKey, HashMap<String, Fill>>,
     /// The `cancel_all`s that, when loaded, covered an order that could still trade.
     unfinished: HashSet<IntentKey>,
     decided: Decided,
@@ -235,6 +237,8 @@ impl Decider {
             payload_text: None,
             hash: None,
             erased: false,
+            expired: false,
+            actor: None,
             route: Route::default(),
             target: None,
             received_at: self.db.now,
@@ -256,12 +260,13 @@ impl Decider {
         intent.seq = self.next_seq;
         self.next_seq += 1;
         self.move_open_order(None, intent.open_for());
-        let entry = Entry { intent, is_new: true, is_changed: true, is_rebound: false, stored_due_at: None };
+        let entry =
+            LockedIntent { intent, is_new: true, is_changed: true, is_rebound: false, stored_due_at: None };
         self.decided.intents.insert(entry.intent.key, Box::new(entry));
     }
 
-    /// The only way to edit an intent, so its hold and its account always follow (invariant 7).
-    fn edit(&mut self, key: IntentKey, edit: impl FnOnce(&mut Intent)) {
+    /// The only way to edit an intent, so its hold, its account and its entries always follow (invariants 7 and 14).
+    fn edit(&mut self, key: IntentKey, fill: Option<&NewFill>, edit: impl FnOnce(&mut Intent)) {
         let entry = self.decided.intents.get_mut(&key).expect("only loaded intents are changed");
         entry.is_changed = true;
         let (intent, catalog) = (&mut entry.intent, &self.db.catalog);
@@ -271,14 +276,30 @@ impl Decider {
         if before.is_some() || intent.contract(catalog).is_some() {
             intent.hold = intent.worst_case(catalog);
         }
-        self.decided.postings.replace(before, intent.account_effect(catalog));
+        let earlier_entries = self.decided.postings.entries.len();
+        self.decided.postings.replace(before, intent, fill, &self.db);
         let is_open_for = intent.open_for();
         self.move_open_order(was_open_for, is_open_for);
+        self.name_reversed_fill(key, earlier_entries);
+    }
+
+    /// A bust only lowers an order's totals. So a reversal names a fill only if just one has its quantity and price.
+    fn name_reversed_fill(&mut self, order: IntentKey, earlier_entries: usize) {
+        let entries = self.decided.postings.entries[earlier_entries..].iter_mut();
+        for reversal in entries.filter(|it| it.kind == EntryKind::Reversal).flat_map(|it| &mut it.execution) {
+            let fills = self.fills.get(&order).into_iter().flat_map(HashMap::values);
+            let is_alike = |fill: &&Fill| {
+                (&fill.quantity, Some(&fill.price)) == (&-&reversal.quantity, reversal.price.as_ref())
+            };
+            if let [only] = Vec::from_iter(fills.filter(is_alike))[..] {
+                reversal.fill_id = Some(only.fill_id.clone());
+            }
+        }
     }
 
     /// Changes anything but the state, which only a transition may change, and the permit, which no decision may.
     fn change(&mut self, key: IntentKey, change: impl FnOnce(&mut Intent)) {
-        self.edit(key, |intent| {
+        self.edit(key, None, |intent| {
             let before = (intent.state, intent.permit);
             change(intent);
             assert_eq!(
@@ -311,7 +332,7 @@ impl Decider {
         key: IntentKey,
         state: State,
         cause: Cause,
-        fill: Option<Fill>,
+        fill: Option<NewFill>,
         update: impl FnOnce(&mut Progress),
     ) {
         let was = self.loaded(key).state;
@@ -330,17 +351,24 @@ impl Decider {
     }
 
     /// Gives the intent a new revision, a step in its history and an event.
-    fn add_step(&mut self, key: IntentKey, basis: Basis, fill: Option<Fill>, edit: impl FnOnce(&mut Intent)) {
+    fn add_step(
+        &mut self,
+        key: IntentKey,
+        basis: Basis,
+        fill: Option<NewFill>,
+        edit: impl FnOnce(&mut Intent),
+    ) {
         let now = self.db.now;
         self.archive_latest_step(key, None);
-        self.edit(key, |intent| {
+        self.edit(key, fill.as_ref(), |intent| {
             edit(intent);
             intent.revision += 1;
             (intent.changed_at, intent.last_step_basis) = (now, Some(basis));
             intent.progress.attested = basis == Basis::Attested;
-            (intent.progress.repeat_at, intent.progress.doubt) = (None, None);
-            intent.due_at = None;
+            intent.progress.signals.extend(intent.progress.doubt.take().unwrap_or_default().signals);
+            (intent.progress.repeat_at, intent.due_at) = (None, None);
         });
+        let fill = fill.map(|new| new.fill);
         if fill.is_some() {
             self.archive_latest_step(key, fill.clone());
         }

@@ -32,7 +32,7 @@ impl Decider {
     pub(super) fn as_sent(&self, arrival: Arrival) -> (Kind, Route) {
         let Arrival { key, record, evidence } = arrival;
         let intent = self.loaded(key);
-        if intent.route.account_key.is_none() {
+        if intent.route.account_key.is_none() || intent.route.instrument.is_none() {
             return self.as_stated(arrival);
         }
         let salt = &self.tenant(key).salt;

@@ -46,8 +46,9 @@ pub struct Ledger {
     /// Intents whose rows this release cannot read.
     pub unreadable: Vec<IntentKey>,
     pub intents: BTreeMap<IntentKey, Intent>,
-    pub balances: BTreeMap<BalanceKey, Movement>,
+    pub balances: BTreeMap<BalanceKey, BalanceChange>,
     pub fills: Vec<(IntentKey, Fill)>,
+    pub entries: Vec<Entry>,
     pub incidents: Vec<Incident>,
     /// From the last transaction.
     pub tasks: Vec<OutboxTask>,
@@ -68,6 +69,8 @@ impl Ledger {
             cancels_per_second: 1_000,
             max_open_orders: None,
             orders_per_second_per_account: None,
+            id_scope: Default::default(),
+            allowed_origins: Vec::new(),
             owners: Owners::default(),
             retention: Retention::default(),
             halted: false,
@@ -110,7 +113,7 @@ impl Ledger {
         let funded = |(asset, total): (&str, i64)| {
             let balance =
                 BalanceKey { tenant: tenant.id, account: tenant.salt.account("main"), asset: asset.into() };
-            (balance, Movement { total: total.into(), held: Decimal::zero() })
+            (balance, BalanceChange { total: total.into(), held: Decimal::zero() })
         };
         Self {
             balances: [("USD", 100), ("BTC", 1)].map(funded).into(),
@@ -121,6 +124,7 @@ impl Ledger {
             unreadable: Vec::new(),
             intents: BTreeMap::new(),
             fills: Vec::new(),
+            entries: Vec::new(),
             incidents: Vec::new(),
             tasks: Vec::new(),
             tenant,
@@ -165,7 +169,8 @@ impl Ledger {
             sum.total += &movement.total;
             sum.held += &movement.held;
         }
-        self.balances.retain(|_, it| *it != Movement::default());
+        self.balances.retain(|_, it| *it != BalanceChange::default());
+        self.entries.extend(decided.postings.entries);
         self.incidents.extend(decided.incidents);
         self.tasks = decided.tasks;
         self.intact &= !decided.history_lost;
@@ -173,7 +178,7 @@ impl Ledger {
     }
 
     pub fn key(&self, id: &str) -> IntentKey {
-        self.tenant.key_of(&id.parse().unwrap())
+        Namespace::from(&self.tenant).key_of(&id.parse().unwrap())
     }
 
     pub fn intent(&self, id: &str) -> &Intent {
@@ -262,7 +267,7 @@ impl Ledger {
 
     /// Such as "BTC 1, USD 100 (40 held)". Another account's balances have a star.
     pub fn money(&self) -> String {
-        let show = |(balance, Movement { total, held }): (&BalanceKey, &Movement)| {
+        let show = |(balance, BalanceChange { total, held }): (&BalanceKey, &BalanceChange)| {
             let star = if balance.account == self.tenant.salt.account("main") { "" } else { "*" };
             let held = if held.is_zero() { String::new() } else { format!(" ({held} held)") };
             format!("{star}{} {total}{held}", balance.asset)
@@ -272,7 +277,7 @@ impl Ledger {
         lines.join(", ")
     }
 
-    pub fn balance(&self, asset: &str) -> Movement {
+    pub fn balance(&self, asset: &str) -> BalanceChange {
         let balance = BalanceKey {
             tenant: self.tenant.id,
             account: self.tenant.salt.account("main"),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-/// Give `intent_id` or `account`.
+/// Give `intent_id` or `account`. If the tenant's `id_scope` is `account`, an `intent_id` needs its `account` too.
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Erasure {

@@ -131,6 +131,8 @@ pub struct Search {
     /// A ref, or a client's intent id.
     pub id: String,
     pub tenant: Option<String>,
+    /// The account that the id belongs to, for a tenant whose `id_scope` is `account`.
+    pub account: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -3,20 +3,24 @@
 mod erasure;
 mod incidents;
 mod intents;
+mod keys;
 mod money;
 mod people;
 mod proposals;
 mod sessions;
 mod status;
+mod tenants;
 
 pub use erasure::*;
 pub use incidents::*;
 pub use intents::*;
+pub use keys::*;
 pub use money::*;
 pub use people::*;
 pub use proposals::*;
 pub use sessions::*;
 pub use status::*;
+pub use tenants::*;
 
 pub const MAX_BODY_BYTES: usize = 256 << 10;
 /// Of a reason, a comment or evidence.

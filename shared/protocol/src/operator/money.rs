@@ -1,4 +1,4 @@
-//! The amounts that an operator enters: fundings, adjustments and reference prices.
+//! The amounts that an operator enters: fundings, transfers, adjustments and reference prices.
 
 use crate::client::Balance;
 use domain::{AccountKey, Decimal, Timestamp};
@@ -35,6 +35,35 @@ pub struct Funded {
     pub replayed: bool,
     /// As it stands now.
     pub balance: Balance,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Transfer {
+    /// Repeating a transfer under the same id moves no more money.
+    pub transfer_id: String,
+    pub from: String,
+    /// It is created if need be.
+    pub to: String,
+    pub asset: String,
+    /// Above zero.
+    #[serde(deserialize_with = "amount")]
+    #[schema(value_type = Amount)]
+    pub amount: Decimal,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Transferred {
+    pub transfer_id: String,
+    pub from: String,
+    pub to: String,
+    pub asset: String,
+    pub amount: Decimal,
+    /// It had been booked before.
+    pub replayed: bool,
+    /// As they stand now.
+    pub from_balance: Balance,
+    pub to_balance: Balance,
 }
 
 /// Proposes to close a difference between the ledger's position and the venue's.

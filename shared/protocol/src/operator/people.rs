@@ -11,7 +11,20 @@ use utoipa::{IntoParams, ToSchema};
 #[strum(serialize_all = "snake_case")]
 pub enum Role {
     Read,
+    /// Fundings and transfers, and nothing else.
+    Fund,
+    /// Reference prices, and nothing else.
+    Prices,
+    /// All of the above, and everything that an operator on call does.
     Act,
+    /// `act`, and tenants and keys.
+    Admin,
+}
+
+impl Role {
+    pub fn includes(self, other: Self) -> bool {
+        self == other || self == Self::Admin || (self == Self::Act && other != Self::Admin)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -23,9 +36,9 @@ pub struct Operator {
 }
 
 impl Operator {
-    /// One who may act on everything.
+    /// One who may do everything.
     pub fn unlimited(name: &str) -> Self {
-        Self { name: name.into(), role: Role::Act, tenants: None }
+        Self { name: name.into(), role: Role::Admin, tenants: None }
     }
 
     pub fn serves(&self, tenant: &str) -> bool {
@@ -58,6 +71,14 @@ pub enum Verb {
     AcceptRisk,
     Erase,
     SetNumbers,
+    Transfer,
+    ChangeVenue,
+    RetireVenue,
+    ChangeTenant,
+    CreateKey,
+    RevokeKey,
+    WithdrawRisk,
+    Recover,
 }
 
 /// One line of the append-only record.

@@ -10,7 +10,7 @@ mod read;
 pub(crate) use read::{tenant_ids, tenants, venues};
 
 use crate::{Error, Result, Store, lock};
-use domain::{Catalog, DbState, TenantId};
+use domain::{AccountKey, Catalog, DbState, TenantId, Timestamp};
 use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, query, query_file};
 use std::collections::{BTreeSet, HashMap};
@@ -24,8 +24,22 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, Debug)]
 pub struct ApiKey {
+    pub id: i32,
     pub tenant: TenantId,
     pub can_trade: bool,
+    /// The one account that it reaches, if it does not reach them all.
+    pub account: Option<AccountKey>,
+    pub expires_at: Option<Timestamp>,
+}
+
+/// Stands for a key's secret, which need then not be kept.
+#[derive(Clone, Copy)]
+pub struct KeyDigest([u8; 32]);
+
+impl KeyDigest {
+    pub fn of(secret: &str) -> Self {
+        Self(digest(secret))
+    }
 }
 
 /// By digest.
@@ -65,11 +79,17 @@ impl Store {
         *lock(&self.cache) = Arc::new(Cached { keys: Some(Arc::default()), ..Cached::default() });
     }
 
-    /// The key as of the last refresh or decision, with a catalog that has its tenant.
-    pub fn api_key(&self, secret: &str) -> Option<(ApiKey, Arc<Catalog>)> {
+    /// The key as of the last refresh or decision, with a catalog that has its tenant. `None` once it has expired.
+    pub fn api_key(&self, KeyDigest(digest): KeyDigest) -> Option<(ApiKey, Arc<Catalog>)> {
         let cached = self.cached();
-        let key = *lock(cached.keys.as_ref()?).get(&digest(secret))?;
-        cached.catalog.tenant(key.tenant).is_some().then(|| (key, cached.catalog.clone()))
+        let key = *lock(cached.keys.as_ref()?).get(&digest)?;
+        let is_valid = key.expires_at.is_none_or(|at| chrono::Utc::now() < at);
+        (is_valid && cached.catalog.tenant(key.tenant).is_some()).then(|| (key, cached.catalog.clone()))
+    }
+
+    /// It changes whenever the cached catalog or a key does.
+    pub fn catalog_version(&self) -> impl PartialEq + Send + Sync + use<> {
+        self.cached().version
     }
 
     /// One small query, unless the catalog has changed.
@@ -200,7 +220,7 @@ impl Store {
 /// For a process that has just started, is far behind, or has met a restored database.
 async fn start_afresh(db: &mut PgConnection, version: Uuid, with_keys: bool) -> Result<Cached> {
     let keys = if with_keys { Some(Arc::new(Mutex::new(read::keys(db, None).await?))) } else { None };
-    let ids = tenant_ids(db).await?;
+    let ids = tenant_ids(db, None).await?;
     let catalog = Catalog::new(read::tenants_without_markets(db, &ids).await?, venues(db).await?);
     Ok(Cached { version, catalog: Arc::new(catalog), stale: ids.into_iter().map(TenantId).collect(), keys })
 }

@@ -8,23 +8,34 @@ use domain::{Contract, Keep, Limits, Market, Markets, Owners, Retention, Salt, T
 use sqlx::{PgConnection, query, query_file, query_scalar};
 use std::collections::{HashMap, HashSet};
 
-/// Those that are not revoked: all of them, or those among `digests`.
+/// Those that are neither revoked nor expired: all of them, or those among `digests`.
 pub(super) async fn keys(db: &mut PgConnection, digests: Option<&[Vec<u8>]>) -> Result<Keys> {
     let rows = query!(
-        r#"SELECT digest AS "digest!", tenant_id AS "tenant_id!", can_trade AS "can_trade!" FROM (
+        r#"SELECT digest AS "digest!", tenant_id AS "tenant_id!", can_trade AS "can_trade!", id AS "id!", account_key,
+             expires_at FROM (
              SELECT * FROM api_key WHERE $1::bytea[] IS NULL UNION ALL SELECT * FROM api_key WHERE digest = ANY ($1)) keys
-           WHERE revoked_at IS NULL"#,
+           WHERE revoked_at IS NULL AND coalesce(expires_at > now(), true)"#,
         digests
     );
     let rows = rows.fetch_all(db).await?.into_iter();
     rows.map(|row| {
-        Ok((bytes(row.digest)?, ApiKey { tenant: TenantId(row.tenant_id), can_trade: row.can_trade }))
+        let key = ApiKey {
+            id: row.id,
+            tenant: TenantId(row.tenant_id),
+            can_trade: row.can_trade,
+            account: row.account_key.map(account_key),
+            expires_at: row.expires_at,
+        };
+        Ok((bytes(row.digest)?, key))
     })
     .collect()
 }
 
-pub(crate) async fn tenant_ids(db: &mut PgConnection) -> Result<Vec<i32>> {
-    Ok(query_scalar!("SELECT id FROM tenant").fetch_all(db).await?)
+/// Of all tenants, or of those named.
+pub(crate) async fn tenant_ids(db: &mut PgConnection, names: Option<&[String]>) -> Result<Vec<i32>> {
+    Ok(query_scalar!("SELECT id FROM tenant WHERE $1::text[] IS NULL OR name = ANY ($1)", names)
+        .fetch_all(db)
+        .await?)
 }
 
 pub(super) async fn gated_tenants(db: &mut PgConnection, ids: &[i32]) -> Result<Vec<Tenant>> {
@@ -80,31 +91,35 @@ pub(crate) async fn tenants(db: &mut PgConnection, ids: &[i32]) -> Result<Vec<Te
 
 pub(super) async fn tenants_without_markets(db: &mut PgConnection, ids: &[i32]) -> Result<Vec<Tenant>> {
     let rows = query_file!("sql/read_tenants.sql", ids).fetch_all(db).await?;
-    let tenants = rows.into_iter().map(|row| Tenant {
-        id: TenantId(row.id),
-        name: row.name,
-        salt: Salt::new(&row.salt),
-        sandbox: row.sandbox,
-        enforce_funds: row.enforce_funds,
-        max_unknown: row.max_unknown.unsigned_abs(),
-        orders_per_second: row.orders_per_second.unsigned_abs(),
-        cancels_per_second: row.cancels_per_second.unsigned_abs(),
-        max_open_orders: row.max_open_orders.map(i32::unsigned_abs),
-        orders_per_second_per_account: row.orders_per_second_per_account.map(i32::unsigned_abs),
-        owners: Owners {
-            data: row.data_owner,
-            on_call: row.on_call_owner,
-            order_state: row.order_state_owner,
-        },
-        retention: Retention {
-            audit_detail: keep(row.audit_detail_seconds),
-            personal_data: keep(row.personal_data_seconds),
-        },
-        halted: row.halted,
-        halted_accounts: row.halted_accounts.into_iter().map(account_key).collect(),
-        markets: Markets::default(),
+    let tenants = rows.into_iter().map(|row| {
+        Ok(Tenant {
+            id: TenantId(row.id),
+            name: row.name,
+            salt: Salt::new(&row.salt),
+            sandbox: row.sandbox,
+            enforce_funds: row.enforce_funds,
+            max_unknown: row.max_unknown.unsigned_abs(),
+            orders_per_second: row.orders_per_second.unsigned_abs(),
+            cancels_per_second: row.cancels_per_second.unsigned_abs(),
+            max_open_orders: row.max_open_orders.map(i32::unsigned_abs),
+            orders_per_second_per_account: row.orders_per_second_per_account.map(i32::unsigned_abs),
+            id_scope: parse(&row.id_scope)?,
+            allowed_origins: row.allowed_origins,
+            owners: Owners {
+                data: row.data_owner,
+                on_call: row.on_call_owner,
+                order_state: row.order_state_owner,
+            },
+            retention: Retention {
+                audit_detail: keep(row.audit_detail_seconds),
+                personal_data: keep(row.personal_data_seconds),
+            },
+            halted: row.halted,
+            halted_accounts: row.halted_accounts.into_iter().map(account_key).collect(),
+            markets: Markets::default(),
+        })
     });
-    Ok(tenants.collect())
+    tenants.collect()
 }
 
 fn keep(seconds: Option<f64>) -> Option<Keep> {

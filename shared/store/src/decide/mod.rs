@@ -4,10 +4,12 @@
 mod statement;
 
 mod messages;
+mod postings;
 mod tables;
 mod write;
 
-pub(crate) use write::{open_incidents, post};
+pub(crate) use postings::post;
+pub(crate) use write::open_incidents;
 
 use crate::catalog::Needed;
 use crate::rows::{array_literal, column, intent_key};
@@ -23,8 +25,12 @@ use tables::PgTables;
 
 /// A statement with parameters cannot share a round trip with `BEGIN`, but the `EXECUTE` of a prepared one can.
 /// Each batch connection runs this when it connects.
-pub(crate) const PREPARE: &str =
-    concat!("PREPARE begin_decision AS ", include_str!("../../sql/begin_decision.sql"));
+pub(crate) const PREPARE: &str = concat!(
+    "PREPARE join_writers AS ",
+    include_str!("../../sql/join_writers.sql"),
+    "; PREPARE begin_decision AS ",
+    include_str!("../../sql/begin_decision.sql")
+);
 
 /// An open transaction, and what is being decided in it.
 pub(crate) struct Decision<'a> {
@@ -58,10 +64,10 @@ impl<'a> Decision<'a> {
         }
         let locked_accounts = store.locked_accounts.read(db).await?;
         let ids = array_literal(tenants.iter().map(|tenant| tenant.0));
-        let begin = format!("BEGIN; EXECUTE begin_decision('{ids}')");
+        let begin = format!("BEGIN; EXECUTE join_writers; EXECUTE begin_decision('{ids}')");
         let rows = raw_sql(AssertSqlSafe(begin)).fetch_all(&mut *db).await?;
         // There is no row while a dump is being restored.
-        let row = rows.first().ok_or(sqlx::Error::RowNotFound)?;
+        let row = rows.get(1).ok_or(sqlx::Error::RowNotFound)?;
         store.catch_up(db, row.try_get("catalog_version")?).await?;
         let state = DbState {
             catalog: store.load_tenants(db, Needed::Only(&tenants)).await?,

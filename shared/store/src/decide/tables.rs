@@ -12,6 +12,22 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A connection within a decision's transaction.
 pub(crate) struct PgTables<'a>(pub &'a mut PgConnection);
 
+struct FillRow {
+    tenant_id: i32,
+    reference: uuid::Uuid,
+    fill_id: String,
+    quantity: String,
+    price: String,
+}
+
+impl FillRow {
+    fn decode(self) -> Result<(IntentKey, Fill)> {
+        let fill =
+            Fill { fill_id: self.fill_id, quantity: parse(&self.quantity)?, price: parse(&self.price)? };
+        Ok((intent_key(self.tenant_id, self.reference), fill))
+    }
+}
+
 impl Tables for PgTables<'_> {
     type Error = Error;
 
@@ -28,15 +44,14 @@ impl Tables for PgTables<'_> {
     async fn fills(&mut self, fills: &[(IntentKey, &str)]) -> Result<Vec<(IntentKey, Fill)>> {
         let (tenants, refs) = key_columns(fills.iter().map(|(order, _)| *order));
         let fill_ids = column(fills, |(_, fill_id)| *fill_id);
-        let mut stored = Vec::new();
-        for row in
-            query_file!("sql/read_fills.sql", &tenants, &refs, fill_ids as _).fetch_all(&mut *self.0).await?
-        {
-            let fill =
-                Fill { fill_id: row.fill_id, quantity: parse(&row.quantity)?, price: parse(&row.price)? };
-            stored.push((intent_key(row.tenant_id, row.reference), fill));
-        }
-        Ok(stored)
+        let read = query_file_as!(FillRow, "sql/read_fills.sql", &tenants, &refs, fill_ids as _);
+        read.fetch_all(&mut *self.0).await?.into_iter().map(FillRow::decode).collect()
+    }
+
+    async fn all_fills(&mut self, orders: &[IntentKey]) -> Result<Vec<(IntentKey, Fill)>> {
+        let (tenants, refs) = key_columns(orders.iter().copied());
+        let read = query_file_as!(FillRow, "sql/read_all_fills.sql", &tenants, &refs);
+        read.fetch_all(&mut *self.0).await?.into_iter().map(FillRow::decode).collect()
     }
 
     async fn covered(&mut self, coverage: &Coverage, limit: usize) -> Result<Covered> {

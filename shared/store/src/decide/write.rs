@@ -1,10 +1,10 @@
 //! Writes what was decided, and commits.
 
 use super::statement::Statement;
-use super::{Committed, Decision, messages};
+use super::{Committed, Decision, messages, postings};
 use crate::Result;
 use crate::rows::{array_literal, column, text, uuid};
-use domain::{Decided, Entry, Incident, Intent, IntentId, Postings, Progress, Tag, Timestamp};
+use domain::{Decided, Incident, Intent, IntentId, LockedIntent, Progress, Tag};
 use sqlx::{PgConnection, query_file_scalar, raw_sql};
 
 impl Decision<'_> {
@@ -17,7 +17,8 @@ impl Decision<'_> {
         add_intents(&mut statement, &decided);
         add_steps(&mut statement, &decided);
         add_usage(&mut statement, &decided);
-        add_postings(&mut statement, &decided.postings, state.now);
+        postings::add_sums(&mut statement, &decided.postings, state.now);
+        postings::add_entries(&mut statement, &decided.postings.entries);
         let has_messages = messages::add(&mut statement, &state.catalog, &decided);
         statement.execute(db).await?;
         rebind_intents(db, &decided).await?;
@@ -39,7 +40,7 @@ impl Decision<'_> {
 }
 
 /// In lock order.
-fn intents_where(decided: &Decided, wanted: fn(&Entry) -> bool) -> Vec<&Intent> {
+fn intents_where(decided: &Decided, wanted: fn(&LockedIntent) -> bool) -> Vec<&Intent> {
     let mut intents = Vec::from_iter(decided.intents.values().filter(|it| wanted(it)).map(|it| &it.intent));
     intents.sort_unstable_by_key(|intent| intent.key);
     intents
@@ -90,6 +91,7 @@ fn add_intents(statement: &mut Statement, decided: &Decided) {
         "format": it.format(),
         "tag": it.tag().map(Tag::expose),
         "features": features(it),
+        "actor": it.actor.as_ref().map(|actor| serde_json::to_string(actor).expect("an actor serializes")),
     });
     add_part!(statement, "sql/update_intents.sql", it in intents_where(decided, |entry| entry.is_changed && !entry.is_new), {
         "ref": uuid(it.key.reference.0),
@@ -160,30 +162,6 @@ async fn forget_open_orders(db: &mut PgConnection, decided: &Decided) -> Result<
         "tenant_id": account.tenant.0,
         "account_key": uuid(account.key.0),
     });
-    statement.execute(db).await
-}
-
-/// Adds to balances and positions, in lock order.
-fn add_postings(statement: &mut Statement, postings: &Postings, now: Timestamp) {
-    add_part!(statement, "sql/post_balances.sql", (key, movement) in &postings.balances, {
-        "tenant_id": key.tenant.0,
-        "account_key": uuid(key.account.0),
-        "asset": key.asset.as_str(),
-        "total": text(&movement.total),
-        "held": text(&movement.held),
-    });
-    add_part!(statement, "sql/post_positions.sql", (key, quantity) in &postings.positions, {
-        "tenant_id": key.tenant.0,
-        "account_key": uuid(key.account.0),
-        "instrument": key.instrument.as_str(),
-        "net_quantity": text(quantity),
-        "changed_at": now,
-    });
-}
-
-pub(crate) async fn post(db: &mut PgConnection, postings: &Postings, now: Timestamp) -> Result<()> {
-    let mut statement = Statement::default();
-    add_postings(&mut statement, postings, now);
     statement.execute(db).await
 }
 

@@ -7,8 +7,12 @@ use domain::{IntentKey, Ref, TenantId};
 use protocol::operator::{Action, ActionFilter, Actions, Verb};
 use sqlx::{PgConnection, query, query_file};
 
+/// In the record, whoever holds the database's own credentials. No operator can have this name, or the next.
+pub const ADMINISTRATOR: &str = "(database)";
+pub(crate) const LEDGER: &str = "(ledger)";
+
 /// An action that is about to be written. It never holds a client's id or an account's name.
-pub(super) struct NewAction<'a> {
+pub(crate) struct NewAction<'a> {
     pub by: &'a str,
     pub verb: Verb,
     pub tenant: Option<TenantId>,
@@ -21,6 +25,10 @@ pub(super) struct NewAction<'a> {
 impl<'a> NewAction<'a> {
     pub fn new(by: &'a str, verb: Verb, subject: impl Into<String>) -> Self {
         Self { by, verb, tenant: None, reference: None, incident: None, subject: subject.into(), note: None }
+    }
+
+    pub fn of(self, tenant: TenantId) -> Self {
+        Self { tenant: Some(tenant), ..self }
     }
 
     pub fn about(self, intent: IntentKey) -> Self {

@@ -4,7 +4,7 @@ use super::actions::NewAction;
 use super::{ActionError, ActionResult};
 use crate::Store;
 use crate::decide::Decision;
-use domain::IntentKey;
+use domain::{Actor, IntentKey};
 use protocol::operator::{Scope, Verb};
 use sqlx::PgConnection;
 
@@ -32,7 +32,10 @@ async fn cancel_order(
     order: IntentKey,
 ) -> ActionResult<()> {
     let mut decision = Decision::begin(store, db).await?;
-    decision.decider.cancel_order::<_, ActionError>(&mut decision.tables, order).await?;
+    decision
+        .decider
+        .cancel_order::<_, ActionError>(&mut decision.tables, order, Actor::Operator(action.by.into()))
+        .await?;
     action.about(order).write(decision.connection()).await?;
     decision.commit().await?;
     Ok(())
@@ -53,7 +56,8 @@ async fn cancel_open_orders(
             _ => scope.tenant() == Some(&tenant.name),
         };
         if is_covered
-            && let Some(cancel_all) = decision.decider.issue_cancel_all(tenant.id, scope.route(), None)
+            && let Some(cancel_all) =
+                decision.decider.issue_cancel_all(tenant.id, scope.route(), None, Actor::Operator(by.into()))
         {
             let mut action = NewAction::on(by, Verb::Cancel, scope, Some(tenant)).about(cancel_all);
             action.subject.insert_str(0, "the open orders: ");

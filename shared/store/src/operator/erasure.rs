@@ -4,13 +4,13 @@ use super::actions::NewAction;
 use crate::retention::{Clock, erase};
 use crate::rows::{column, intent_key, uuid};
 use crate::{Result, Store};
-use domain::{IntentId, Tenant};
+use domain::{IntentId, Namespace, Tenant};
 use protocol::operator::{Erased, Verb};
 use sqlx::{query_file_scalar, query_scalar, raw_sql};
 
 pub enum Subject<'a> {
     /// With every intent that names it.
-    Intent(&'a IntentId),
+    Intent(Namespace<'a>, &'a IntentId),
     Account(&'a str),
 }
 
@@ -25,12 +25,18 @@ impl Store {
     ) -> Result<Erased> {
         let as_json = |name: &str| serde_json::Value::from(name).to_string();
         let (what, key, find) = match subject {
-            Subject::Intent(id) => {
-                let key = uuid(tenant.salt.reference(id).0);
+            Subject::Intent(ids, id) => {
+                let (key, account) = (uuid(ids.key_of(id).reference.0), ids.account.map(|it| uuid(it.0)));
                 (
                     "intent",
                     key,
-                    query_file_scalar!("sql/intents_naming.sql", tenant.id.0, key, as_json(id.expose())),
+                    query_file_scalar!(
+                        "sql/intents_naming.sql",
+                        tenant.id.0,
+                        key,
+                        as_json(id.expose()),
+                        account
+                    ),
                 )
             }
             Subject::Account(name) => {
@@ -56,7 +62,7 @@ impl Store {
         );
         let guards = guards.fetch_one(&mut *tx).await?.unsigned_abs();
         let action = NewAction::new(by, Verb::Erase, format!("{what} {}", key.simple())).because(reason);
-        NewAction { tenant: Some(tenant.id), ..action }.write(&mut tx).await?;
+        action.of(tenant.id).write(&mut tx).await?;
         crate::commit(tx).await?;
 
         let mut erased = 0;

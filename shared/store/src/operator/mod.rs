@@ -24,6 +24,7 @@ mod fundings;
 mod gate;
 mod halts;
 mod incidents;
+mod keys;
 mod passes;
 mod people;
 mod proposals;
@@ -31,7 +32,10 @@ mod samples;
 mod sessions;
 mod status;
 
+pub use actions::ADMINISTRATOR;
+pub(crate) use actions::{LEDGER, NewAction};
 pub use erasure::Subject;
+pub use keys::new_secret;
 pub use passes::Pass;
 pub use people::{Member, Token};
 pub use samples::{Plot, SAMPLE_EVERY};

@@ -1,8 +1,8 @@
 //! What a browser holds in place of a token. A pass dies with the token that it came from.
 
+use super::new_secret;
 use super::people::OperatorRow;
 use crate::catalog::digest;
-use crate::tenants::new_secret;
 use crate::{Result, Store};
 use protocol::operator::Operator;
 use sqlx::{query, query_as, query_scalar};
@@ -25,7 +25,7 @@ impl Pass {
 }
 
 impl Store {
-    /// The pass's secret, or `None` if the token is unknown or revoked.
+    /// The pass's secret, or `None` if the token is unknown, revoked or expired.
     pub async fn issue_pass(&self, token: &str, pass: Pass) -> Result<Option<String>> {
         let token_id = query_scalar!("SELECT id FROM operator_token WHERE digest = $1", &digest(token));
         self.issue(token_id.fetch_optional(&self.pool).await?, pass).await
@@ -44,8 +44,8 @@ impl Store {
         let row = query_as!(
             OperatorRow,
             "SELECT name, role, tenants
-             FROM operator_pass p JOIN operator_token t ON t.id = token_id JOIN operator ON name = operator
-             WHERE p.digest = $1 AND NOT is_link AND expires_at > now() AND revoked_at IS NULL",
+             FROM operator_pass p JOIN valid_token t ON t.id = token_id JOIN operator ON name = operator
+             WHERE p.digest = $1 AND NOT is_link AND p.expires_at > now()",
             &digest(session),
         );
         row.fetch_optional(&self.pool).await?.map(OperatorRow::decode).transpose()
@@ -61,7 +61,7 @@ impl Store {
         let secret = new_secret("ilp");
         let insert = query!(
             "INSERT INTO operator_pass (digest, token_id, is_link, expires_at)
-             SELECT $2, id, $3, now() + $4 FROM operator_token WHERE id = $1 AND revoked_at IS NULL",
+             SELECT $2, id, $3, now() + $4 FROM valid_token WHERE id = $1",
             token_id,
             &digest(&secret),
             pass == Pass::Link,

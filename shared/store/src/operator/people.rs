@@ -1,10 +1,9 @@
 //! Operators and their tokens.
 
-use super::actions::NewAction;
-use super::{ActionError, ActionResult};
+use super::actions::{ADMINISTRATOR, NewAction};
+use super::{ActionError, ActionResult, new_secret};
 use crate::catalog::digest;
 use crate::rows::{parse, text};
-use crate::tenants::new_secret;
 use crate::{Result, Store};
 use domain::Timestamp;
 use protocol::operator::{Operator, Verb};
@@ -12,11 +11,7 @@ use protocol::problem::{Problem, ProblemCode};
 use sqlx::{PgConnection, query, query_as, query_scalar};
 use std::collections::HashMap;
 
-/// Operators are managed with the database's own credentials, so the record has no person to name.
-/// No operator can have this name.
-const ADMINISTRATOR: &str = "(database)";
-
-/// An operator, with the tokens that are not revoked.
+/// An operator, with the tokens that are neither revoked nor expired.
 pub struct Member {
     pub operator: Operator,
     pub tokens: Vec<Token>,
@@ -25,11 +20,17 @@ pub struct Member {
 pub struct Token {
     pub id: i32,
     pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
 }
 
 impl Store {
     /// Returns the operator's token: `preset`, or a new one. With a `preset` it can be repeated.
-    pub async fn create_operator(&self, operator: &Operator, preset: Option<&str>) -> ActionResult<String> {
+    pub async fn create_operator(
+        &self,
+        operator: &Operator,
+        preset: Option<&str>,
+        expires_at: Option<Timestamp>,
+    ) -> ActionResult<String> {
         let Operator { name, role, tenants } = operator;
         let mut tx = self.pool.begin().await?;
         check(&mut tx, operator).await?;
@@ -45,7 +46,7 @@ impl Store {
             return Err(ActionError::conflict(format!("operator {name} already exists")));
         }
         let token = preset.map_or_else(|| new_secret("ilo"), Into::into);
-        keep_token(&mut tx, name, &token).await?;
+        keep_token(&mut tx, name, &token, expires_at).await?;
         crate::commit(tx).await?;
         Ok(token)
     }
@@ -69,11 +70,11 @@ impl Store {
     }
 
     /// One more token for the same person.
-    pub async fn issue_token(&self, name: &str) -> ActionResult<String> {
+    pub async fn issue_token(&self, name: &str, expires_at: Option<Timestamp>) -> ActionResult<String> {
         let token = new_secret("ilo");
         let mut tx = self.pool.begin().await?;
         lock(&mut tx, name).await?;
-        keep_token(&mut tx, name, &token).await?;
+        keep_token(&mut tx, name, &token, expires_at).await?;
         crate::commit(tx).await?;
         Ok(token)
     }
@@ -109,10 +110,15 @@ impl Store {
             .await?;
         let mut tokens = HashMap::<_, Vec<_>>::new();
         let in_use = query!(
-            "SELECT operator, id, created_at FROM operator_token WHERE revoked_at IS NULL ORDER BY id"
+            r#"SELECT operator AS "operator!", id AS "id!", created_at AS "created_at!", expires_at
+               FROM valid_token ORDER BY id"#
         );
         for row in in_use.fetch_all(&self.pool).await? {
-            tokens.entry(row.operator).or_default().push(Token { id: row.id, created_at: row.created_at });
+            tokens.entry(row.operator).or_default().push(Token {
+                id: row.id,
+                created_at: row.created_at,
+                expires_at: row.expires_at,
+            });
         }
         let member = |row: OperatorRow| {
             Ok(Member { tokens: tokens.remove(&row.name).unwrap_or_default(), operator: row.decode()? })
@@ -120,12 +126,11 @@ impl Store {
         operators.into_iter().map(member).collect()
     }
 
-    /// `None` if the token is unknown or revoked.
+    /// `None` if the token is unknown, revoked or expired.
     pub async fn operator_with_token(&self, token: &str) -> Result<Option<Operator>> {
         let row = query_as!(
             OperatorRow,
-            "SELECT name, role, tenants FROM operator_token JOIN operator ON name = operator
-             WHERE digest = $1 AND revoked_at IS NULL",
+            "SELECT name, role, tenants FROM valid_token JOIN operator ON name = operator WHERE digest = $1",
             &digest(token),
         );
         row.fetch_optional(&self.pool).await?.map(OperatorRow::decode).transpose()
@@ -169,17 +174,26 @@ async fn check(db: &mut PgConnection, operator: &Operator) -> ActionResult<()> {
 
 fn describe(Operator { name, role, tenants }: &Operator) -> String {
     let tenants = tenants.as_ref().map_or("every tenant".into(), |tenants| tenants.join(", "));
-    format!("{name}, who may {role} on {tenants}")
+    format!("{name}, with the role {role} on {tenants}")
 }
 
-async fn keep_token(db: &mut PgConnection, name: &str, token: &str) -> Result<()> {
+async fn keep_token(
+    db: &mut PgConnection,
+    name: &str,
+    token: &str,
+    expires_at: Option<Timestamp>,
+) -> ActionResult<()> {
+    let until = super::keys::describe_expiry(expires_at)?;
     let kept = query_scalar!(
-        "INSERT INTO operator_token (operator, digest) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id",
+        "INSERT INTO operator_token (operator, digest, expires_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING RETURNING id",
         name,
-        &digest(token)
+        &digest(token),
+        expires_at,
     )
     .fetch_optional(&mut *db)
     .await?;
     let Some(id) = kept else { return Ok(()) };
-    NewAction::new(ADMINISTRATOR, Verb::IssueToken, format!("token {id} of {name}")).write(db).await
+    Ok(NewAction::new(ADMINISTRATOR, Verb::IssueToken, format!("token {id} of {name}{until}"))
+        .write(db)
+        .await?)
 }

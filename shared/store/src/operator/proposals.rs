@@ -6,7 +6,8 @@ use crate::decide::{Decision, post};
 use crate::rows::{parse, reference, text, uuid};
 use crate::{Error, Result, Store};
 use domain::{
-    Decimal, Intent, IntentKey, Movement, PositionKey, Postings, Proof, Record, TenantId, Timestamp,
+    AccountId, Decimal, Entry, EntryKind, Intent, IntentKey, PositionKey, Postings, Proof, Record, TenantId,
+    Timestamp,
 };
 use protocol::operator::{Proposal, ProposalFilter, ProposalStatus, Proposals, Proposed, Verb};
 use protocol::problem::ProblemCode;
@@ -192,10 +193,10 @@ async fn book_adjustment(
         position.instrument,
         text(&quantity),
     );
-    let movement =
-        |(asset, total): (String, _)| (position.balance(&asset), Movement { total, held: Decimal::zero() });
-    let balances = balances.into_iter().map(movement).collect();
-    let postings = Postings { balances, positions: [(position, quantity)].into() };
+    let mut postings = Postings::default();
+    let account = AccountId { key: position.account, tenant: position.tenant };
+    postings.add(Entry::new(account, None, EntryKind::Adjustment, balances));
+    postings.positions.insert(position, quantity);
     let now = decision.decider.db().now;
     post(decision.connection(), &postings, now).await?;
     mark.execute(decision.connection()).await?;

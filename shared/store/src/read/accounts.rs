@@ -1,9 +1,9 @@
 use super::read_intents;
 use crate::rows::{column, intent_key, parse, uuid};
 use crate::{Result, Store};
-use domain::{AccountKey, Decimal, Kind, State, TenantId};
-use protocol::client::{Balance, Exposure, Position};
-use sqlx::{PgConnection, query, query_file_scalar};
+use domain::{AccountId, AccountKey, Decimal, Kind, State, TenantId, Timestamp};
+use protocol::client::{Balance, Exposure, PastBalance, Position};
+use sqlx::{PgConnection, query, query_file, query_file_scalar, query_scalar};
 use std::collections::BTreeMap;
 
 pub(crate) async fn read_balances(
@@ -28,6 +28,32 @@ pub(crate) async fn read_balances(
 impl Store {
     pub async fn balances(&self, tenant: TenantId, account: AccountKey) -> Result<BTreeMap<String, Balance>> {
         read_balances(&mut *self.pool.acquire().await?, tenant, account).await
+    }
+
+    /// `None` if it is unknown or erased.
+    pub async fn account_name(&self, account: AccountId) -> Result<Option<String>> {
+        let name = query_scalar!(
+            "SELECT name FROM account WHERE (account_key, tenant_id) = ($1, $2)",
+            uuid(account.key.0),
+            account.tenant.0
+        );
+        Ok(name.fetch_optional(&self.pool).await?)
+    }
+
+    /// `None` if retention has folded the movements that this needs.
+    pub async fn past_balances(
+        &self,
+        tenant: TenantId,
+        account: AccountKey,
+        at: Timestamp,
+    ) -> Result<Option<BTreeMap<String, PastBalance>>> {
+        let rows =
+            query_file!("sql/past_balances.sql", uuid(account.0), tenant.0, at).fetch_all(&self.pool).await?;
+        if rows.iter().any(|row| row.is_folded) {
+            return Ok(None);
+        }
+        let totals = rows.into_iter().map(|row| Ok((row.asset, PastBalance { total: parse(&row.total)? })));
+        totals.collect::<Result<_>>().map(Some)
     }
 
     /// By market.

@@ -52,6 +52,12 @@ impl Store {
         Ok(last.unwrap_or_default())
     }
 
+    /// The row after which the tenant's events from this time on begin.
+    pub async fn event_before(&self, tenant: TenantId, time: Timestamp) -> Result<EventCursor> {
+        let row = query_file!("sql/event_before.sql", tenant.0, time).fetch_optional(&self.pool).await?;
+        Ok(row.map(|row| EventCursor::new(row.seq, row.at)).unwrap_or_default())
+    }
+
     /// One tenant's rows, beginning with the row at `from`, with the changes in `lane` if one is given.
     /// If `is_read`, that row's own changes are left out.
     pub async fn events_of(

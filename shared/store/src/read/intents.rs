@@ -1,7 +1,11 @@
-use crate::rows::{IntentRow, column, intent_key, key_columns, parse, parse_optional, text, uuid};
+use super::{Period, SortKey, Span};
+use crate::rows::{IntentRow, column, intent_key, key_columns, text, uuid};
 use crate::{Result, Store};
-use domain::{AccountKey, Fill, Intent, IntentKey, Kind, State, Step, Tag, TenantId};
-use sqlx::{PgConnection, PgTransaction, query_file, query_file_as, query_file_scalar};
+use domain::{AccountKey, Intent, IntentKey, Kind, State, Tag, TenantId};
+use sqlx::{PgConnection, PgTransaction, query_file_as, query_file_scalar, query_scalar};
+
+/// With more, so much is in transit that reading the whole phase soon fills a page.
+const MOST_TIMERS: usize = 10_000;
 
 pub struct ListFilter {
     pub tenant: TenantId,
@@ -9,7 +13,13 @@ pub struct ListFilter {
     pub states: Vec<State>,
     pub kind: Option<Kind>,
     pub tag: Option<Tag>,
-    pub after_seq: i64,
+    pub instrument: Option<String>,
+    /// Of the receipt.
+    pub period: Period,
+}
+
+pub fn sort_key(intent: &Intent) -> SortKey {
+    SortKey { at: intent.received_at, number: intent.seq }
 }
 
 /// Those that exist, in the order of `keys`.
@@ -37,49 +47,49 @@ impl Store {
         read_intents(&mut *self.pool.acquire().await?, keys.iter().copied()).await
     }
 
-    /// The history up to the revision of `intent`, oldest first.
-    pub async fn history(&self, intent: &Intent) -> Result<Vec<Step>> {
-        // A step that was still in the intent's row when that was read may have been archived since.
-        let last_archived = intent.revision as i32 - i32::from(intent.last_step_basis.is_some());
-        let steps = query_file!(
-            "sql/read_steps.sql",
-            uuid(intent.key.reference.0),
-            intent.key.tenant.0,
-            last_archived
-        );
-        let mut archived = Vec::new();
-        for row in steps.fetch_all(&self.pool).await? {
-            let fill =
-                match (row.fill_id, parse_optional(row.fill_quantity)?, parse_optional(row.fill_price)?) {
-                    (Some(fill_id), Some(quantity), Some(price)) => Some(Fill { fill_id, quantity, price }),
-                    _ => None,
-                };
-            archived.push(Step {
-                at: row.at,
-                state: parse(&row.state)?,
-                claim_epoch: row.claim_epoch.unsigned_abs(),
-                basis: parse(&row.basis)?,
-                version: row.venue_version.map(i64::unsigned_abs),
-                fill,
-            });
-        }
-        Ok(intent.history(archived))
+    pub async fn list(&self, filter: &ListFilter, span: Span, limit: u32) -> Result<Vec<Intent>> {
+        self.read_without_gaps(span.within(filter.period), sort_key, |span| {
+            self.list_now(filter, span, limit)
+        })
+        .await
     }
 
-    /// Oldest first.
-    pub async fn list(&self, filter: &ListFilter, limit: u32) -> Result<Vec<Intent>> {
+    async fn list_now(&self, filter: &ListFilter, span: Span, limit: u32) -> Result<Vec<Intent>> {
         // The planner expects few rows to pass the filters, and would rather read a whole phase and sort it.
         const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL enable_sort = off";
         let mut tx = self.pool.begin_with(BEGIN).await?;
+        let mut states = filter.states.clone();
+        states.retain(|state| filter.kind != Some(Kind::Place) || *state != State::VenueConfirmedApplied);
+
+        // Three more states share a phase with the live orders, of which there may be millions. Unless those are wanted
+        // too, partly filled orders are found by their own index, and intents in transit by their timers.
+        let mut timed = Vec::new();
+        let mut skips_live = !states.contains(&State::VenueConfirmedLive);
+        if skips_live && states.iter().any(|state| state.is_in_transit()) {
+            let timers = query_scalar!(
+                r#"SELECT unnest(refs) AS "reference!" FROM watch WHERE tenant_id = $1 LIMIT $2"#,
+                filter.tenant.0,
+                MOST_TIMERS as i64 + 1,
+            );
+            timed = timers.fetch_all(&mut *tx).await?;
+            skips_live = timed.len() <= MOST_TIMERS;
+        }
         let page = query_file_scalar!(
             "sql/list_intents.sql",
             filter.tenant.0,
             filter.account.map(|account| uuid(account.0)),
-            &column(&filter.states, text),
-            filter.after_seq,
+            &column(&states, text),
             filter.kind.as_ref().map(text),
-            i64::from(limit),
             filter.tag.as_ref().map(Tag::expose),
+            filter.instrument,
+            span.after.at,
+            span.after.number,
+            span.before.at,
+            span.before.number,
+            span.is_descending,
+            i64::from(limit),
+            skips_live,
+            &timed,
         )
         .fetch_all(&mut *tx)
         .await?;

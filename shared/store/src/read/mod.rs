@@ -1,11 +1,17 @@
 //! What clients read.
 
 mod accounts;
+mod entries;
 mod events;
+mod history;
 mod intents;
+mod span;
 
 pub(crate) use accounts::read_balances;
+pub use entries::{EntryFilter, Export, StoredEntry, View};
 pub(crate) use events::changes_in;
 pub use events::{EventCursor, EventPage, EventRow};
-pub use intents::ListFilter;
+pub use history::HistoryCursor;
 pub(crate) use intents::read_intents;
+pub use intents::{ListFilter, sort_key};
+pub use span::{Period, SortKey, Span};

@@ -1,14 +1,18 @@
 //! Makes the catalog match a tenant file, in one transaction.
 
-use super::checks::{shared_symbol, stopped_markets, unsafe_setting, voided_results};
-use super::{MarketKey, Obstacle, Setup, TenantSetup, VenueSetup};
-use crate::rows::{column, text};
+use super::checks::{inheriting_markets, shared_symbol, stopped_markets, unsafe_setting, voided_results};
+use super::read::read_setup;
+use super::write::{forget_open_orders, inherit_gate_results, write_markets, write_tenant, write_venue};
+use super::{Obstacle, id_scope};
+use crate::operator::NewAction;
 use crate::{Error, Store};
-use domain::{Decimal, Keep, Limits, Market};
-use sqlx::postgres::PgArguments;
-use sqlx::query::Query;
-use sqlx::{PgConnection, Postgres, query, query_file};
-use std::collections::BTreeMap;
+use domain::TenantId;
+use protocol::operator::{MAX_NOTE_CHARS, Verb};
+use setup::difference::{self, Subject};
+use setup::{MarketKey, Setup};
+use sqlx::{PgConnection, query_file, query_scalar};
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 const MARKETS_AT_ONCE: usize = 5_000;
 
@@ -18,11 +22,16 @@ pub struct ApplyOptions {
     pub dry_run: bool,
     /// Go ahead even if markets lose their gate results.
     pub void_gate_results: bool,
+    /// For another change of the setup to end.
+    pub longest_wait: Option<Duration>,
 }
 
 pub struct Applied {
-    pub before: Setup,
+    /// It has every tenant that the file names.
     pub after: Setup,
+    pub differences: BTreeMap<Subject, String>,
+    /// The markets that get their venue's Go.
+    pub opened: Vec<MarketKey>,
     /// The markets that lose their gate results.
     pub voided: Vec<MarketKey>,
     /// The markets that took orders before, and no longer do.
@@ -36,21 +45,33 @@ pub enum ApplyError {
     Market { market: MarketKey, obstacle: Obstacle },
     #[error("the change would void the gate results of {} markets", .0.len())]
     WouldVoid(Vec<MarketKey>),
+    #[error("the `id_scope` of {tenant} cannot change, because {because}")]
+    IdScope { tenant: String, because: &'static str },
+    #[error("another change of the setup is under way; try again")]
+    Busy,
     #[error(transparent)]
-    Store(#[from] Error),
+    Store(Error),
+}
+
+impl From<Error> for ApplyError {
+    fn from(error: Error) -> Self {
+        if error.is_lock_timeout() { Self::Busy } else { Self::Store(error) }
+    }
 }
 
 impl From<sqlx::Error> for ApplyError {
     fn from(error: sqlx::Error) -> Self {
-        Self::Store(error.into())
+        Error::from(error).into()
     }
 }
 
 impl Store {
-    /// Writes only what differs.
-    pub async fn apply(&self, file: Setup, options: ApplyOptions) -> Result<Applied, ApplyError> {
-        let mut tx = self.begin_setup_change(None).await?;
-        let before = Setup::read(&mut tx).await?;
+    /// Writes only what differs. `by` is the name for the record of actions.
+    pub async fn apply(&self, by: &str, file: Setup, options: ApplyOptions) -> Result<Applied, ApplyError> {
+        let mut tx = self.begin_setup_change(options.longest_wait).await?;
+        // Only a change to a venue can concern a tenant that the file does not name.
+        let concerned = file.venues.is_empty().then(|| Vec::from_iter(file.tenants.keys().cloned()));
+        let before = read_setup(&mut tx, concerned.as_deref()).await?;
         let after = before.clone().overlaid_with(file.clone());
 
         for (key, market) in changed(&before.markets, &after.markets) {
@@ -88,33 +109,93 @@ impl Store {
         {
             return Err(ApplyError::Market { market, obstacle });
         }
-        let results = query_file!("sql/gated_markets.sql").fetch_all(&mut *tx).await?;
-        let gated = results.iter().map(|row| (row.tenant.clone(), row.instrument.clone())).collect();
-        let cleared = results
-            .into_iter()
-            .filter(|row| row.is_cleared)
-            .map(|row| (row.tenant, row.instrument))
-            .collect();
-        let voided = voided_results(&before, &after, &gated);
+        id_scope::check(&mut tx, &before, &after).await?;
+        let GateEffects { opened, voided, stopped } =
+            gate_effects(&mut tx, &before, &after, concerned.as_deref()).await?;
         if !voided.is_empty() && !options.void_gate_results && !options.dry_run {
             return Err(ApplyError::WouldVoid(voided));
         }
-        let stopped = stopped_markets(&before, &after, &cleared, &voided);
 
+        let differences = difference::between(&before, &after);
         if !options.dry_run {
             let markets = Vec::from_iter(changed(&before.markets, &after.markets));
             let writes: Vec<_> = (changed(&before.venues, &after.venues).map(write_venue))
                 .chain(changed(&before.tenants, &after.tenants).map(write_tenant))
                 .chain(markets.chunks(MARKETS_AT_ONCE).map(write_markets))
+                .chain(opened.chunks(MARKETS_AT_ONCE).map(inherit_gate_results))
                 .chain([forget_open_orders(&before, &after)])
                 .collect();
             for write in writes {
                 write.execute(&mut *tx).await?;
             }
+            record(&mut tx, by, &differences, &opened).await?;
+            id_scope::check_at_commit(&mut tx, &before, &after).await?;
         }
         crate::commit(tx).await?;
-        Ok(Applied { before, after, voided, stopped })
+        Ok(Applied { after, differences, opened, voided, stopped })
     }
+}
+
+/// See [`Applied`].
+struct GateEffects {
+    opened: Vec<MarketKey>,
+    voided: Vec<MarketKey>,
+    stopped: Vec<MarketKey>,
+}
+
+async fn gate_effects(
+    db: &mut PgConnection,
+    before: &Setup,
+    after: &Setup,
+    tenants: Option<&[String]>,
+) -> sqlx::Result<GateEffects> {
+    let (mut gated, mut cleared, mut blamed) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for row in query_file!("sql/gated_markets.sql", tenants).fetch_all(&mut *db).await? {
+        let key = (row.tenant, row.instrument);
+        cleared.extend(row.is_cleared.then(|| key.clone()));
+        blamed.extend(row.blames_venue.then(|| key.clone()));
+        gated.insert(key);
+    }
+    let venues_with_go =
+        query_scalar!(r#"SELECT venue AS "venue!" FROM venue_with_go"#).fetch_all(db).await?;
+    let mut voided = voided_results(before, after, &gated);
+    let mut opened = inheriting_markets(before, after, &venues_with_go);
+    // A market that keeps a result needs no other, unless only its tenant's controls failed.
+    opened
+        .retain(|key| voided.binary_search(key).is_ok() || !(cleared.contains(key) || blamed.contains(key)));
+    voided.retain(|key| !opened.contains(key));
+    cleared.extend(opened.iter().cloned());
+    let mut stopped = stopped_markets(before, after, &cleared, &voided);
+    stopped.retain(|key| !opened.contains(key));
+    Ok(GateEffects { opened: opened.into_iter().collect(), voided, stopped })
+}
+
+async fn record(
+    db: &mut PgConnection,
+    by: &str,
+    differences: &BTreeMap<Subject, String>,
+    opened: &[MarketKey],
+) -> crate::Result<()> {
+    for (subject, lines) in differences {
+        let mut note = String::from_iter(lines.trim_end().chars().take(MAX_NOTE_CHARS));
+        if note.len() < lines.trim_end().len() {
+            note += "…";
+        }
+        let action = match subject {
+            Subject::Venue(name) => NewAction::new(by, Verb::ChangeVenue, format!("venue {name}")),
+            Subject::Tenant(name) => {
+                let id =
+                    query_scalar!("SELECT id FROM tenant WHERE name = $1", name).fetch_one(&mut *db).await?;
+                let subject = match opened.iter().filter(|(tenant, _)| tenant == name).count() {
+                    0 => format!("tenant {name}"),
+                    count => format!("tenant {name}, of whose markets {count} got their venue's Go"),
+                };
+                NewAction::new(by, Verb::ChangeTenant, subject).of(TenantId(id))
+            }
+        };
+        action.because(&note).write(db).await?;
+    }
+    Ok(())
 }
 
 fn changed<'a, K: Ord, V: PartialEq>(
@@ -136,80 +217,4 @@ async fn obstacle_to(
         (_, true) => Some(Obstacle::Positions(change)),
         (false, false) => None,
     })
-}
-
-fn write_venue((name, venue): (&String, &VenueSetup)) -> Query<'static, Postgres, PgArguments> {
-    query_file!(
-        "sql/upsert_venue.sql",
-        name,
-        venue.url,
-        venue.test_url,
-        venue.token_env,
-        venue.token_file,
-        venue.answer_timeout.num_milliseconds(),
-        venue.escalate_after.num_milliseconds(),
-        venue.audit_interval.num_milliseconds(),
-        venue.allow_plain_http,
-        venue.commands_per_second.map(i64::from),
-        venue.fix.as_ref().map(|dialect| serde_json::json!(dialect).to_string()),
-    )
-}
-
-fn write_tenant((name, tenant): (&String, &TenantSetup)) -> Query<'static, Postgres, PgArguments> {
-    let seconds = |keep| match keep {
-        Keep::For(time) => time.as_seconds_f64(),
-        Keep::Forever => f64::INFINITY,
-    };
-    query_file!(
-        "sql/upsert_tenant.sql",
-        name,
-        tenant.sandbox,
-        tenant.enforce_funds,
-        i64::from(tenant.max_unknown),
-        i64::from(tenant.orders_per_second),
-        i64::from(tenant.cancels_per_second),
-        tenant.owners.data,
-        tenant.owners.on_call,
-        tenant.owners.order_state,
-        tenant.retention.audit_detail.map(seconds),
-        tenant.retention.personal_data.map(seconds),
-        tenant.max_open_orders.map(i64::from),
-        tenant.orders_per_second_per_account.map(i64::from)
-    )
-}
-
-/// While a tenant has no `max_open_orders` nothing keeps its accounts' counts, so old ones must not be used again.
-fn forget_open_orders(before: &Setup, after: &Setup) -> Query<'static, Postgres, PgArguments> {
-    let had_no_limit =
-        |name: &&String| before.tenants.get(*name).is_some_and(|it| it.max_open_orders.is_none());
-    let limited = after.tenants.iter().filter(|(_, it)| it.max_open_orders.is_some()).map(|(name, _)| name);
-    query!(
-        "DELETE FROM account_usage WHERE tenant_id IN (SELECT id FROM tenant WHERE name = ANY ($1))",
-        &Vec::from_iter(limited.filter(had_no_limit).cloned())
-    )
-}
-
-fn write_markets(markets: &[(&MarketKey, &Market)]) -> Query<'static, Postgres, PgArguments> {
-    let limit = |which: fn(&Limits) -> &Option<Decimal>| {
-        column(markets, |(_, market)| which(market.limits.as_ref()?).as_ref().map(text))
-    };
-    query_file!(
-        "sql/upsert_markets.sql",
-        &column(markets, |((tenant, _), _)| tenant.clone()),
-        &column(markets, |((_, instrument), _)| instrument.clone()),
-        &column(markets, |(_, market)| market.venue.clone()),
-        column(markets, |(_, market)| market.symbol.clone()) as _,
-        &column(markets, |(_, market)| market.contract.base.clone()),
-        &column(markets, |(_, market)| market.contract.quote.clone()),
-        &column(markets, |(_, market)| text(&market.contract.multiplier)),
-        &column(markets, |(_, market)| text(&market.contract.settlement)),
-        &column(markets, |(_, market)| text(&market.tick)),
-        &column(markets, |(_, market)| text(&market.lot)),
-        &column(markets, |(_, market)| text(&market.fee_allowance)),
-        limit(|it| &it.min_notional) as _,
-        limit(|it| &it.max_notional) as _,
-        limit(|it| &it.max_quantity) as _,
-        limit(|it| &it.price_band) as _,
-        &column(markets, |(_, market)| market.enabled)
-    )
 }

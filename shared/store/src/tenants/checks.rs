@@ -1,6 +1,8 @@
 //! What `tenant apply` refuses, or warns of, because it would be unsafe or would stop trading.
 
-use super::{MarketKey, Setup};
+use domain::Market;
+use protocol::gate::unmet_controls;
+use setup::{MarketKey, Setup};
 use std::collections::{BTreeSet, HashMap};
 use url::{Host, Url};
 
@@ -80,6 +82,37 @@ pub(super) fn voided_results(before: &Setup, after: &Setup, gated: &BTreeSet<Mar
         Some((venue.clone(), setup.venues.get(venue)?.url.clone()))
     };
     gated.iter().filter(|key| engine(before, key) != engine(after, key)).cloned().collect()
+}
+
+/// The markets that are new at a venue with a Go, or whose tenant has only now come to need one and to meet its own
+/// controls. A market that was merely never drilled stays closed.
+pub(super) fn inheriting_markets(
+    before: &Setup,
+    after: &Setup,
+    venues_with_go: &[String],
+) -> BTreeSet<MarketKey> {
+    let qualifies = |setup: &Setup, tenant: &String| {
+        setup
+            .tenants
+            .get(tenant)
+            .is_some_and(|it| !it.sandbox && unmet_controls(&it.owners, it.retention).is_empty())
+    };
+    let has_go = |venue: &String| {
+        venues_with_go.contains(venue)
+            && before.venues.get(venue).map(|it| &it.url) == Some(&after.venues[venue].url)
+    };
+    let mut inheriting = BTreeSet::new();
+    for tenant in after.tenants.keys().filter(|tenant| qualifies(after, tenant)) {
+        let is_new_tenant = !qualifies(before, tenant);
+        for (name, market) in after.markets_of(tenant).filter(|(_, it)| it.enabled && has_go(&it.venue)) {
+            let key = (tenant.clone(), name.clone());
+            let is_same = |old: &Market| old.enabled && old.venue == market.venue;
+            if is_new_tenant || !before.markets.get(&key).is_some_and(is_same) {
+                inheriting.insert(key);
+            }
+        }
+    }
+    inheriting
 }
 
 /// The markets that take orders now, and would not afterwards. `cleared` are those that have passed the gate.

@@ -1,13 +1,12 @@
-//! What an administrator sets up: venues, tenants, markets and API keys.
+//! What an administrator sets up: venues, tenants and markets.
 
 mod apply;
 mod checks;
-mod keys;
+mod id_scope;
+mod read;
 mod retire;
-mod setup;
+mod write;
 
 pub use apply::{Applied, ApplyError, ApplyOptions};
 pub use checks::Obstacle;
-pub use keys::{KeyListing, new_secret};
 pub use retire::{RetireError, Retired};
-pub use setup::{MarketKey, Setup, TenantSetup, VenueSetup};

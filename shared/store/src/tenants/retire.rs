@@ -1,8 +1,10 @@
 //! Takes a venue out of use.
 
 use crate::decide::open_incidents;
+use crate::operator::{ADMINISTRATOR, NewAction};
 use crate::{Error, Store, venue};
 use domain::{DbState, Venue};
+use protocol::operator::Verb;
 use sqlx::{PgConnection, query, query_scalar};
 use std::time::Duration;
 
@@ -43,6 +45,13 @@ impl Store {
         let mut tx = self.begin_setup_change(None).await?;
         self.check_retirement(&mut tx, name, force).await?;
         let markets_disabled = disable_markets(&mut tx, name).await?;
+        if markets_disabled > 0 {
+            let action = NewAction::new(ADMINISTRATOR, Verb::ChangeVenue, format!("venue {name}"));
+            action
+                .because(&format!("Markets disabled, to retire it: {markets_disabled}."))
+                .write(&mut tx)
+                .await?;
+        }
         crate::commit(tx).await?;
         self.outlast_open_transactions().await?;
 
@@ -52,6 +61,8 @@ impl Store {
         let incident = venue.retire(&state);
         venue::save(&mut tx, &venue).await?;
         open_incidents(&mut tx, incident.as_slice()).await?;
+        let action = NewAction::new(ADMINISTRATOR, Verb::RetireVenue, format!("venue {name}"));
+        action.because(incident.as_ref().map_or("", |it| &it.detail)).write(&mut tx).await?;
         // A tenant file may have enabled one again since.
         disable_markets(&mut tx, name).await?;
         crate::commit(tx).await?;

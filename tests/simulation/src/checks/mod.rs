@@ -1,10 +1,13 @@
 //! The invariants, judged against what the venues really did. Nothing here asks the `Decider`.
 
+mod entries;
 mod limits;
 mod money;
 mod replies;
 mod settlement;
 mod states;
+
+pub use entries::EntrySums;
 
 use domain::{BalanceKey, Decimal, Intent, IntentKey, Record, State};
 use std::collections::{BTreeMap, BTreeSet};

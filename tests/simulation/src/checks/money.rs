@@ -3,7 +3,8 @@
 use super::reason;
 use crate::world::World;
 use domain::{
-    Action, BalanceKey, Decided, Decimal, Intent, Kind, Market, Movement, OrderType, Settlement, Side, State,
+    Action, BalanceChange, BalanceKey, Decided, Decimal, Intent, Kind, Market, OrderType, Settlement, Side,
+    State,
 };
 use std::collections::BTreeMap;
 
@@ -117,7 +118,7 @@ impl World<'_> {
         for (BalanceKey { tenant, account, asset }, funding) in &self.witness.fundings {
             expected.insert(
                 (*tenant, *account, asset.as_str()),
-                Movement { total: funding.clone(), held: Decimal::zero() },
+                BalanceChange { total: funding.clone(), held: Decimal::zero() },
             );
         }
         for intent in self.db.intents.values() {

@@ -61,7 +61,7 @@ impl World<'_> {
                     == (key.tenant, Some(earlier))
                     && it.state != State::RejectedPreDispatch
             });
-            let earlier = self.db.intents.get(&self.db.tenant(key.tenant).key_of(earlier));
+            let earlier = self.db.intents.get(&self.db.key_of(key.tenant, earlier));
             let allowed = usize::from(earlier.is_some_and(|it| it.state.is_negative()));
             assert!(admitted.count() <= allowed, "{} replaces what it may not", self.name(key));
         }

@@ -12,11 +12,11 @@ use crate::scratch::{Scratch, Submitted};
 use anyhow::{Result, bail};
 use domain::State;
 use protocol::client::Intent;
-use store::tenants::TenantSetup;
+use setup::TenantSetup;
 
 pub struct Drill<'a> {
     scratch: &'a Scratch,
-    tenant: &'a TenantSetup,
+    tenant: Option<&'a TenantSetup>,
     pub notes: Vec<Note>,
 }
 
@@ -41,7 +41,7 @@ pub async fn perform(number: u8, drill: &mut Drill<'_>) -> Result<String> {
 }
 
 impl<'a> Drill<'a> {
-    pub fn new(scratch: &'a Scratch, tenant: &'a TenantSetup) -> Self {
+    pub fn new(scratch: &'a Scratch, tenant: Option<&'a TenantSetup>) -> Self {
         Self { scratch, tenant, notes: Vec::new() }
     }
 

@@ -3,15 +3,17 @@
 use super::Drill;
 use crate::scratch::Scratch;
 use crate::wait::eventually;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use domain::Keep;
+use protocol::gate::unmet_controls;
 use protocol::venue::Outcome;
 use serde_json::{Value, json};
+use setup::TenantSetup;
 
 const UNKNOWN_AGE: &str = "ledger_unknown_oldest_age_seconds";
 const INCIDENTS: &str = "ledger_incidents_open";
 
-impl Drill<'_> {
+impl<'a> Drill<'a> {
     pub(super) async fn planted_ids(&mut self) -> Result<String> {
         let scratch @ Scratch { client, proxy, broker, marker, .. } = self.scratch;
         // Refusals and doubts are what gets logged.
@@ -51,14 +53,14 @@ impl Drill<'_> {
             self.note(format!("Neither `{marker}` nor the API key is in {} {place}.", text.lines().count()));
         }
 
-        let (owners, retention) = (&self.tenant.owners, self.tenant.retention);
-        let [owner, audit, personal] = stated([
-            ("data_owner", owners.data.clone()),
-            ("retention.audit_detail", retention.audit_detail.map(spell)),
-            ("retention.personal_data", retention.personal_data.map(spell)),
-        ])?;
+        let found = "No planted id reached a log, metric, Kafka or the venue.";
+        let Some(TenantSetup { owners, retention, .. }) = self.tenant_meeting(12)? else {
+            return Ok(found.into());
+        };
+        let [audit, personal] =
+            [retention.audit_detail, retention.personal_data].map(|it| it.map(spell).unwrap_or_default());
         self.note(format!("Audit detail is kept {audit}, and personal data {personal}."));
-        Ok(format!("No planted id reached a log, metric, Kafka or the venue. Data owner: {owner}."))
+        Ok(format!("{found} Data owner: {}.", owners.data.as_deref().unwrap_or_default()))
     }
 
     pub(super) async fn signals_rise(&mut self) -> Result<String> {
@@ -93,21 +95,22 @@ impl Drill<'_> {
         let after = rises(INCIDENTS, &kind, before).await?;
         self.note(format!("When {misstated}, `{INCIDENTS}` rose from {before} to {after}."));
 
-        let owners = &self.tenant.owners;
-        let [on_call, order_state] = stated([
-            ("on_call_owner", owners.on_call.clone()),
-            ("order_state_owner", owners.order_state.clone()),
-        ])?;
+        let found = "The unknown-age and disagreement signals rose.";
+        let Some(TenantSetup { owners, .. }) = self.tenant_meeting(13)? else { return Ok(found.into()) };
+        let [on_call, order_state] =
+            [&owners.on_call, &owners.order_state].map(|it| it.as_deref().unwrap_or_default());
         self.note(format!("The owner of order state from end to end is {order_state}."));
-        Ok(format!("The unknown-age and disagreement signals rose. On call: {on_call}."))
+        Ok(format!("{found} On call: {on_call}."))
     }
-}
 
-fn stated<const N: usize>(settings: [(&str, Option<String>); N]) -> Result<[String; N]> {
-    let missing = settings.iter().filter(|(_, value)| value.is_none()).map(|(key, _)| format!("`{key}`"));
-    let missing = Vec::from_iter(missing).join(" and ");
-    ensure!(missing.is_empty(), "The tenant file does not state {missing} for this tenant.");
-    Ok(settings.map(|(_, value)| value.unwrap_or_default()))
+    /// The tenant under test, if there is one. It fails if that tenant has not stated what the control needs.
+    fn tenant_meeting(&self, control: u8) -> Result<Option<&'a TenantSetup>> {
+        let mut unmet = self.tenant.into_iter().flat_map(|it| unmet_controls(&it.owners, it.retention));
+        match unmet.find(|(number, _)| *number == control) {
+            Some((_, why)) => bail!(why),
+            None => Ok(self.tenant),
+        }
+    }
 }
 
 fn spell(keep: Keep) -> String {

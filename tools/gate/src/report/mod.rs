@@ -97,6 +97,10 @@ impl Report {
         Verdict::of(&self.controls())
     }
 
+    pub fn is_go(&self) -> bool {
+        self.verdict() == Verdict::Go
+    }
+
     /// Whether every drill ran.
     pub fn is_complete(&self) -> bool {
         self.findings.iter().all(|finding| finding.has_run)

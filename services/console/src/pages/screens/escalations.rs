@@ -50,7 +50,7 @@ pub async fn search(visit: &Visit) -> Rendered {
     if id.trim().is_empty() {
         return Ok(Shown::Elsewhere("/".into()));
     }
-    let found = visit.service.search(&Search { id: id.into(), tenant: None }).await?.intents;
+    let found = visit.service.search(&Search { id: id.into(), tenant: None, account: None }).await?.intents;
     if let [only] = found.as_slice() {
         return Ok(Shown::Elsewhere(parts::intent_path(&only.tenant, only.reference)));
     }

@@ -6,10 +6,10 @@ use crate::pages::form::Form;
 use crate::pages::parts::{badge, heading, or_dash, prose, table, time};
 use crate::pages::visit::Visit;
 use maud::{Markup, html};
-use protocol::gate::{AcceptedRisk, Control, GateResult, MarketGate, Verdict};
+use protocol::gate::{AcceptedRisk, Control, GateResult, GateScope, MarketGate, Verdict};
 
 pub async fn render(visit: &Visit) -> Rendered {
-    let markets = visit.service.gates().await?.markets;
+    let markets = visit.service.gates(&GateScope::default()).await?.markets;
     let row = |market: &MarketGate| {
         let tone = match market.result.as_ref().map(|result| result.verdict) {
             Some(Verdict::Go) => "good",
@@ -19,14 +19,15 @@ pub async fn render(visit: &Visit) -> Rendered {
         html! {
             td { strong { (market.tenant) } }
             td { (market.instrument) }
+            td { (market.venue) }
             td { (badge(tone, market.standing())) }
             td { @if market.takes_orders { "Yes" } @else { "No" } }
             td { (or_dash(market.result.as_ref().map(|it| html! { (time(it.at)) " by " (it.operator) }))) }
         }
     };
     let about = "Outside the sandbox, a market takes orders only with a Go from `intent-ledger gate`, or with \
-                 the risk of each failed control accepted. A change of the venue's addresses voids both.";
-    let heads = ["Tenant", "Market", "Gate", "Takes orders", "Recorded"];
+                 the risk of each failed control accepted. A change of the venue's `url` voids both.";
+    let heads = ["Tenant", "Market", "Venue", "Gate", "Takes orders", "Recorded"];
     let content = html! {
         (heading("Gate", about, html! {}))
         section.card { (table(&heads, markets.iter().map(row).collect(), "There are no markets.")) }
@@ -53,6 +54,7 @@ fn failures(visit: &Visit, market: &MarketGate, result: &GateResult) -> Markup {
             td.words {
                 @if let Some(risk) = risk {
                     "Accepted by " strong { (risk.operator) } " at " (time(risk.at)) ": " (risk.reason)
+                    (Form::new(visit, Act::WithdrawRisk, &subject).render("row grave", "Withdraw", html! {}))
                 } @else if visit.service.may_act() {
                     (accept.render("row grave", "Accept the risk", accept.line("reason", "Why it is acceptable", true)))
                 } @else {

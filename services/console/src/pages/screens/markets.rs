@@ -60,7 +60,7 @@ pub async fn render(visit: &Visit) -> Rendered {
             button { "Show" }
         }
     };
-    let about = "The tenant file sets these. A market with a band takes no orders while its reference price is stale.";
+    let about = "The tenant's settings have these. A market with a band takes no orders while its reference price is stale.";
     let content = html! {
         (heading("Markets", about, chooser))
         section.card { (table(&heads, rows, "This tenant has no markets.")) }

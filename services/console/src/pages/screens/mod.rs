@@ -11,6 +11,7 @@ mod intent;
 mod markets;
 mod overview;
 mod sessions;
+mod tenants;
 mod timeline;
 
 use super::visit::Visit;
@@ -29,6 +30,8 @@ pub enum Screen {
     Approvals,
     Halts,
     Sessions,
+    Tenants,
+    Tenant,
     Markets,
     Gate,
     Actions,
@@ -43,7 +46,7 @@ pub enum Shown {
 type Rendered = Result<Shown, Failure>;
 
 impl Screen {
-    pub const ROUTES: [(&str, Self); 13] = [
+    pub const ROUTES: [(&str, Self); 15] = [
         ("/", Self::Overview),
         ("/escalations", Self::Escalations),
         ("/search", Self::Search),
@@ -54,6 +57,8 @@ impl Screen {
         ("/approvals", Self::Approvals),
         ("/halts", Self::Halts),
         ("/sessions", Self::Sessions),
+        ("/tenants", Self::Tenants),
+        ("/tenants/{tenant}", Self::Tenant),
         ("/markets", Self::Markets),
         ("/gate", Self::Gate),
         ("/actions", Self::Actions),
@@ -71,6 +76,8 @@ impl Screen {
             Self::Approvals => approvals::render(visit).await,
             Self::Halts => halts::render(visit).await,
             Self::Sessions => sessions::render(visit).await,
+            Self::Tenants => tenants::list(visit),
+            Self::Tenant => tenants::one(visit).await,
             Self::Markets => markets::render(visit).await,
             Self::Gate => gate::render(visit).await,
             Self::Actions => actions::render(visit).await,
