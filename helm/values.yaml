@@ -51,12 +51,15 @@ kafka:
 
 # `venues` and `tenants` take the keys of a tenant file (docs/tenants.md), with decimals in quotes.
 # A venue can also take `token_secret`, which only the venue adapter mounts.
+# Each upgrade applies them again, so leave out the tenants that you manage through the operator API.
 venues: {}
 #  main:
 #    url: https://engine.example.com
 #    token_secret: {name: main-venue, key: token}
 tenants: {}
 #  acme:
+#    id_scope: account
+#    allowed_origins: [https://app.example.com]
 #    max_open_orders: 200
 #    markets:
 #      BTC-USD: {venue: main, tick: "0.01", lot: "0.00000001", fee_allowance: "0.001", max_notional: "1000000"}

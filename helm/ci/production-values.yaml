@@ -30,6 +30,8 @@ tenants:
     max_unknown: 200
     max_open_orders: 500
     orders_per_second_per_account: 100
+    id_scope: account
+    allowed_origins: ["https://app.example.com", "https://app.example.com:8443"]
     data_owner: Compliance
     on_call_owner: Trading operations
     order_state_owner: Order gateway team

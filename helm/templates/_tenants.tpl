@@ -34,7 +34,7 @@
 {{- end }}
 {{- end }}
 
-{{/* Takes a list of a path and its entries. A JSON scalar is valid TOML, and toToml would write 5 as 5.0. */}}
+{{/* Takes a list of a path and its entries. A JSON scalar or list of them is valid TOML, and toToml would write 5 as 5.0. */}}
 {{- define "intent-ledger.table" -}}
 [{{ range $depth, $key := first . }}{{ if $depth }}.{{ end }}{{ toJson $key }}{{ end }}]
 {{ range $key, $value := last . -}}
