@@ -46,7 +46,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 struct Drills {
-    /// Where to write the evidence. With several venues, each one's name goes before the extension
+    /// Where to write the evidence. With several venues, its extension becomes VENUE.html for each
     #[arg(long, default_value = "gate-report.html", value_name = "FILE")]
     report: PathBuf,
     /// Drill only these controls, such as 5,9. The rest are No-Go, and nothing is recorded

@@ -3,7 +3,7 @@
 use crate::database::Database;
 use crate::expiry::Expiry;
 use crate::operator::remote::{Access, any_case, time};
-use crate::order::print::{Printer, table};
+use crate::order::print::Printer;
 use anyhow::{Context, Result};
 use client::operator::{CreatedKey, KeyFilter, Keys, NewKey, OperatorClient};
 use protocol::client::MAX_PAGE;
@@ -123,7 +123,13 @@ impl Ledger {
     }
 }
 
+/// The columns for expiry and account appear only if some key has either.
 fn lines(Keys { keys, .. }: &Keys) -> Vec<String> {
+    let has_limits = keys.iter().any(|key| key.expires_at.is_some() || key.account_key.is_some());
+    let line = |[id, access, created, revoked, expires, account, label]: [String; 7]| {
+        let limits = if has_limits { format!("{expires:<22}{account:<32}  ") } else { String::new() };
+        format!("{id:<5} {access:<8}{created:<22}{revoked:<22}{limits}{label}")
+    };
     let row = |key: &client::operator::Key| {
         let or_dash = |value: Option<String>| value.unwrap_or("-".into());
         [
@@ -136,5 +142,6 @@ fn lines(Keys { keys, .. }: &Keys) -> Vec<String> {
             key.label.clone(),
         ]
     };
-    table(["ID", "ACCESS", "CREATED", "REVOKED", "EXPIRES", "ACCOUNT", "LABEL"], keys.iter().map(row))
+    let heads = ["ID", "ACCESS", "CREATED", "REVOKED", "EXPIRES", "ACCOUNT", "LABEL"].map(String::from);
+    [heads].into_iter().chain(keys.iter().map(row)).map(line).collect()
 }

@@ -139,7 +139,7 @@ pub struct MarketGate {
     pub venue: String,
     /// A sandbox tenant's markets need no result.
     pub sandbox: bool,
-    /// The tenant file enables it, and the gate does not stand in the way. A halt may still.
+    /// The tenant's settings enable it, and the gate does not stand in the way. A halt may still.
     pub takes_orders: bool,
     /// Of the latest run. Null before the first, and once the market's venue or that venue's `url` has changed.
     pub result: Option<GateResult>,

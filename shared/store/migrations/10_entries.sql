@@ -79,7 +79,7 @@ SELECT now(), tenant_id, 'opening', account_key, array_agg(asset ORDER BY asset)
 FROM balance GROUP BY tenant_id, account_key;
 
 -- Each order that has traded, with what its stored fills leave unexplained.
-CREATE TEMPORARY TABLE traded AS
+CREATE UNLOGGED TABLE traded AS
 SELECT tenant_id, ref, account_key, instrument, side, changed_at, venue_version, (stated ->> 'at')::timestamptz AS venue_at,
   (stated ->> 'filled_quantity')::numeric - fills.quantity AS quantity,
   (stated ->> 'filled_notional')::numeric - fills.notional AS notional,
@@ -116,11 +116,15 @@ DROP TABLE traded;
 
 CREATE INDEX entry_by_account ON entry (account_key, kind, at, id);
 CREATE INDEX entry_by_order ON entry (ref, at, id) WHERE ref IS NOT NULL;
-CREATE INDEX entry_by_market ON entry (instrument, tenant_id, kind, at, id) WHERE instrument IS NOT NULL;
--- For an asset that few entries have. The list of pending items is short, so that no insert has much to merge.
-CREATE INDEX entry_by_asset ON entry USING gin (assets) WITH (gin_pending_list_limit = 64);
+-- A listing that has a market or an asset asks for `tenant_id + 0`, so that the primary key cannot serve it.
+CREATE INDEX entry_by_market ON entry (instrument, (tenant_id + 0), kind, at, id) WHERE instrument IS NOT NULL;
+-- An index on a whole array has no order. A fill has two assets, or three with a fee's, and an opening any number.
+CREATE INDEX entry_by_asset_1 ON entry ((assets[1]), (tenant_id + 0), kind, at, id) WHERE cardinality(assets) >= 1;
+CREATE INDEX entry_by_asset_2 ON entry ((assets[2]), (tenant_id + 0), kind, at, id) WHERE cardinality(assets) >= 2;
+CREATE INDEX entry_by_asset_3 ON entry ((assets[3]), (tenant_id + 0), kind, at, id) WHERE cardinality(assets) >= 3;
+CREATE INDEX entry_with_more_assets ON entry ((tenant_id + 0), kind, at, id) WHERE cardinality(assets) >= 4;
 -- Fills are filtered by the venue's time and listed by the ledger's. These are the few whose two times lie far apart.
-CREATE INDEX entry_booked_late ON entry (tenant_id, venue_at)
+CREATE INDEX entry_booked_late ON entry (tenant_id, venue_at, at)
   WHERE at - venue_at NOT BETWEEN interval '-2 s' AND interval '2 s';
 
 CREATE INDEX intent_by_market ON intent (instrument COLLATE "C", tenant_id, phase, received_at, seq);

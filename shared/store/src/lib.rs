@@ -45,7 +45,7 @@ pub use outbox::{Listener, OutboxEntry};
 pub use permit::SendPermit;
 pub use read::{
     EntryFilter, EventCursor, EventPage, EventRow, Export, HistoryCursor, ListFilter, Period, SortKey, Span,
-    StoredEntry, View, sort_key,
+    StoredEntry, View,
 };
 pub use retention::Clock;
 pub use send_queue::SendQueue;

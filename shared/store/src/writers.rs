@@ -22,21 +22,25 @@ pub(crate) async fn exclude(db: &mut PgConnection) -> Result<()> {
 }
 
 impl Store {
-    /// Reads a page of `span` that no later commit can add a row to the middle of.
+    /// Reads a page of `span` that no later commit can add a row to the middle of. If the page is short and may not
+    /// be the last, it also returns how far it has read.
     pub(crate) async fn read_without_gaps<T, F: Future<Output = Result<Vec<T>>>>(
         &self,
         span: Span,
         key_of: fn(&T) -> SortKey,
         read: impl Fn(Span) -> F,
-    ) -> Result<Vec<T>> {
+    ) -> Result<(Vec<T>, Option<SortKey>)> {
         let since = query_file!("sql/open_writers.sql").fetch_one(&self.pool).await?.since;
         let page = read(span).await?;
         match page.iter().map(key_of).max() {
             Some(newest) if newest.at >= since => {
                 self.outlast_writers().await?;
-                read(span.through(newest)).await
+                let again = read(span.through(newest)).await?;
+                // Some rows no longer match, so the page may be short although more follow.
+                let is_short = again.len() < page.len() && !span.is_descending;
+                Ok((again, is_short.then_some(newest)))
             }
-            _ => Ok(page),
+            _ => Ok((page, None)),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Finding an intent, and what an operator can do about one. Nothing here sends it or declares its outcome.
 
 use super::{OperatorService, input};
-use domain::{Catalog, Intent, IntentId, IntentKey, Kind, Proof, Ref, State, TraceParent};
+use domain::{Catalog, IdScope, Intent, IntentId, IntentKey, Kind, Proof, Ref, State, TraceParent};
 use protocol::operator::{
     ActionFilter, Attestation, EscalationFilter, Escalations, IncidentFilter, IncidentStatus, IntentDetail,
     IntentSummary, Matches, Proposal, ProposalFilter, Role, Search,
@@ -20,15 +20,20 @@ impl OperatorService {
 
     /// A client's id can look like a ref, so both readings are tried.
     pub async fn search(&self, search: &Search) -> ActionResult<Matches> {
-        let text = search.id.trim();
+        // No id has a space, so a search box can take an account before the id that belongs to it.
+        let has_scoped_ids = self.tenants().any(|tenant| tenant.id_scope == IdScope::Account);
+        let (account, text) = match search.id.trim().rsplit_once(' ') {
+            Some((account, id)) if has_scoped_ids && search.account.is_none() => (Some(account.trim()), id),
+            _ => (search.account.as_deref(), search.id.trim()),
+        };
         let id: IntentId = text.parse().map_err(|error| Problem::invalid("id", error))?;
         // Postgres shows a ref with the hyphens of a UUID.
         let reference = text.replace('-', "").parse::<Ref>().ok();
         let visibility = self.visibility_of(&search.tenant)?;
         let mut keys = Vec::new();
         for tenant in self.tenants().filter(|tenant| visibility.tenants.contains(&tenant.id)) {
-            let account = search.account.as_ref().map(|name| tenant.salt.account(name));
-            keys.extend(tenant.namespace(account).map(|ids| ids.key_of(&id)));
+            let ids = tenant.namespace(account.map(|name| tenant.salt.account(name)));
+            keys.extend(ids.map(|ids| ids.key_of(&id)));
             keys.extend(reference.map(|reference| IntentKey { tenant: tenant.id, reference }));
         }
         let found = self.store.summaries(&keys).await?;

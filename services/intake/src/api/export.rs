@@ -20,15 +20,16 @@ use tokio::sync::{Semaphore, mpsc};
 use tokio::time::timeout;
 
 /// Each has a connection to PostgreSQL.
-const AT_ONCE: usize = 4;
-const AT_ONCE_PER_TENANT: usize = 3;
+const AT_ONCE: usize = 6;
+/// For its own keys, and as many again for those of its accounts, which so cannot lock out its back office.
+const AT_ONCE_PER_TENANT: usize = 2;
 /// A snapshot keeps PostgreSQL from cleaning up, so a client that stops reading loses its file.
 const LONGEST_STALL: Duration = Duration::from_secs(30);
 const LONGEST_EXPORT: Duration = Duration::from_mins(30);
 
 pub struct Exports {
     slots: Arc<Semaphore>,
-    by_tenant: Quota<TenantId>,
+    by_tenant: Quota<(TenantId, bool)>,
     /// One for each account that has keys of its own.
     by_account: Quota<domain::AccountId>,
 }
@@ -58,7 +59,7 @@ pub async fn csv<T: CsvRow>(
         || Problem::new(ProblemCode::Overloaded, "Too many files are being exported. Try again shortly.");
     let shares = (
         caller.own_account().map(|account| by_account.take(account).ok_or_else(busy)).transpose()?,
-        by_tenant.take(filter.tenant).ok_or_else(busy)?,
+        by_tenant.take((filter.tenant, caller.own_account().is_some())).ok_or_else(busy)?,
         slots.clone().try_acquire_owned().map_err(|_| busy())?,
     );
     let mut export = stored(intake.store.export(filter, span)).await?;

@@ -81,7 +81,7 @@ impl Named {
         let limit = listing::limit(&limit)?;
         let mut history = stored(intake.store.history(&self.find(intake).await?, cursor, limit)).await?;
         if caller.own_account().is_some() {
-            history.hide_actors();
+            history.hide_internals();
         }
         Ok(json(StatusCode::OK, &history))
     }
@@ -177,10 +177,8 @@ pub async fn list(State(intake): State<Arc<Intake>>, caller: Caller, uri: Uri) -
         None => (span, Position::after(stored(intake.store.last_event(Some(filter.tenant))).await?)),
     };
 
-    let found = stored(intake.store.list(&filter, span, limit + 1)).await?;
-    let page = &found[..found.len().min(limit as usize)];
-    let last = page.last().filter(|_| found.len() > page.len());
-    let next_cursor = last.map(|last| format!("{}.{events}", store::sort_key(last)));
+    let (page, next) = stored(intake.store.list(&filter, span, limit)).await?;
+    let next_cursor = next.map(|next| format!("{next}.{events}"));
     let intents = page.iter().map(Into::into).collect();
     Ok(json(StatusCode::OK, &Listing { intents, next_cursor, event_cursor: events.to_string() }))
 }

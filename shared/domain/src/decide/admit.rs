@@ -22,7 +22,7 @@ pub struct Request {
     /// Of the salt that the hashes were made with.
     salt_fingerprint: u64,
     /// The account that its ids belong to, if they do not belong to the tenant.
-    scope: Option<AccountKey>,
+    pub(super) scope: Option<AccountKey>,
     actor: Option<Actor>,
     /// `None` abandons the id.
     submitted: Option<Submitted>,

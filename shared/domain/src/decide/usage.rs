@@ -88,7 +88,10 @@ impl Decider {
             return None;
         }
         // An amend's target that is not loaded may be an order earlier in this batch, which needs the same row.
-        let key = request.account_key.or_else(|| self.intent(request.target?)?.route.account_key)?;
+        let key = request
+            .account_key
+            .or(request.scope)
+            .or_else(|| self.intent(request.target?)?.route.account_key)?;
         Some((tenant, AccountId { key, tenant: tenant.id }))
     }
 

@@ -26,7 +26,7 @@ pub struct BookedFill {
     pub account_key: AccountKey,
     pub instrument: String,
     pub side: Side,
-    /// The venue's. A reversal has that of its trade, unless several trades are alike.
+    /// The venue's. A reversal has that of its trade, if exactly one trade has its quantity and price.
     pub fill_id: Option<String>,
     pub quantity: Decimal,
     /// Null if the quantity is zero, as for a late fee.

@@ -26,14 +26,14 @@ pub struct TrailItem {
     pub kind: TrailKind,
     /// Its `payload` has the terms, and its `state` and `reason` the outcome so far.
     pub intent: Option<Intent>,
-    /// Who asked for it. Absent if the venue made it.
+    /// Who asked for it. Absent if the venue made it, or if the first release recorded it.
     pub by: Option<Actor>,
     /// Who had it stopped before it was sent.
     pub stopped_by: Option<Actor>,
     /// The operators who vouched for the venue's word on it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attested_by: Vec<Actor>,
-    /// What the venue said, or failed to say, while it was UNKNOWN.
+    /// What the venue said, or failed to say, while it was UNKNOWN. A key for one account sees only when.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub signals: Vec<VenueSignal>,
     pub fill: Option<BookedFill>,
@@ -72,9 +72,10 @@ pub enum ActorKind {
 }
 
 impl History {
-    /// An end customer has no business with the platform's staff or its other keys.
-    pub fn hide_actors(&mut self) {
+    /// An end customer has no business with the platform's staff, its other keys, or the errors on its links.
+    pub fn hide_internals(&mut self) {
         for item in &mut self.trail {
+            item.signals.iter_mut().for_each(|signal| signal.what = "not confirmed yet".into());
             for actor in item.by.iter_mut().chain(&mut item.stopped_by).chain(&mut item.attested_by) {
                 (actor.key_id, actor.name) = (None, None);
             }

@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Intent {
-    /// Null for an order adopted from the venue, and for a cancel or `cancel_all` that the ledger issued.
+    /// Null once it is erased, for an order adopted from the venue, and for a cancel or `cancel_all` that the ledger issued.
     pub intent_id: Option<String>,
     #[serde(rename = "ref")]
     pub reference: Ref,

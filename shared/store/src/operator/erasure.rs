@@ -6,7 +6,7 @@ use crate::rows::{column, intent_key, uuid};
 use crate::{Result, Store};
 use domain::{IntentId, Namespace, Tenant};
 use protocol::operator::{Erased, Verb};
-use sqlx::{query_file_scalar, query_scalar, raw_sql};
+use sqlx::{query, query_file_scalar, query_scalar, raw_sql};
 
 pub enum Subject<'a> {
     /// With every intent that names it.
@@ -70,6 +70,10 @@ impl Store {
             let intents = column(refs, |it| (intent_key(tenant.id.0, *it), None));
             erased += erase(&mut *self.pool.acquire().await?, &intents, Clock::PersonalData).await?;
         }
+        // An order that filled meanwhile has stored its account's name again.
+        query!("DELETE FROM account WHERE (account_key, tenant_id) = ($1, $2)", key, tenant.id.0)
+            .execute(&self.pool)
+            .await?;
         Ok(Erased { erased, kept: found.len() as u64 - erased + guards })
     }
 }

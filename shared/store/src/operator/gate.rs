@@ -81,7 +81,8 @@ impl Store {
             Json(&run.controls) as _,
             &failed,
             run.url,
-            run.test_url
+            run.test_url,
+            scope.instrument.is_some(),
         );
         let moved = || ActionError::conflict("the venue no longer has these addresses; run the gate again");
         let run_id = insert.fetch_optional(&mut *tx).await?.ok_or_else(moved)?;

@@ -184,7 +184,7 @@ async fn book_adjustment(
     decision: &mut Decision<'_>,
     position: PositionKey,
     quantity: Decimal,
-    balances: BTreeMap<String, Decimal>,
+    mut balances: BTreeMap<String, Decimal>,
 ) -> Result<()> {
     let mark = query!(
         "UPDATE position SET adjusted = adjusted + $4::text::numeric WHERE (tenant_id, account_key, instrument) = ($1, $2, $3)",
@@ -193,6 +193,7 @@ async fn book_adjustment(
         position.instrument,
         text(&quantity),
     );
+    balances.retain(|_, amount| !amount.is_zero());
     let mut postings = Postings::default();
     let account = AccountId { key: position.account, tenant: position.tenant };
     postings.add(Entry::new(account, None, EntryKind::Adjustment, balances));

@@ -159,14 +159,20 @@ impl Export {
 
 impl Store {
     pub async fn entries(&self, filter: &EntryFilter, span: Span, limit: u32) -> Result<Vec<StoredEntry>> {
-        let read =
-            |span| async move { read_page(&mut *self.pool.acquire().await?, filter, span, limit).await };
-        self.read_without_gaps(span, |entry: &StoredEntry| entry.key, read).await
+        // The planner expects few rows to pass the filters, and would rather read them all and sort them.
+        const BEGIN: &str = "BEGIN READ ONLY; SET LOCAL enable_sort = off";
+        let read = |span| async move {
+            let mut tx = self.pool.begin_with(BEGIN).await?;
+            let page = read_page(&mut tx, filter, span, limit).await?;
+            tx.commit().await?;
+            Ok(page)
+        };
+        Ok(self.read_without_gaps(span, |entry: &StoredEntry| entry.key, read).await?.0)
     }
 
     pub async fn export(&self, filter: EntryFilter, span: Span) -> Result<Export> {
-        const BEGIN: &str =
-            "SET plan_cache_mode = force_custom_plan; SET idle_in_transaction_session_timeout = '1min';
+        const BEGIN: &str = "SET plan_cache_mode = force_custom_plan; SET enable_sort = off;
+            SET idle_in_transaction_session_timeout = '1min';
             BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
         // A day that has just ended must have the rows that were still being committed.
         self.outlast_writers().await?;

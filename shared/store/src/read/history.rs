@@ -151,8 +151,10 @@ impl Store {
             rows.fetch_all(&self.pool).await?.into_iter().map(EntryRow::decode).collect()
         };
         Ok((
-            self.read_without_gaps(Span::ALL.beyond(after.request), sort_key, requests).await?,
-            self.read_without_gaps(Span::ALL.beyond(after.entry), |it: &StoredEntry| it.key, entries).await?,
+            self.read_without_gaps(Span::ALL.beyond(after.request), sort_key, requests).await?.0,
+            self.read_without_gaps(Span::ALL.beyond(after.entry), |it: &StoredEntry| it.key, entries)
+                .await?
+                .0,
         ))
     }
 

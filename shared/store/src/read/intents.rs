@@ -18,7 +18,7 @@ pub struct ListFilter {
     pub period: Period,
 }
 
-pub fn sort_key(intent: &Intent) -> SortKey {
+pub(super) fn sort_key(intent: &Intent) -> SortKey {
     SortKey { at: intent.received_at, number: intent.seq }
 }
 
@@ -47,11 +47,20 @@ impl Store {
         read_intents(&mut *self.pool.acquire().await?, keys.iter().copied()).await
     }
 
-    pub async fn list(&self, filter: &ListFilter, span: Span, limit: u32) -> Result<Vec<Intent>> {
-        self.read_without_gaps(span.within(filter.period), sort_key, |span| {
-            self.list_now(filter, span, limit)
-        })
-        .await
+    /// A page and, unless it is the last, the key beyond which the next begins.
+    pub async fn list(
+        &self,
+        filter: &ListFilter,
+        span: Span,
+        limit: u32,
+    ) -> Result<(Vec<Intent>, Option<SortKey>)> {
+        let read = |span| self.list_now(filter, span, limit + 1);
+        let (mut page, read_through) =
+            self.read_without_gaps(span.within(filter.period), sort_key, read).await?;
+        let has_more = page.len() > limit as usize;
+        page.truncate(limit as usize);
+        let next = page.last().filter(|_| has_more).map(sort_key).or(read_through);
+        Ok((page, next))
     }
 
     async fn list_now(&self, filter: &ListFilter, span: Span, limit: u32) -> Result<Vec<Intent>> {

@@ -12,6 +12,7 @@ pub use entries::{EntryFilter, Export, StoredEntry, View};
 pub(crate) use events::changes_in;
 pub use events::{EventCursor, EventPage, EventRow};
 pub use history::HistoryCursor;
+pub use intents::ListFilter;
 pub(crate) use intents::read_intents;
-pub use intents::{ListFilter, sort_key};
+use intents::sort_key;
 pub use span::{Period, SortKey, Span};

@@ -47,7 +47,7 @@ pub enum ApplyError {
     WouldVoid(Vec<MarketKey>),
     #[error("the `id_scope` of {tenant} cannot change, because {because}")]
     IdScope { tenant: String, because: &'static str },
-    #[error("another change of the setup is under way; try again")]
+    #[error("another change of the setup, or a slow transaction, is in the way; try again")]
     Busy,
     #[error(transparent)]
     Store(Error),
