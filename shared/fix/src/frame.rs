@@ -25,6 +25,11 @@ pub fn write(output: &mut Vec<u8>, begin_string: &str, body: &[u8]) {
     write!(output, "10={sum:03}\x01").expect("a Vec takes any write");
 }
 
+pub fn write_tag(output: &mut Vec<u8>, tag: u32) {
+    output.extend_from_slice(itoa::Buffer::new().format(tag).as_bytes());
+    output.push(b'=');
+}
+
 pub fn is_one_frame(bytes: &[u8]) -> bool {
     scan(bytes) == Scan::Frame(bytes.len())
 }

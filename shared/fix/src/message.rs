@@ -1,4 +1,4 @@
-use std::fmt::{self, Display, Write as _};
+use std::fmt::{self, Display};
 use std::io::Write as _;
 
 use memchr::memchr;
@@ -97,17 +97,20 @@ impl Message {
     /// `tag=value` joined by `|`, without credentials. Within a value, `|` becomes `¦`, and control characters
     /// and invalid UTF-8 become `�`.
     pub fn to_text(&self) -> String {
-        let mut text = String::with_capacity(self.bytes.len() + 4 * self.fields.len());
+        let mut text = Vec::with_capacity(self.bytes.len() + 4 * self.fields.len());
         for (tag, value) in self.fields() {
-            let separator = if text.is_empty() { "" } else { "|" };
-            write!(text, "{separator}{tag}=").expect("a String takes any write");
+            frame::write_tag(&mut text, tag);
             if tag::is_secret(tag) {
-                text.push_str(REDACTED);
+                text.extend_from_slice(REDACTED.as_bytes());
+            } else if value.iter().all(|byte| matches!(byte, b' '..=b'~') && *byte != b'|') {
+                text.extend_from_slice(value);
             } else {
-                text.extend(String::from_utf8_lossy(value).chars().map(printable));
+                text.extend(String::from_iter(String::from_utf8_lossy(value).chars().map(printable)).bytes());
             }
+            text.push(b'|');
         }
-        text
+        text.pop();
+        String::from_utf8(text).expect("each value was made UTF-8")
     }
 
     /// Splits a sound frame. It reads on past a bad field, so that the message can still be numbered and shown.

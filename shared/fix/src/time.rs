@@ -8,14 +8,28 @@ use crate::message::parse_number;
 
 /// Writes milliseconds, the only fraction that all three versions allow.
 pub fn timestamp(at: DateTime<Utc>) -> impl fmt::Display {
-    let at = at.naive_utc();
-    fmt::from_fn(move |f| {
-        let (year, month, day) = (at.year(), at.month(), at.day());
-        let (hour, minute, second) = (at.hour(), at.minute(), at.second());
+    let digits = digits(at);
+    fmt::from_fn(move |f| f.write_str(str::from_utf8(&digits).expect("digits are UTF-8")))
+}
+
+pub(crate) fn digits(at: DateTime<Utc>) -> [u8; 21] {
+    let (at, mut text) = (at.naive_utc(), *b"YYYYMMDD-HH:MM:SS.sss");
+    let parts = [
+        (0..4, at.year().clamp(0, 9999) as u32),
+        (4..6, at.month()),
+        (6..8, at.day()),
+        (9..11, at.hour()),
+        (12..14, at.minute()),
+        (15..17, at.second()),
         // In a leap second, chrono counts past 999.
-        let millis = (at.nanosecond() / 1_000_000).min(999);
-        write!(f, "{year:04}{month:02}{day:02}-{hour:02}:{minute:02}:{second:02}.{millis:03}")
-    })
+        (18..21, (at.nanosecond() / 1_000_000).min(999)),
+    ];
+    for (places, mut number) in parts {
+        for digit in text[places].iter_mut().rev() {
+            (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+        }
+    }
+    text
 }
 
 /// Reads up to twelve decimals and keeps nine. A leap second reads as the second that follows it.

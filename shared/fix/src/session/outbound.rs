@@ -1,7 +1,6 @@
 //! Gives a message its header and number, and queues it. Nothing here keeps a message once it is queued.
 
 use std::fmt::Display;
-use std::io::Write;
 
 use chrono::{DateTime, Utc};
 
@@ -9,7 +8,7 @@ use super::Session;
 use crate::flaw::Flaw;
 use crate::frame::{self, SOH};
 use crate::timers::Timer;
-use crate::{Config, Event, Message, Version, msg_type, tag, timestamp};
+use crate::{Config, Event, Message, Version, msg_type, tag, time, timestamp};
 
 /// Each routing tag of a reply, and the tag whose value it takes.
 const REVERSE_ROUTE: [(u32, u32); 6] = [
@@ -86,10 +85,10 @@ impl Encoder {
     fn encode(&mut self, message: &Message, number: u64, now: DateTime<Utc>, output: &mut Vec<u8>) {
         let Self { header, body, .. } = self;
         copy_first(body, message, tag::MSG_TYPE);
-        write!(body, "{}={number}\x01", tag::MSG_SEQ_NUM).expect("a Vec takes any write");
+        write_field(body, tag::MSG_SEQ_NUM, itoa::Buffer::new().format(number).as_bytes());
         copy_first(body, message, tag::POSS_DUP_FLAG);
         copy_first(body, header, tag::SENDER_COMP_ID);
-        write!(body, "{}={}\x01", tag::SENDING_TIME, timestamp(now)).expect("a Vec takes any write");
+        write_field(body, tag::SENDING_TIME, &time::digits(now));
         copy_first(body, header, tag::TARGET_COMP_ID);
 
         let is_left = |tag| !tag::is_in_every_message(tag) && tag != tag::POSS_DUP_FLAG;
@@ -114,7 +113,7 @@ fn copy_all(body: &mut Vec<u8>, message: &Message, is_wanted: impl Fn(u32) -> bo
 }
 
 fn write_field(body: &mut Vec<u8>, tag: u32, value: &[u8]) {
-    write!(body, "{tag}=").expect("a Vec takes any write");
+    frame::write_tag(body, tag);
     body.extend_from_slice(value);
     body.push(SOH);
 }
