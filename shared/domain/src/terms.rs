@@ -76,7 +76,7 @@ pub enum TimeInForce {
 // are stored already keep theirs.
 #[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[non_exhaustive]
+#[cfg_attr(not(feature = "exhaustive-terms"), non_exhaustive)]
 pub struct OrderTerms {
     pub account: String,
     pub instrument: String,

@@ -57,10 +57,26 @@ impl About<'_> {
     }
 
     fn with_terms(&self, mut message: Message, terms: &OrderTerms, now: Timestamp) -> Message {
+        // No `..`: an order must not go out without a term that the ledger has gained. Those that are ignored here
+        // are written by `message` and `push_size`.
+        let OrderTerms {
+            account: _,
+            instrument: _,
+            side: _,
+            quantity: _,
+            quote_quantity: _,
+            order_type,
+            price,
+            stop_price,
+            time_in_force,
+            expires_at,
+            post_only,
+            reduce_only,
+        } = terms;
         message.push(tag::TRANSACT_TIME, fix::timestamp(now));
         push_size(&mut message, terms);
         // FIX has no worst price for a market or stop order, and a limit is the only way to bound its cost.
-        let (ord_type, time_in_force) = match (terms.order_type, &terms.price, terms.time_in_force) {
+        let (ord_type, time_in_force) = match (order_type, price, *time_in_force) {
             (OrderType::Market, None, time_in_force) => (1, time_in_force),
             (OrderType::Market, Some(_), TimeInForce::Fok) => (2, TimeInForce::Fok),
             (OrderType::Market, Some(_), _) => (2, TimeInForce::Ioc),
@@ -69,8 +85,8 @@ impl About<'_> {
             (OrderType::Stop | OrderType::StopLimit, _, time_in_force) => (4, time_in_force),
         };
         message.push(tag::ORD_TYPE, ord_type);
-        terms.price.iter().for_each(|price| message.push(tag::PRICE, price));
-        terms.stop_price.iter().for_each(|price| message.push(tag::STOP_PX, price));
+        price.iter().for_each(|price| message.push(tag::PRICE, price));
+        stop_price.iter().for_each(|price| message.push(tag::STOP_PX, price));
         let time_in_force = match time_in_force {
             TimeInForce::Day => 0,
             TimeInForce::Gtc => 1,
@@ -79,18 +95,18 @@ impl About<'_> {
             TimeInForce::Gtd => 6,
         };
         message.push(tag::TIME_IN_FORCE, time_in_force);
-        terms.expires_at.iter().for_each(|at| message.push(tag::EXPIRE_TIME, fix::timestamp(*at)));
-        self.extra_tags(terms).iter().for_each(|(tag, value)| message.push(*tag, value));
+        expires_at.iter().for_each(|at| message.push(tag::EXPIRE_TIME, fix::timestamp(*at)));
+        self.extra_tags(*post_only, *reduce_only).iter().for_each(|(tag, value)| message.push(*tag, value));
         message
     }
 
-    fn extra_tags(&self, terms: &OrderTerms) -> Tags {
+    fn extra_tags(&self, post_only: bool, reduce_only: bool) -> Tags {
         let dialect = self.dialect;
         let mut tags = dialect.order_tags.clone();
         if dialect.version == Version::Fix42 {
             tags.entry(tag::HANDL_INST).or_insert_with(|| "1".into());
         }
-        let flags = [(terms.post_only, &dialect.post_only), (terms.reduce_only, &dialect.reduce_only)];
+        let flags = [(post_only, &dialect.post_only), (reduce_only, &dialect.reduce_only)];
         for (tag, value) in flags.into_iter().filter(|(is_set, _)| *is_set).flat_map(|(_, tags)| tags) {
             // ExecInst is a list.
             let earlier = tags.remove(tag).filter(|_| *tag == tag::EXEC_INST);
