@@ -9,6 +9,7 @@ mod book;
 mod dialect;
 mod encode;
 mod ids;
+mod log;
 mod order;
 mod report;
 mod request;
@@ -19,7 +20,12 @@ mod totals;
 pub use book::{Book, Changes, Context, Execution, StatusReply};
 pub use dialect::{AccountTemplate, Dialect, Fees, Reset, Tags};
 pub use ids::IdForm;
+pub use log::{LoggedMessage, MessageLog};
 pub use report::Report;
-pub use request::{LoggedMessage, Request, Sent};
+pub use request::{Owner, Request, Sent};
 pub use schedule::{Schedule, WeekTime};
 pub use totals::Trade;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

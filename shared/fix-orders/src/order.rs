@@ -15,13 +15,16 @@ pub(crate) struct Order {
     pub amended_as: Option<String>,
     pub venue_order_id: Option<String>,
     /// Zero until the venue has acknowledged or rejected it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub version: u64,
     pub changed_at: Option<Timestamp>,
     pub end: Option<End>,
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub totals: Totals,
     /// The trade that made this version, if one did.
     pub last_fill: Option<Fill>,
     /// Counts the busts, corrections and changes of terms. A status that was asked for before one may not show it.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub revisions: u32,
 }
 

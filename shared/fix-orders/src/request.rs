@@ -1,16 +1,14 @@
 //! What the link keeps of each ClOrdID that it has sent or heard of.
 
+use crate::MessageLog;
 use crate::order::Order;
 use domain::{Decimal, IntentKey, Kind, PayloadHash, Reason, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use std::fmt::Display;
 
-/// Of a request's messages, the first few and the latest are kept. They serve an operator, and are no archive.
-const FIRST_MESSAGES: usize = 4;
-const MESSAGES_KEPT: usize = 20;
-const MESSAGE_CHARACTERS: usize = 2_000;
-
-/// The fields that are not serialized are stored beside the rest, where a search or an erasure can reach them.
+/// The fields that are not serialized are stored beside the rest, where a search or an erasure can reach them,
+/// and where they need not be written again with each report.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,7 +17,8 @@ pub struct Request {
     #[serde(skip)]
     pub id: String,
     /// `None` if the ledger has no intent for it.
-    pub(crate) owner: Option<Owner>,
+    #[serde(skip)]
+    pub owner: Option<Owner>,
     /// The name of the owner's account, or its key once the name has been erased.
     #[serde(skip)]
     pub account: String,
@@ -28,12 +27,14 @@ pub struct Request {
     pub(crate) body: Body,
     /// `None` while it has no owner whose retention would apply, and after an erasure.
     #[serde(skip)]
-    pub messages: Option<Vec<LoggedMessage>>,
+    pub messages: Option<MessageLog>,
+    /// Whether it has a row.
+    #[serde(skip)]
+    pub is_stored: bool,
 }
 
-#[skip_serializing_none]
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Owner {
+#[derive(Clone, Debug)]
+pub struct Owner {
     pub key: IntentKey,
     pub tenant: String,
     /// `None` if the ledger adopted it.
@@ -44,6 +45,7 @@ pub(crate) struct Owner {
 pub struct Sent {
     pub connection: i64,
     /// How often the numbers had been reset by then. Only with this does `seq_num` name one message.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub resets: i32,
     pub seq_num: u64,
     /// The venue asked for it again and got a gap fill, which has the same number.
@@ -78,13 +80,6 @@ pub(crate) struct Verdict {
     pub at: Timestamp,
     /// `None` if it was applied.
     pub rejection: Option<Reason>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LoggedMessage {
-    pub at: Timestamp,
-    pub is_inbound: bool,
-    pub text: String,
 }
 
 impl Request {
@@ -133,15 +128,9 @@ impl Request {
         if let Body::Change(change) = &self.body { Some(change) } else { None }
     }
 
-    pub(crate) fn log(&mut self, at: Timestamp, is_inbound: bool, text: &str) {
-        let Some(messages) = &mut self.messages else { return };
-        if messages.len() >= MESSAGES_KEPT {
-            messages.remove(FIRST_MESSAGES);
+    pub(crate) fn log(&mut self, at: Timestamp, is_inbound: bool, text: impl Display) {
+        if let Some(messages) = &mut self.messages {
+            messages.push(at, is_inbound, text);
         }
-        messages.push(LoggedMessage {
-            at,
-            is_inbound,
-            text: text.chars().take(MESSAGE_CHARACTERS).collect(),
-        });
     }
 }

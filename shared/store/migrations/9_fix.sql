@@ -36,8 +36,12 @@ CREATE TABLE fix_request (
   -- Null if the ledger has no intent for it.
   ref uuid,
   tenant_id integer,
+  -- Also null if the ledger adopted it.
+  payload_hash bytea,
   -- On a cancel or amend, the first ClOrdID of its order.
   order_id text COLLATE "C",
+  -- An erasure puts the account's key here.
+  account text NOT NULL,
   is_active boolean NOT NULL,
   -- Its MsgSeqNum, for as long as it is unanswered.
   seq_num bigint,
@@ -45,8 +49,7 @@ CREATE TABLE fix_request (
   -- Since when some of its trades have been missing, until that becomes an incident.
   estimated_since timestamptz,
   state text NOT NULL,
-  -- An erasure puts the account's key in the first, and clears the second.
-  account text NOT NULL,
+  -- fix_orders::MessageLog. An erasure clears it.
   messages text,
   PRIMARY KEY (cl_ord_id, venue)
 ) WITH (fillfactor = 40);

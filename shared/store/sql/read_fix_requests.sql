@@ -6,4 +6,6 @@ WITH named AS MATERIALIZED (
 ), with_orders AS MATERIALIZED (
   SELECT * FROM named UNION ALL SELECT o.* FROM named JOIN fix_request o ON o.cl_ord_id = named.order_id
 )
-SELECT cl_ord_id AS "cl_ord_id!", account AS "account!", state AS "state!", messages FROM with_orders WHERE venue = $1
+SELECT cl_ord_id AS "cl_ord_id!", tenant_id, ref AS reference, (SELECT name FROM tenant WHERE id = tenant_id) AS tenant,
+  payload_hash, account AS "account!", state AS "state!", messages
+FROM with_orders WHERE venue = $1

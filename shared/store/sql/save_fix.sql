@@ -8,23 +8,28 @@ WITH owned AS (
   RETURNING venue
 ), feed AS (
   INSERT INTO fix_feed SELECT venue, $7, $9 FROM owned WHERE $9::text IS NOT NULL
-), requests AS (
-  INSERT INTO fix_request AS old
-  SELECT cl_ord_id, venue, ref, tenant_id, order_id, is_active, seq_num, venue_order_id,
-    CASE WHEN is_estimated THEN now() END, state, account, messages
-  FROM owned, unnest($10::text[], $11::uuid[], $12::int[], $13::text[], $14::bool[], $15::bigint[], $16::text[],
-    $17::bool[], $18::text[], $19::text[], $20::text[])
-    r (cl_ord_id, ref, tenant_id, order_id, is_active, seq_num, venue_order_id, is_estimated, state, account, messages)
-  ON CONFLICT (cl_ord_id, venue) DO UPDATE SET ref = excluded.ref, tenant_id = excluded.tenant_id,
-    is_active = excluded.is_active, seq_num = excluded.seq_num, venue_order_id = excluded.venue_order_id,
-    estimated_since = CASE WHEN excluded.estimated_since IS NOT NULL THEN coalesce(old.estimated_since, now()) END,
-    state = excluded.state,
+), new_requests AS (
+  -- A ClOrdID that has a row already fails the whole step, so none is sent twice.
+  INSERT INTO fix_request (venue, cl_ord_id, ref, tenant_id, payload_hash, order_id, account, is_active, seq_num,
+    venue_order_id, estimated_since, state, messages)
+  SELECT $1, cl_ord_id, ref, tenant_id, payload_hash, order_id, account, is_active, seq_num, venue_order_id,
+    CASE WHEN is_estimated THEN now() END, state, messages
+  FROM (SELECT unnest($10::text[]) AS cl_ord_id, unnest($11::uuid[]) AS ref, unnest($12::int[]) AS tenant_id,
+      unnest($13::bytea[]) AS payload_hash, unnest($14::text[]) AS order_id, unnest($15::text[]) AS account,
+      unnest($16::bool[]) AS is_active, unnest($17::bigint[]) AS seq_num, unnest($18::text[]) AS venue_order_id,
+      unnest($19::bool[]) AS is_estimated, unnest($20::text[]) AS state, unnest($21::text[]) AS messages FROM owned) n
+), changed_requests AS (
+  UPDATE fix_request r SET is_active = c.is_active, seq_num = c.seq_num, venue_order_id = c.venue_order_id,
+    estimated_since = CASE WHEN c.is_estimated THEN coalesce(r.estimated_since, now()) END, state = c.state,
     -- The row may have been erased since it was read.
-    account = CASE WHEN old.ref IS NULL THEN excluded.account ELSE old.account END,
-    messages = CASE WHEN old.ref IS NULL OR old.messages IS NOT NULL THEN excluded.messages END
+    messages = CASE WHEN r.messages IS NOT NULL THEN c.messages END
+  FROM (SELECT unnest($22::text[]) AS cl_ord_id, unnest($23::bool[]) AS is_active, unnest($24::bigint[]) AS seq_num,
+      unnest($25::text[]) AS venue_order_id, unnest($26::bool[]) AS is_estimated, unnest($27::text[]) AS state,
+      unnest($28::text[]) AS messages FROM owned) c
+  WHERE (r.cl_ord_id, r.venue) = (c.cl_ord_id, $1)
 ), executions AS (
   INSERT INTO fix_execution
-  SELECT order_id, exec_id, venue, trade FROM owned, unnest($21::text[], $22::text[], $23::text[]) e (order_id, exec_id, trade)
+  SELECT order_id, exec_id, venue, trade FROM owned, unnest($29::text[], $30::text[], $31::text[]) e (order_id, exec_id, trade)
   ON CONFLICT (order_id, exec_id, venue) DO UPDATE SET trade = excluded.trade
 )
 SELECT count(*) = 1 AS "is_owner!" FROM owned

@@ -5,7 +5,7 @@ use super::{Book, Context};
 use crate::order::Order;
 use crate::report::{Event, Status};
 use crate::request::{Body, Change, Owner};
-use crate::{Report, Request};
+use crate::{MessageLog, Report, Request};
 use domain::{Incident, IncidentKind, IntentKey, Kind, OrderTerms, OrderType, Ref};
 
 impl Book {
@@ -63,7 +63,7 @@ impl Book {
                 id.parse().unwrap_or_else(|_| Ref::of_venues_own(&format!("{} {id}", context.venue)));
             let key = IntentKey { tenant: tenant.id, reference };
             request.owner = Some(Owner { key, tenant: tenant.name.clone(), hash: None });
-            (request.account, request.messages) = (account.into(), Some(Vec::new()));
+            (request.account, request.messages) = (account.into(), Some(MessageLog::default()));
         } else {
             let detail = "The venue reports an order that the ledger does not have. Its Account names no one account, \
                           so it is not booked.";
@@ -80,5 +80,13 @@ impl Book {
 }
 
 fn ownerless(id: &str, body: Body) -> Request {
-    Request { id: id.into(), owner: None, account: String::new(), sent: None, body, messages: None }
+    Request {
+        id: id.into(),
+        owner: None,
+        account: String::new(),
+        sent: None,
+        body,
+        messages: None,
+        is_stored: false,
+    }
 }

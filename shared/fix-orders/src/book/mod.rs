@@ -16,7 +16,7 @@ use domain::{
     Catalog, Incident, IncidentKind, IntentKey, Kind, PayloadHash, Reason, Record, RecordStatus, Ref,
     Timestamp,
 };
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use status::StatusReply;
 
@@ -53,11 +53,13 @@ pub struct Execution {
     pub trade: Option<Trade>,
 }
 
-/// The first five fields must be committed together with the sequence numbers.
+/// The first six fields must be committed together with the sequence numbers.
 #[derive(Clone, Default)]
 pub struct Changes {
     /// By ClOrdID.
     pub requests: BTreeSet<String>,
+    /// Those of them that had no owner, and have one now.
+    pub newly_owned: Vec<String>,
     pub executions: Vec<Execution>,
     /// The next records of the feed.
     pub records: Vec<Record>,
@@ -96,19 +98,25 @@ impl Book {
         &self.changes
     }
 
+    /// Call it once they are stored.
     pub fn take_changes(&mut self) -> Changes {
+        for id in &self.changes.requests {
+            self.requests.get_mut(id).into_iter().for_each(|request| request.is_stored = true);
+        }
         std::mem::take(&mut self.changes)
     }
 
     /// Forgets all but these requests and their orders. Whatever else has changed must have been stored.
     pub fn keep_only<'a>(&mut self, ids: impl Iterator<Item = &'a String>) {
-        let mut all = std::mem::take(&mut self.requests);
-        (self.ids, self.executions) = Default::default();
-        for id in ids {
-            if let Some(request) = all.remove(id) {
-                all.remove(request.order_id()).into_iter().chain([request]).for_each(|it| self.load(it));
-            }
+        let kept = HashSet::<&String>::from_iter(ids);
+        let changes = self.requests.values().filter(|it| it.change().is_some() && kept.contains(&it.id));
+        let their_orders = HashSet::<String>::from_iter(changes.map(|it| it.order_id().into()));
+        let count = self.requests.len();
+        self.requests.retain(|id, _| kept.contains(id) || their_orders.contains(id));
+        if self.requests.len() < count {
+            self.ids.retain(|_, id| self.requests.contains_key(id));
         }
+        self.executions = HashMap::new();
         self.asked.retain(|order, _| self.requests.contains_key(order));
     }
 
@@ -152,8 +160,11 @@ impl Book {
 
     fn edit(&mut self, id: &str) -> &mut Request {
         // An order that is only presumed sent may have no row yet, and a cancel or amend must not be stored without it.
-        let order = &self.requests[self.requests[id].order_id()];
-        self.changes.requests.extend(order.sent.is_none().then(|| order.id.clone()));
+        if let Some(change) = self.requests[id].change()
+            && !self.requests[&change.order].is_stored
+        {
+            self.changes.requests.insert(change.order.clone());
+        }
         self.changes.requests.insert(id.into());
         self.requests.get_mut(id).expect("the request is loaded")
     }

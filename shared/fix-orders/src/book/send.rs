@@ -3,15 +3,16 @@
 use super::{Book, Context, bare_record};
 use crate::order::Order;
 use crate::request::{Body, Change, Owner};
-use crate::{Request, Sent};
+use crate::{MessageLog, Request, Sent};
 use domain::{
     Command, Incident, IncidentKind, Instruction, IntentKey, Reason, Record, RecordStatus, Timestamp,
 };
 use fix::Message;
 
 impl Book {
-    /// The message for a command that has its permit, to go out as `seq_num`. The request `id` and the command's
-    /// target must have been looked up. `None` if nothing may be sent: the request then has a verdict, or an incident.
+    /// The message for a command that has its permit, to go out as `seq_num`. The command's target must have
+    /// been looked up, and so must `id` unless a row with that ClOrdID fails the commit. `None` if nothing may be sent: the
+    /// request then has a verdict, or an incident.
     pub fn send(
         &mut self,
         id: &str,
@@ -49,7 +50,7 @@ impl Book {
         };
         let request = self.edit(id);
         request.sent = Some(Sent { connection, resets, seq_num, is_gap_filled: false });
-        request.log(now, false, &format!("34={seq_num}|{}", message.to_text()));
+        request.log(now, false, format_args!("34={seq_num}|{}", message.to_text()));
         Some(message)
     }
 
@@ -72,7 +73,7 @@ impl Book {
         for id in Vec::from_iter(self.requests.values().filter(was_skipped).map(|it| it.id.clone())) {
             let request = self.edit(&id);
             request.sent.iter_mut().for_each(|sent| sent.is_gap_filled = true);
-            request.log(context.now, false, &format!("34={begin}|35=4|123=Y|36={}", end + 1));
+            request.log(context.now, false, format_args!("34={begin}|35=4|123=Y|36={}", end + 1));
         }
     }
 
@@ -103,7 +104,8 @@ impl Book {
             account: account.clone(),
             sent: None,
             body,
-            messages: Some(Vec::new()),
+            messages: Some(MessageLog::default()),
+            is_stored: false,
         })
     }
 
@@ -134,6 +136,7 @@ impl Book {
                 let known = self.edit(&new.id);
                 (known.owner, known.account, known.messages) = (new.owner, new.account, new.messages);
                 self.ids.insert(key, new.id.clone());
+                self.changes.newly_owned.push(new.id.clone());
                 self.changes.records.extend(self.record(&new.id));
             }
             Some(other) if other != key => {

@@ -174,3 +174,18 @@ fn an_amend_of_an_order_that_never_went_out_is_rejected_unsent() {
     assert_eq!(changes.records[0].reason.as_ref().unwrap().code, "unknown_target");
     assert!(changes.requests.is_empty());
 }
+
+#[test]
+fn an_order_keeps_its_first_and_its_latest_messages() {
+    let mut link = Link::with_order();
+    for number in 1..=30 {
+        link.hear(&format!("11=#1|150=A|39=A|17={number}|58=<a>\n{}", "é".repeat(2_000)));
+    }
+    let log = link.book.request(&id(1)).unwrap().messages.as_ref().unwrap();
+    let (sent, heard): (Vec<_>, Vec<_>) = log.messages().partition(|message| !message.is_inbound);
+    assert!(sent.len() == 1 && sent[0].text.starts_with("34=1|35=D|"), "{sent:?}");
+    assert_eq!(heard.len(), 19);
+    for (message, number) in heard.iter().zip((1..=3).chain(15..=30)) {
+        assert!(message.text.contains(&format!("|17={number}|58=<a>")) && message.text.len() <= 2_000);
+    }
+}

@@ -1,11 +1,11 @@
 //! Loads a book with the requests that a step needs.
 
 use crate::permit::StoredCommand;
-use crate::rows::{column, intent_key, key_columns, reference, uuid};
+use crate::rows::{bytes, column, intent_key, key_columns, reference, uuid};
 use crate::{Error, Result, Store};
 use chrono::TimeDelta;
-use domain::{Command, Incident, IncidentKind, IntentKey, Ref, TenantId};
-use fix_orders::{Book, Context, Execution, LoggedMessage, Report, Request};
+use domain::{Command, Incident, IncidentKind, IntentKey, PayloadHash, Ref, TenantId};
+use fix_orders::{Book, Context, Execution, LoggedMessage, MessageLog, Owner, Report, Request};
 use protocol::operator::FixMessage;
 use sqlx::{PgConnection, query, query_file, query_scalar};
 use std::collections::{HashMap, HashSet};
@@ -127,13 +127,10 @@ impl Store {
             &refs
         );
         let mut messages = Vec::new();
-        for json in kept.fetch_all(&self.pool).await?.into_iter().flatten() {
-            let logged = from_json::<Vec<LoggedMessage>>(&json)?.into_iter();
-            messages.extend(logged.map(|LoggedMessage { at, is_inbound, text }| FixMessage {
-                at,
-                is_inbound,
-                text,
-            }));
+        for log in kept.fetch_all(&self.pool).await?.into_iter().flatten().map(MessageLog) {
+            for LoggedMessage { at, is_inbound, text } in log.messages() {
+                messages.push(FixMessage { at, is_inbound, text: text.into() });
+            }
         }
         messages.sort_by_key(|message| message.at);
         Ok(messages)
@@ -175,7 +172,11 @@ async fn read(
     {
         let mut request: Request = from_json(&row.state)?;
         (request.id, request.account) = (row.cl_ord_id, row.account);
-        request.messages = row.messages.as_deref().map(from_json).transpose()?;
+        (request.messages, request.is_stored) = (row.messages.map(MessageLog), true);
+        if let (Some(tenant_id), Some(own), Some(tenant)) = (row.tenant_id, row.reference, row.tenant) {
+            let hash = row.payload_hash.map(bytes).transpose()?.map(PayloadHash);
+            request.owner = Some(Owner { key: intent_key(tenant_id, own), tenant, hash });
+        }
         book.load(request);
     }
     Ok(())

@@ -8,9 +8,10 @@ use crate::rows::{column, text, uuid};
 use crate::{Error, Result, Store, confirmed};
 use ::fix::{Message, Numbers};
 use domain::{Incident, IncidentKind, IntentKey, Timestamp};
-use fix_orders::{Book, Context, Dialect, Reset};
+use fix_orders::{Book, Context, Dialect, Owner, Request, Reset};
 use protocol::operator::SessionState;
 use protocol::topics::Envelope;
+use serde_json::value::{RawValue, to_raw_value};
 use sqlx::{Connection, PgConnection, query, query_file, query_file_scalar, query_scalar};
 use std::collections::HashMap;
 
@@ -136,8 +137,13 @@ impl Store {
         crate::commit(tx).await
     }
 
-    /// Commits the session's numbers with the book's changes. After an error the connection must be given up.
-    pub async fn save_fix(&self, session: &FixSession, book: &Book) -> Result<FixSession> {
+    /// Commits the session's numbers with the book's changes, and returns their records as the feed has them. After an
+    /// error the connection must be given up.
+    pub async fn save_fix(
+        &self,
+        session: &FixSession,
+        book: &Book,
+    ) -> Result<(FixSession, Vec<Box<RawValue>>)> {
         retry_on_conflict!(self, |db| async {
             let changes = book.changes();
             if changes.incidents.is_empty() && !changes.has_unknown_id {
@@ -157,7 +163,12 @@ impl Store {
         commands: &[Envelope<IntentKey>],
         context: Context<'_>,
     ) -> Result<FixStep> {
-        retry_on_conflict!(self, |db| take_permits(db, session.clone(), book.clone(), commands, context))
+        // A new ClOrdID has a row only after lost history. That row fails the commit, so only a retry looks for it.
+        let mut is_retry = false;
+        retry_on_conflict!(self, |db| {
+            let looks_up_ids = std::mem::replace(&mut is_retry, true);
+            take_permits(db, session.clone(), book.clone(), commands, looks_up_ids, context)
+        })
     }
 }
 
@@ -166,41 +177,71 @@ async fn take_permits(
     mut session: FixSession,
     mut book: Book,
     commands: &[Envelope<IntentKey>],
+    looks_up_ids: bool,
     context: Context<'_>,
 ) -> Result<FixStep> {
     let mut tx = db.begin().await?;
     let won = permit::take(&mut tx, &session.venue, commands).await?;
-    let mut lookup = Lookup::default();
+    let (mut ids, mut targets) = (Vec::new(), Vec::new());
     for (ordinal, command) in &won {
         let key = commands[*ordinal].message;
-        lookup.ids.push(context.dialect.cl_ord_id.next(
-            key.reference,
-            &mut session.last_cl_ord_id,
-            context.now,
-        ));
-        lookup.keys.extend(command.instruction.target().map(|reference| IntentKey { reference, ..key }));
+        ids.push(context.dialect.cl_ord_id.next(key.reference, &mut session.last_cl_ord_id, context.now));
+        targets.extend(command.instruction.target().map(|reference| IntentKey { reference, ..key }));
     }
+    let lookup = Lookup { ids: if looks_up_ids { ids.clone() } else { Vec::new() }, keys: targets };
     requests::read_for_sending(&mut tx, &mut book, &lookup, context).await?;
 
     let mut requests = Vec::new();
-    for ((ordinal, command), cl_ord_id) in won.into_iter().zip(lookup.ids) {
+    for ((ordinal, command), cl_ord_id) in won.into_iter().zip(ids) {
         let next_outbound = &mut session.numbers.next_outbound;
         let message = book.send(&cl_ord_id, commands[ordinal].message, &command, *next_outbound, context);
         *next_outbound += u64::from(message.is_some());
         requests.push((ordinal, FixRequest { tenant: command.tenant, cl_ord_id, message }));
     }
-    let session = save(&mut tx, &session, &book).await?;
+    for request in book.changes().newly_owned.iter().filter_map(|id| book.request(id)) {
+        save_owner(&mut tx, &session.venue, request).await?;
+    }
+    let (session, _) = save(&mut tx, &session, &book).await?;
     crate::commit(tx).await?;
     Ok(FixStep { session, book, permits: SendPermit::committed(requests) })
 }
 
-async fn save(db: &mut PgConnection, session: &FixSession, book: &Book) -> Result<FixSession> {
+async fn save_owner(db: &mut PgConnection, venue: &str, request: &Request) -> Result<()> {
+    let Some(Owner { key, hash, .. }) = &request.owner else { return Ok(()) };
+    query!(
+        "UPDATE fix_request SET ref = $3, tenant_id = $4, payload_hash = $5, account = $6, messages = ''
+         WHERE (cl_ord_id, venue) = ($1, $2)",
+        request.id,
+        venue,
+        uuid(key.reference.0),
+        key.tenant.0,
+        hash.as_ref().map(|hash| &hash.0[..]),
+        request.account,
+    )
+    .execute(db)
+    .await?;
+    Ok(())
+}
+
+async fn save(
+    db: &mut PgConnection,
+    session: &FixSession,
+    book: &Book,
+) -> Result<(FixSession, Vec<Box<RawValue>>)> {
     fn json(value: &impl serde::Serialize) -> String {
         serde_json::to_string(value).expect("the link's state serializes")
     }
+    fn unanswered_number(request: &&Request) -> Option<i64> {
+        request.sent.filter(|_| !request.is_answered()).map(|sent| sent.seq_num as i64)
+    }
+    fn messages<'a>(request: &&'a Request) -> Option<&'a str> {
+        Some(&request.messages.as_ref()?.0)
+    }
     let changes = book.changes();
     let feed_end = session.feed_end + changes.records.len() as u64;
-    let requests = Vec::from_iter(changes.requests.iter().filter_map(|id| book.request(id)));
+    let records = column(&changes.records, |record| to_raw_value(record).expect("a record serializes"));
+    let (changed, new): (Vec<_>, Vec<_>) =
+        changes.requests.iter().filter_map(|id| book.request(id)).partition(|request| request.is_stored);
     // A statement can write a row only once, so the last change to each counts.
     let executions =
         HashMap::<_, _>::from_iter(changes.executions.iter().map(|it| ((&it.order, &it.exec_id), it)));
@@ -215,18 +256,26 @@ async fn save(db: &mut PgConnection, session: &FixSession, book: &Book) -> Resul
         session.last_cl_ord_id,
         feed_end as i64,
         text(&session.state),
-        (!changes.records.is_empty()).then(|| json(&changes.records)),
-        column(&requests, |it| it.id.as_str()) as _,
-        column(&requests, |it| it.key().map(|key| uuid(key.reference.0))) as _,
-        column(&requests, |it| it.key().map(|key| key.tenant.0)) as _,
-        column(&requests, |it| Some(it.order_id()).filter(|order| *order != it.id)) as _,
-        &column(&requests, |it| it.is_active()),
-        column(&requests, |it| it.sent.filter(|_| !it.is_answered()).map(|sent| sent.seq_num as i64)) as _,
-        column(&requests, |it| it.venue_order_id()) as _,
-        &column(&requests, |it| it.is_estimated()),
-        &column(&requests, json),
-        column(&requests, |it| it.account.as_str()) as _,
-        column(&requests, |it| it.messages.as_ref().map(json)) as _,
+        (!records.is_empty()).then(|| json(&records)),
+        column(&new, |it| it.id.as_str()) as _,
+        column(&new, |it| it.key().map(|key| uuid(key.reference.0))) as _,
+        column(&new, |it| it.key().map(|key| key.tenant.0)) as _,
+        column(&new, |it| Some(&it.owner.as_ref()?.hash.as_ref()?.0[..])) as _,
+        column(&new, |it| Some(it.order_id()).filter(|order| *order != it.id)) as _,
+        column(&new, |it| it.account.as_str()) as _,
+        &column(&new, |it| it.is_active()),
+        column(&new, unanswered_number) as _,
+        column(&new, |it| it.venue_order_id()) as _,
+        &column(&new, |it| it.is_estimated()),
+        &column(&new, json),
+        column(&new, messages) as _,
+        column(&changed, |it| it.id.as_str()) as _,
+        &column(&changed, |it| it.is_active()),
+        column(&changed, unanswered_number) as _,
+        column(&changed, |it| it.venue_order_id()) as _,
+        &column(&changed, |it| it.is_estimated()),
+        &column(&changed, json),
+        column(&changed, messages) as _,
         column(&executions, |it| it.order.as_str()) as _,
         column(&executions, |it| it.exec_id.as_str()) as _,
         column(&executions, |it| it.trade.as_ref().map(json)) as _,
@@ -244,7 +293,7 @@ async fn save(db: &mut PgConnection, session: &FixSession, book: &Book) -> Resul
         )
         .await?;
     }
-    Ok(FixSession { step: session.step + 1, feed_end, ..session.clone() })
+    Ok((FixSession { step: session.step + 1, feed_end, ..session.clone() }, records))
 }
 
 /// Declares history lost if PostgreSQL has restarted since the venue was last in sync.

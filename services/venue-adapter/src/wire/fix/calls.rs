@@ -2,7 +2,7 @@
 
 use super::{disconnected, raw};
 use crate::wire::{InDoubt, RawAnswers, RawRecord};
-use domain::IntentKey;
+use domain::{IntentKey, Ref};
 use fix_orders::Book;
 use protocol::venue::{Answer, Answers, Outcome};
 use std::collections::HashMap;
@@ -67,15 +67,20 @@ impl Calls {
         replied
     }
 
-    /// Call it after each commit, with the requests that the venue has reacted to.
-    pub fn note(&mut self, heard: &[String], book: &Book) {
+    /// Call it after each commit, with the requests that the venue has reacted to. `records` has the latest that
+    /// the commit made, each with its tenant, which spares making them again.
+    pub fn note(&mut self, heard: &[String], mut records: HashMap<Ref, (&str, RawRecord)>, book: &Book) {
         for call in &mut self.under_way {
             let mut places = Vec::from_iter(heard.iter().filter_map(|id| Some((*call.places.get(id)?, id))));
             places.sort_unstable();
             places.dedup();
             for (place, id) in places {
-                call.answers[place].iter_mut().for_each(|answer| fill(answer, id, book));
                 call.is_heard = true;
+                let Some(answer) = &mut call.answers[place] else { continue };
+                match records.remove(&answer.reference).filter(|(tenant, _)| *tenant == answer.tenant) {
+                    Some((_, record)) => (answer.outcome, answer.record) = (Outcome::Accepted, Some(record)),
+                    None => fill(answer, id, book),
+                }
             }
             call.awaited.take_if(|order| heard.contains(order));
         }

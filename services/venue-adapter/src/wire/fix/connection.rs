@@ -5,7 +5,7 @@
 use super::calls::Calls;
 use super::questions::{Priority, Questions, Reply};
 use super::{Fix, Handle, State};
-use crate::wire::{Permits, Wire};
+use crate::wire::{Permits, RawRecord, Wire};
 use anyhow::{Result, ensure};
 use chrono::Utc;
 use domain::{Catalog, IntentKey, Timestamp};
@@ -223,7 +223,7 @@ impl<'a> Connection<'a> {
                     .increment(requests.iter().filter(|(.., is_sent)| *is_sent).count() as u64);
                 let call = self.calls.begin(requests, &self.book);
                 reply.send(Permits { ordinals, generation: None, call }).ok();
-                self.announce();
+                self.announce(Vec::new());
             }
             Task::Ask(questions, priority) => {
                 questions.into_iter().for_each(|(key, reply)| self.questions.add(key, Some(reply), priority));
@@ -268,11 +268,13 @@ impl<'a> Connection<'a> {
         }
         let is_changed = (next.numbers, next.state) != (self.stored.numbers, self.stored.state)
             || !self.book.changes().requests.is_empty();
+        let mut records = Vec::new();
         if is_changed || self.committed_at.elapsed() >= OWNERSHIP_CHECK {
-            self.stored = self.link.store.save_fix(&next, &self.book).await?;
+            (self.stored, records) = self.link.store.save_fix(&next, &self.book).await?;
             self.committed_at = Instant::now();
         }
-        self.announce();
+        self.announce(records);
+        self.book.keep_only(self.calls.ids().chain(self.questions.ids()));
         Ok(closed)
     }
 
@@ -296,8 +298,8 @@ impl<'a> Connection<'a> {
         Ok(())
     }
 
-    /// Tells those who wait what has been committed.
-    fn announce(&mut self) {
+    /// Tells those who wait what has been committed. `serialized` are its records, if they are at hand.
+    fn announce(&mut self, serialized: Vec<RawRecord>) {
         let changes = self.book.take_changes();
         if !changes.records.is_empty() {
             self.link.feed_end.send_replace(Some(self.stored.feed_end));
@@ -305,13 +307,14 @@ impl<'a> Connection<'a> {
         for key in changes.in_doubt.iter().filter_map(|id| self.book.request(id)?.key()) {
             self.questions.add(key, None, Priority::Urgent);
         }
-        self.calls.note(&changes.heard, &self.book);
+        let records = changes.records.iter().zip(serialized);
+        let records = records.map(|(record, raw)| (record.reference, (record.tenant.as_str(), raw)));
+        self.calls.note(&changes.heard, records.collect(), &self.book);
         self.questions.answer(&self.book);
         let TestRequests { answered, waiting, .. } = &mut self.test_requests;
         for (_, reply) in waiting.extract_if(.., |(id, _)| id <= answered) {
             reply.send(self.stored.feed_end).ok();
         }
-        self.book.keep_only(self.calls.ids().chain(self.questions.ids()));
     }
 }
 
