@@ -5,7 +5,7 @@ mod gate;
 mod sessions;
 mod trading;
 
-use crate::world::{Submitted, TenantFile, World, buy, eventually, patient, until, with};
+use crate::world::{Submitted, Tenant, TenantFile, World, buy, eventually, patient, until, with};
 use rig::FixVenue;
 use serde_json::{Value, json};
 use std::path::Path;
@@ -62,6 +62,20 @@ impl Engine {
     async fn had_nothing_twice(&self) {
         let arrivals = self.0.get("/arrivals").await.unwrap();
         assert!(arrivals.as_object().unwrap().values().all(|count| count == 1), "{arrivals}");
+    }
+}
+
+impl Tenant {
+    /// Submits intents of any kind in one batch, and expects a receipt for each.
+    async fn place_together(&self, bodies: impl IntoIterator<Item = Value>) -> Vec<Submitted> {
+        let bodies = Vec::from_iter(bodies.into_iter().map(|body| self.complete(body)));
+        let reply: Value =
+            self.api.post("/v1/intents/batch", json!({"intents": bodies})).await.expect(200).read();
+        let track = |(body, result): (Value, &Value)| {
+            assert_eq!(result["status"], 202, "{result}");
+            self.track(body, &serde_json::from_value(result["body"].clone()).unwrap())
+        };
+        bodies.into_iter().zip(reply["results"].as_array().unwrap()).map(track).collect()
     }
 }
 

@@ -21,10 +21,36 @@ async fn an_order_lives_its_whole_life_in_each_version() {
         world.add_venues(tables.clone()).await;
         world.is_ready_for(name).await;
         trade(&world, &engine, name).await;
+        amend_at_once(&world, &engine, name).await;
         engine.had_nothing_twice().await;
     }
     assert_eq!(world.count("SELECT count(*) FROM step WHERE state = 'UNKNOWN'").await, 0);
     assert!(world.incidents().await.is_empty());
+}
+
+/// An amend waits for its order's answer. Its account's later orders wait with it, whatever other accounts do.
+async fn amend_at_once(world: &World, engine: &Engine, market: &str) {
+    let (client, mut batch) = (world.acme.for_account(&format!("hasty-{market}")), Vec::new());
+    let other = world.acme.for_account(&format!("other-{market}"));
+    for account in [&client, &other] {
+        world.fund(account, "USD", "1000").await;
+    }
+    for _ in 0..3 {
+        let order = with(order("1", "20"), json!({"instrument": market}));
+        let placed = client.complete(order.clone());
+        let amend =
+            json!({"kind": "amend", "target": placed["intent_id"], "expected_version": 1, "price": "19"});
+        batch.extend([placed, amend, other.complete(order)]);
+    }
+    let mut own = Vec::new();
+    for (intent, is_own) in client.place_together(batch).await.iter().zip([true, true, false].repeat(3)) {
+        intent.reaches_any(&[State::VenueConfirmedLive, State::VenueConfirmedApplied]).await;
+        own.extend(is_own.then(|| format!("|11={}|", intent.reference)));
+    }
+    let received = engine.received().await;
+    assert!(
+        own.iter().map(|id| received.iter().position(|message| message.contains(id)).unwrap()).is_sorted()
+    );
 }
 
 async fn trade(world: &World, engine: &Engine, market: &str) {

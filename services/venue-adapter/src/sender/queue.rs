@@ -1,6 +1,6 @@
 //! The commands that wait for one venue, and which of them go next (invariants 9 and 10).
 //!
-//! Cancels go first. Tenants take turns, among cancels and among the rest, and each tenant's commands keep their
+//! Cancels go first. Tenants take turns, among cancels and among the rest, and each account's commands keep their
 //! order. A cancel never overtakes its own order, nor, if it has a precondition, that order's amends.
 
 use bus::Hold;
@@ -14,8 +14,9 @@ use std::collections::{HashMap, HashSet};
 pub struct Queue {
     cancels: FairQueue<TenantId, IntentKey>,
     orders: FairQueue<TenantId, IntentKey>,
-    /// An amend whose turn came when the call had a command for its order already. It goes before all other orders.
-    held_over: Option<IntentKey>,
+    /// Amends whose turn came when the call had a command for their order already, and their accounts' later commands.
+    /// They go before all other orders.
+    held_over: Vec<IntentKey>,
     /// Cancels whose turn came while they had to wait for their order, oldest first.
     blocked: Vec<IntentKey>,
     /// Every command from its arrival to the end of its call.
@@ -68,12 +69,13 @@ impl Queue {
 
     /// At most how many commands [`Self::take`] would give.
     pub fn sendable(&self, only_cancels: bool) -> usize {
-        let orders = if only_cancels { 0 } else { self.orders.len() + self.held_over.iter().len() };
+        let orders = if only_cancels { 0 } else { self.orders.len() + self.held_over.len() };
         self.cancels.len() + self.blocked.iter().filter(|cancel| !self.is_blocked(cancel)).count() + orders
     }
 
     /// The commands for the next call. They stay pending until [`Self::finish`].
     /// With `one_per_order`, a command with a precondition is never in the same call as an earlier one for its order.
+    /// Its account then waits for the next call, and other accounts fill this one.
     pub fn take(
         &mut self,
         limit: usize,
@@ -88,24 +90,31 @@ impl Queue {
             if self.is_blocked(&cancel) { &mut self.blocked } else { &mut taken }.push(cancel);
         }
         self.blocked.extend(earlier);
-        let mut orders_in_call = HashSet::new();
+        let (mut orders_in_call, mut waiting_lanes) = (HashSet::new(), HashSet::new());
+        let mut earlier = std::mem::take(&mut self.held_over).into_iter();
         while !only_cancels
             && taken.len() < limit
-            && let Some(next) = self.held_over.take().or_else(|| self.orders.pop())
+            && self.held_over.len() < limit
+            && let Some(next) = earlier.next().or_else(|| self.orders.pop())
         {
-            if one_per_order && !orders_in_call.insert(self.order_of(next)) {
-                self.held_over = Some(next);
-                break;
+            let lane = (next.tenant, self.pending[&next].command.lane);
+            if one_per_order && (waiting_lanes.contains(&lane) || !orders_in_call.insert(self.order_of(next)))
+            {
+                waiting_lanes.insert(lane);
+                self.held_over.push(next);
+                continue;
             }
             taken.push(next);
             // A cancel that waits for this amend follows it at once, or the account's later commands would overtake it.
             let follows = |cancel: &IntentKey| self.pending[cancel].after_amend == Some(next);
             if one_per_order && self.blocked.iter().any(follows) {
-                break;
+                waiting_lanes.insert(lane);
+                continue;
             }
             let room = limit - taken.len();
             taken.extend(self.blocked.extract_if(.., |cancel| follows(cancel)).take(room));
         }
+        self.held_over.extend(earlier);
         let mark = |intent| {
             let pending = self.pending.get_mut(&intent).expect("what waits is pending");
             pending.is_taken = true;
