@@ -4,6 +4,7 @@ use crate::checker::VenueOrder;
 use crate::faults::happens;
 use crate::stage::{FEE_RATE, OPTION, Stage};
 use anyhow::{Context, Result, ensure};
+use futures_util::{StreamExt, stream};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rig::{FixVenue, Proxy, Service};
@@ -18,6 +19,8 @@ const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/fix-ven
 pub const SYMBOLS: [&str; 4] = ["BTC-USD", "ETH-USD", "BTCPERP", "BTCCALL"];
 /// An intent that has been UNKNOWN for this long, with no fault in force, is no longer on its way.
 const PATIENCE: chrono::TimeDelta = chrono::TimeDelta::seconds(10);
+/// Escalations that are worked at a time. A cut line can leave thousands.
+const AT_ONCE: usize = 8;
 
 pub struct Fix {
     pub venue: FixVenue,
@@ -143,33 +146,49 @@ pub async fn work_escalations(stage: &Stage, fix: &Fix) -> Result<()> {
     if !is_logged_on(stage).await {
         return Ok(());
     }
-    let (before, queue) =
-        (chrono::Utc::now() - PATIENCE, stage.read_as_operator("escalations?limit=1000").await?);
-    let arrivals = fix.arrivals().await?;
-    for intent in queue["escalations"].as_array().into_iter().flatten() {
-        let text = |name: &str| intent[name].as_str().unwrap_or_default();
-        if text("changed_at").parse::<chrono::DateTime<chrono::Utc>>()? > before {
-            continue;
-        }
-        let path = |reference| format!("tenants/{}/intents/{reference}", text("tenant"));
-        let is_at_venue = match text("kind") {
-            "place" => fix.venue.get(&format!("/orders/{}", text("ref"))).await.is_ok(),
-            _ => arrivals.contains_key(text("ref")),
-        };
-        // Evidence may overtake any of these.
-        if !is_at_venue {
-            let fence = json!({"fence": true, "evidence": "The venue has no such request."});
-            if let Ok(proposal) = stage.act(0, &format!("{}/attestations", path(text("ref"))), fence).await {
-                stage
-                    .act(1, &format!("proposals/{}/approve", proposal["id"]), json!({"reason": "checked"}))
-                    .await
-                    .ok();
+    let before = chrono::Utc::now() - PATIENCE;
+    let (mut overdue, mut path) = (Vec::new(), "escalations?limit=1000".to_owned());
+    loop {
+        let page = stage.read_as_operator(&path).await?;
+        for intent in page["escalations"].as_array().into_iter().flatten() {
+            if intent["changed_at"].as_str().unwrap_or_default().parse::<chrono::DateTime<chrono::Utc>>()?
+                <= before
+            {
+                overdue.push(intent.clone());
             }
-        } else if text("kind") != "place" {
-            stage.act(0, &format!("{}/cancel", path(text("target"))), json!({"reason": "chaos"})).await.ok();
         }
+        let cursor = &page["next_cursor"];
+        if cursor.is_null() {
+            break;
+        }
+        path = format!("escalations?limit=1000&cursor={}", cursor.to_string().trim_matches('"'));
+    }
+    if !overdue.is_empty() {
+        let arrivals = fix.arrivals().await?;
+        stream::iter(&overdue)
+            .for_each_concurrent(AT_ONCE, |it| work_escalation(stage, fix, &arrivals, it))
+            .await;
     }
     Ok(())
+}
+
+/// Evidence may overtake any step, which then fails.
+async fn work_escalation(stage: &Stage, fix: &Fix, arrivals: &HashMap<String, u32>, intent: &Value) {
+    let text = |name: &str| intent[name].as_str().unwrap_or_default();
+    let path = |reference| format!("tenants/{}/intents/{reference}", text("tenant"));
+    let is_at_venue = arrivals.contains_key(text("ref"))
+        && (text("kind") != "place" || fix.venue.get(&format!("/orders/{}", text("ref"))).await.is_ok());
+    if !is_at_venue {
+        let fence = json!({"fence": true, "evidence": "The venue has no such request."});
+        if let Ok(proposal) = stage.act(0, &format!("{}/attestations", path(text("ref"))), fence).await {
+            stage
+                .act(1, &format!("proposals/{}/approve", proposal["id"]), json!({"reason": "checked"}))
+                .await
+                .ok();
+        }
+    } else if text("kind") != "place" {
+        stage.act(0, &format!("{}/cancel", path(text("target"))), json!({"reason": "chaos"})).await.ok();
+    }
 }
 
 async fn session(stage: &Stage) -> Result<Value> {
