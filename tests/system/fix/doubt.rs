@@ -2,7 +2,7 @@
 
 use super::order;
 use crate::console::Visitor;
-use crate::world::{World, seconds_from_now, until, with};
+use crate::world::{Submitted, World, seconds_from_now, until, with};
 use domain::{IncidentKind, State};
 use rig::{Postgres, Service};
 use serde_json::json;
@@ -21,14 +21,17 @@ async fn a_venue_that_acts_crashes_and_asks_for_a_resend_gets_a_gap_fill() {
     until("the venue has crashed", async || engine.0.pid().is_none()).await;
     engine.0.start().await.unwrap();
     world.shows(&lost, "|35=4|").await;
+    // The venue takes this after whatever answered its ResendRequest.
+    world.acme.rest(order("1", "10")).await;
+    assert_eq!(engine.arrivals_of(&lost).await, 1, "the order was replayed");
 
     let page = world.operator.get(&lost.operator_path()).await.read::<serde_json::Value>();
     let number = page["fix_messages"][0]["text"].as_str().unwrap().split(['=', '|']).nth(1).unwrap();
     engine.post("/send", json!({"msg_type": "3", "fields": [[45, number], [373, "5"]]})).await;
     world.shows(&lost, "|35=3|").await;
     world.acme.rest(order("1", "10")).await;
-    assert_eq!((lost.now().await.state, engine.arrivals_of(&lost).await), (State::Unknown, 1));
-    world.acme.has("USD", "1000000", "30.3").await;
+    assert_eq!(lost.now().await.state, State::Unknown);
+    world.acme.has("USD", "1000000", "40.4").await;
     let visitor = Visitor::sign_in(&world.operator.url, &world.operator.secret).await;
     let page = visitor.get(&format!("/tenants/acme/intents/{}", lost.reference)).await.expect(200).text;
     assert!(page.contains("35=D") && page.contains("got a gap fill"), "{page}");
@@ -69,7 +72,7 @@ async fn pending_unknown_and_unavailable_are_no_verdicts_and_a_lost_cancel_is_is
 }
 
 #[tokio::test]
-async fn a_fill_outlives_its_reader_and_a_replaced_owner_commits_nothing() {
+async fn a_fill_outlives_its_reader_a_replaced_owner_commits_nothing_and_a_throttled_order_expires() {
     let world = World::with(|setup| setup.replicas = 2).await;
     let [first, second] = [0, 1].map(|number| world.ledger.replica(Service::VenueAdapter, number));
     second.terminate().await.unwrap();
@@ -91,15 +94,23 @@ async fn a_fill_outlives_its_reader_and_a_replaced_owner_commits_nothing() {
     resting.reaches(State::VenueConfirmedFilled).await;
     let waiting = world.acme.place_many(8, &order("1", "10")).await;
     first.thaw().unwrap();
-    let hasty = world.acme.submit(with(order("1", "10"), json!({"not_after": seconds_from_now(2)}))).await;
-
     for order in &waiting {
         order.reaches(State::VenueConfirmedLive).await;
     }
+
+    // Intake does not count these cancels against the order, and the throttle takes four seconds over them.
+    let hasty = with(order("1", "10"), json!({"not_after": seconds_from_now(3)}));
+    let batch = waiting.iter().map(Submitted::cancellation).chain([hasty, order("1", "10")]);
+    let [.., hasty, behind_it] = &world.acme.place_together(batch).await[..] else { unreachable!() };
+    hasty.is_refused(State::RejectedPreDispatch, "expired").await;
+    behind_it.reaches(State::VenueConfirmedLive).await;
+    assert!(hasty.was_ever(State::Dispatching).await);
+    assert_eq!(engine.arrivals_of(hasty).await, 0);
+
     until("nothing is unsettled", async || world.unsettled().await == 0).await;
     let (arrivals, sent) =
         (engine.0.get("/arrivals").await.unwrap(), world.count("SELECT count(permit_at) FROM intent").await);
-    assert_eq!(arrivals.as_object().unwrap().len() as i64, sent, "{hasty:?}");
+    assert_eq!(arrivals.as_object().unwrap().len() as i64, sent);
     assert_eq!(world.count("SELECT count(*) FROM intent WHERE permit_at > deadline").await, 0);
     assert_eq!(resting.fills().await.len(), 2);
     world.acme.has("SOL", "2", "0").await;
