@@ -8,6 +8,8 @@ have_java_17() {
   have java && [[ $(java -version 2>&1) =~ version\ \"([0-9]+) ]] && ((BASH_REMATCH[1] >= 17))
 }
 
+have_node_20() { have node && [[ $(node --version) =~ ^v([0-9]+) ]] && ((BASH_REMATCH[1] >= 20)); }
+
 have_postgres() { have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; }
 
 have_pgbouncer() { have pgbouncer || [[ -x /usr/sbin/pgbouncer ]]; }
@@ -33,6 +35,10 @@ find_missing() {
       curl | git | jq | openssl | mmdebstrap | shellcheck) have "$group" || lacks "$group" "$group" ;;
       engine) compgen -G '/usr/lib/*/libdevmapper.so.*' >/dev/null || lacks libdevmapper libdevmapper1.02.1 ;;
       python) python3 -c 'import ensurepip' 2>/dev/null || lacks 'Python 3 with venv' python3-venv ;;
+      node)
+        have_node_20 || lacks 'Node.js 20 or later' nodejs
+        have npm || lacks npm npm
+        ;;
       kafka)
         have_java_17 || lacks 'Java 17 or later' 'openjdk-17-jre-headless default-jre-headless'
         have mvn || lacks Maven maven
