@@ -49,6 +49,12 @@ pub fn openapi() -> Value {
     for (name, schema) in requests::schemas() {
         document["components"]["schemas"][name] = schema;
     }
+    // Python's generator would use one variable for an object and for its member of the same name, which fails mypy.
+    for (name, schema) in document["components"]["schemas"].as_object_mut().into_iter().flatten() {
+        if schema["properties"].get(name.to_lowercase()).is_some() {
+            schema["title"] = format!("{name}Reply").into();
+        }
+    }
     // A query parameter that is left empty counts as absent. utoipa has no attribute for that.
     let paths = document["paths"].as_object_mut().into_iter().flat_map(|paths| paths.values_mut());
     let operations = paths.filter_map(Value::as_object_mut).flat_map(|path| path.values_mut());
