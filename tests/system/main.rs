@@ -16,6 +16,7 @@ mod connections;
 mod console;
 mod delivery;
 mod dev;
+mod entries;
 mod escalation;
 mod fix;
 mod gate;

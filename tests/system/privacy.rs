@@ -1,5 +1,6 @@
 //! Client ids stay in PostgreSQL, and leave it too when their time is up.
 
+use crate::entries::{columns, rows, spelled, time};
 use crate::traces::Collector;
 use crate::world::{Submitted, World, buy, until, with};
 use domain::State;
@@ -12,12 +13,12 @@ use rdkafka::error::KafkaError;
 use rdkafka::message::Headers;
 use rdkafka::{Message, Offset, TopicPartitionList};
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::time::Duration;
 
 const MARKER: &str = "planted-marker";
 
-fn marked(number: u32) -> serde_json::Value {
+fn marked(number: u32) -> Value {
     json!({"intent_id": format!("{MARKER}-{number}")})
 }
 
@@ -115,9 +116,34 @@ async fn personal_data_expires_once_closed_and_a_replay_then_places_nothing() {
     let world =
         World::with(|setup| setup.file.tenant_lines = r#"retention = { personal_data = "1s" }"#.into()).await;
     let open = world.acme.rest(buy("1", "60000")).await;
-    let filled = world.acme.place(with(buy("0.5", "64000"), marked(1))).await;
+    let person = world.acme.for_account(&format!("{MARKER}-account"));
+    world.fund(&person, "USD", "40000").await;
+    let filled = person.place(with(buy("0.5", "64000"), marked(1))).await;
 
     until("the filled order has expired", async || has_expired(&filled).await).await;
+    let api = &world.acme.api;
+    let movements = async || rows(api, "movements", &format!("account={}", person.account)).await;
+    until("the account has lost its name", async || movements().await[0]["account"].is_null()).await;
+
+    let by_ref = api.get(&format!("/v1/refs/{}", filled.reference)).await.expect(200).read();
+    assert_eq!(
+        columns(
+            &[by_ref],
+            "intent_id account payload/account instrument side payload/quantity average_fill_price"
+        ),
+        ["- - erased BTC-USD buy 0.5 64000"]
+    );
+    let trail = world.acme.sdk().trail_of_ref(filled.reference).await.unwrap().trail;
+    assert_eq!(Vec::from_iter(trail.iter().map(|item| item.kind.to_string())), ["place", "trade"]);
+    assert_eq!(
+        columns(&rows(api, "fills", "").await, "ref intent_id account quantity price"),
+        [format!("{} - - 0.5 64000", filled.reference)]
+    );
+    assert_eq!(
+        columns(&movements().await, "account kind amount"),
+        ["- funding 40000", "- trade 0.5", "- trade -32000"]
+    );
+    api.get(&format!("/v1/intents/{}/history", filled.id)).await.expect_problem(410, "intent_expired");
 
     let problem = filled.submit_again().await.expect_problem(410, "intent_expired");
     assert_eq!(problem["state"], "VENUE_CONFIRMED_FILLED");
@@ -136,7 +162,7 @@ async fn personal_data_expires_once_closed_and_a_replay_then_places_nothing() {
 }
 
 #[tokio::test]
-async fn audit_detail_expires_and_a_stream_from_before_it_is_reset() {
+async fn audit_detail_expires_into_an_opening_and_a_stream_from_before_it_is_reset() {
     let world =
         World::with(|setup| setup.file.tenant_lines = r#"retention = { audit_detail = "1s" }"#.into()).await;
     let before: Listing = world.acme.api.get("/v1/intents").await.read();
@@ -156,7 +182,34 @@ async fn audit_detail_expires_and_a_stream_from_before_it_is_reset() {
     }
     assert!(text.contains("event: reset"), "{text}");
     world.acme.has("BTC", "100.5", "0").await;
+    expired_entries_fold_into_one_opening(&world).await;
     world.finish().await;
+}
+
+async fn expired_entries_fold_into_one_opening(world: &World) {
+    let api = &world.acme.api;
+    let open = world.acme.rest(buy("1", "60000")).await;
+    world.venue.fill(&open, "0.25").await;
+    open.reaches(State::VenueConfirmedPartial).await;
+    let closed = world.acme.place(buy("0.5", "64000")).await;
+
+    until("the later order has expired", async || has_expired(&closed).await).await;
+
+    api.get(&format!("/v1/refs/{}", closed.reference)).await.expect_problem(410, "intent_expired");
+    assert_eq!(columns(&rows(api, "fills", "").await, "intent_id quantity"), [format!("{} 0.25", open.id)]);
+    let movements = rows(api, "movements", "account=demo").await;
+    assert_eq!(
+        columns(&movements, "kind asset amount"),
+        ["trade BTC 0.25", "trade USD -15000", "opening BTC 101", "opening USD 936000"]
+    );
+    let balances_at = async |movement: &Value| {
+        api.get(&format!("/v1/accounts/demo/balances?at={}", spelled(time(&movement["at"])))).await
+    };
+    balances_at(&movements[0]).await.expect_problem(410, "movements_expired");
+    let since_opening = balances_at(&movements[2]).await.expect(200).read();
+    assert_eq!(columns(&[since_opening], "balances/BTC/total balances/USD/total"), ["101.25 921000"]);
+    let verified = world.ledger.run(&["verify"]).await.unwrap();
+    assert_eq!(verified, "Balances: 4. Positions: 1. Orders: 3. Differences: 0.");
 }
 
 #[tokio::test]

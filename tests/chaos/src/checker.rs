@@ -3,6 +3,7 @@
 
 use crate::Report;
 use crate::clients::{GUARDED, Intent, LIFETIME_SECONDS, Told};
+use crate::entries::{moved, wrong_fills};
 use crate::stage::{ACCOUNTS, FEE_RATE, FUNDING, MAX_OPEN_ORDERS, OPTION, Stage, TENANTS};
 use anyhow::Result;
 use bigdecimal::BigDecimal;
@@ -22,17 +23,17 @@ const SETTLING: Duration = Duration::from_secs(180);
 pub struct VenueOrder {
     tenant: String,
     #[serde(rename = "ref")]
-    reference: String,
+    pub reference: String,
     account: String,
     instrument: String,
     status: String,
     side: Option<String>,
     quantity: Option<String>,
     price: Option<String>,
-    filled_quantity: Option<String>,
-    filled_notional: Option<String>,
+    pub filled_quantity: Option<String>,
+    pub filled_notional: Option<String>,
     #[serde(default)]
-    fees: HashMap<String, String>,
+    pub fees: HashMap<String, String>,
 }
 
 impl VenueOrder {
@@ -73,6 +74,7 @@ async fn compare(stage: &Stage, told: &[Told]) -> Result<Report> {
     let (mut orders, incidents) = (venue_orders(stage).await?, incidents(stage).await?);
     take_estimates(stage, &mut orders, &incidents).await?;
     let mut report = Report { violations: wrong_balances(stage, &orders).await?, ..Report::default() };
+    report.violations.extend(wrong_fills(stage, &orders).await?);
     // After a restore the ledger adopts what the venue has, whatever the limit.
     for account in ACCOUNTS.into_iter().filter(|_| stage.fix.is_none()) {
         let open =
@@ -219,7 +221,7 @@ async fn get<T: DeserializeOwned>(stage: &Stage, url: &str, secret: &str) -> Res
     Ok(stage.http.get(url).bearer_auth(secret).send().await?.error_for_status()?.json().await?)
 }
 
-async fn read<T: DeserializeOwned>(stage: &Stage, tenant: usize, path: &str) -> Result<T> {
+pub async fn read<T: DeserializeOwned>(stage: &Stage, tenant: usize, path: &str) -> Result<T> {
     get(stage, &format!("{}/v1/{path}", stage.url_of(Service::Intake, 0)), &stage.keys[tenant]).await
 }
 
@@ -259,8 +261,11 @@ async fn venue_orders(stage: &Stage) -> Result<Vec<VenueOrder>> {
     Ok(all)
 }
 
+pub fn number(text: Option<&str>) -> Result<BigDecimal> {
+    Ok(text.unwrap_or("0").parse()?)
+}
+
 async fn wrong_balances(stage: &Stage, orders: &[VenueOrder]) -> Result<Vec<String>> {
-    let number = |text: Option<&str>| text.unwrap_or("0").parse::<BigDecimal>();
     let mut wrong = Vec::new();
     for (tenant, account) in (0..TENANTS.len()).flat_map(|tenant| ACCOUNTS.map(|account| (tenant, account))) {
         let funded = (number(Some(FUNDING))?, number(None)?);
@@ -290,17 +295,23 @@ async fn wrong_balances(stage: &Stage, orders: &[VenueOrder]) -> Result<Vec<Stri
                 *sums = (&sums.0 + total, &sums.1 + held);
             }
         }
+        let mut moved = moved(stage, tenant, account).await?;
+        let whose = format!("{}/{account}", TENANTS[tenant]);
+        for (asset, (total, _)) in &due {
+            let sum = moved.remove(*asset).unwrap_or_default();
+            wrong.extend(
+                (sum != *total).then(|| format!("{asset} movements of {whose} make {sum}, not {total}")),
+            );
+        }
+        wrong.extend(moved.keys().map(|asset| format!("{whose} has movements in {asset}")));
+
         let shown: Value = read(stage, tenant, &format!("accounts/{account}/balances")).await?;
         let parts = due
             .into_iter()
             .flat_map(|(asset, (total, held))| [(asset, "total", total), (asset, "held", held)]);
         for (asset, part, due) in parts {
             let shown = number(shown["balances"][asset][part].as_str())?;
-            wrong.extend(
-                (shown != due).then(|| {
-                    format!("{asset} {part} of {}/{account} is {shown}, not {due}", TENANTS[tenant])
-                }),
-            );
+            wrong.extend((shown != due).then(|| format!("{asset} {part} of {whose} is {shown}, not {due}")));
         }
     }
     Ok(wrong)

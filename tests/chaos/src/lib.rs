@@ -3,6 +3,7 @@
 
 mod checker;
 mod clients;
+mod entries;
 mod faults;
 mod fix;
 mod isolation;

@@ -35,6 +35,7 @@ impl World {
     /// The same, with incidents of exactly these kinds.
     pub async fn finish_with_incidents(self, expected: &[IncidentKind]) {
         self.settles().await;
+        self.balances_are_their_movements().await;
         for arrival in self.venue.control.arrivals().await.unwrap() {
             assert!(arrival.counts.commands <= 1, "sent more than once: {arrival:?}");
         }
@@ -50,6 +51,16 @@ impl World {
                 replica.log()
             );
         }
+    }
+
+    /// Invariant 14, in one statement, since `intent-ledger verify` would add seconds to every test.
+    async fn balances_are_their_movements(&self) {
+        let sql = "SELECT asset, sum(amount)::text FROM (
+                     SELECT tenant_id, account_key, asset COLLATE \"C\", total AS amount FROM balance
+                     UNION ALL SELECT tenant_id, account_key, asset, -amount FROM entry_amount) both_sides
+                   GROUP BY tenant_id, account_key, asset HAVING sum(amount) <> 0";
+        let unexplained: Vec<(String, String)> = sqlx::query_as(sql).fetch_all(&self.db).await.unwrap();
+        assert!(unexplained.is_empty(), "no movement explains {unexplained:?}");
     }
 
     /// Waits until nothing is unsettled, each order is as the venue has it, and the money is exact.

@@ -50,7 +50,55 @@ pub async fn migrate_and_compare(stage: &mut Stage) -> Result<Ledger> {
     for funding in fill::fundings() {
         ensure!(stage.post("alice", "/v1/tenants/acme/fundings", funding).await?["replayed"] == true);
     }
+    stored_fills_are_listed(stage).await?;
+    each_balance_has_its_opening(stage).await?;
+    books_are_sound(&ledger).await?;
     Ok(ledger)
+}
+
+async fn stored_fills_are_listed(stage: &Stage) -> Result<()> {
+    let due = [
+        (Some("filled"), Some("demo"), "BTC-USD", "buy", "0.5", "64000", "32000", "32"),
+        (Some("partial"), Some("demo"), "BTC-USD", "sell", "0.25", "70000", "17500", "17.5"),
+        (Some("amended"), Some("demo"), "BTC-USD", "buy", "0.5", "55000", "27500", "27.5"),
+        (None, None, "BTC-USD", "sell", "0.1", "63990", "6399", "6.399"),
+        (None, Some("other"), ADDED_MARKET, "buy", "1", "100", "100", "0.1"),
+    ]
+    .map(|(id, account, instrument, side, quantity, price, notional, fee)| {
+        json!({
+            "intent_id": id, "account": account, "instrument": instrument, "side": side, "kind": "trade",
+            "quantity": quantity, "price": price, "notional": notional, "fees": {"USD": fee},
+        })
+    });
+    let fills = stage.get("acme", "/v1/fills").await?.1["fills"].take();
+    ensure!(keeps(&json!(due), &fills), "the fills are {fills}");
+
+    // Each is the only row of its order.
+    for fill in fills.as_array().into_iter().flatten() {
+        let path = format!("/v1/refs/{}", fill["ref"].as_str().context("a fill has a ref")?);
+        let totals = stage.get("acme", &path).await?.1["venue_acknowledgment"].take();
+        let row = json!({"filled_quantity": fill["quantity"], "filled_notional": fill["notional"], "fees": fill["fees"]});
+        ensure!(keeps(&row, &totals), "an order has {totals}, and its fill is {fill}");
+    }
+    Ok(())
+}
+
+async fn each_balance_has_its_opening(stage: &Stage) -> Result<()> {
+    for (who, account) in [("acme", "demo"), ("acme", "other"), ("real", "demo")] {
+        let balances =
+            stage.get(who, &format!("/v1/accounts/{account}/balances")).await?.1["balances"].take();
+        let opening = |(asset, balance): (&String, &Value)| json!({"kind": "opening", "asset": asset, "amount": balance["total"]});
+        let due = Value::from_iter(balances.as_object().context("there are balances")?.iter().map(opening));
+        let movements = stage.get(who, &format!("/v1/movements?account={account}")).await?.1;
+        ensure!(keeps(&due, &movements["movements"]), "{account} has {balances}, and {movements}");
+    }
+    Ok(())
+}
+
+async fn books_are_sound(ledger: &Ledger) -> Result<()> {
+    let output = ledger.output(&["verify"]).await?;
+    ensure!(output.status.success(), "`verify` gives {output:?}");
+    Ok(())
 }
 
 /// A later release may add members to an object, and change nothing else.
@@ -141,6 +189,7 @@ pub async fn open_work_goes_on(stage: &Stage, ledger: Ledger) -> Result<()> {
     let balances = stage.get("acme", "/v1/accounts/demo/balances").await?.1;
     ensure!(keeps(&due, &balances["balances"]), "the balances are {balances}");
     unlisted_order_is_still_booked(stage).await?;
+    books_are_sound(&ledger).await?;
     let listing = stage.get("acme", "/v1/intents").await?.1;
     let is_issued = |intent: &&Value| intent["kind"] == "cancel" && intent["intent_id"].is_null();
     ensure!(

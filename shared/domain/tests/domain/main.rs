@@ -2,6 +2,7 @@
 
 mod any_records;
 mod cancels;
+mod entries;
 mod evidence;
 mod ledger;
 mod limits;
