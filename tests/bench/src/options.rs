@@ -32,6 +32,8 @@ pub enum Measure {
     HaltCancel,
     /// Throughput with every limit on, against none
     Limits,
+    /// Throughput with 100,000 keys against one, and how soon a revocation takes effect
+    Keys,
     /// A lone order and throughput over FIX, against HTTP
     Fix,
     /// Time for many UNKNOWN intents to settle once the venue is back
@@ -62,7 +64,9 @@ pub enum Measure {
     BrokerRestart,
     /// What scraped metrics and 1% tracing add to the CPU per order
     Telemetry,
-    /// Every other call, at a fiftieth and at a fifth of --stored
+    /// Filtered listings, fills, movements, exports and verify, at a fiftieth and at a fifth of --stored
+    Reads,
+    /// Those and every other call, at the same sizes
     Calls,
     /// Listings among a fifth of --stored
     Listing,

@@ -1,10 +1,11 @@
 //! The job's client: it places an order, waits for the venue's acknowledgment, and checks it.
 
 use crate::http::{Http, Reply};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use domain::{Ref, State};
 use futures_util::{TryStreamExt, stream};
-use hyper::header::HeaderValue;
+use hyper::header::{AUTHORIZATION, HeaderValue};
+use hyper::http::request::Builder;
 use hyper::{Method, StatusCode};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -113,7 +114,18 @@ impl Trader {
 
     /// Yields 0 if the ledger turned the order away with 429.
     pub async fn place_as(&self, id: Uuid, account: u32) -> Result<u64> {
-        let reply = self.submit("/v1/intents", order(id, account, PRICE)).await?;
+        self.placed(id, self.submit("/v1/intents", order(id, account, PRICE)).await?)
+    }
+
+    /// With `key` in place of the trader's own.
+    pub async fn place_with_key(&self, key: &str, account: u32) -> Result<u64> {
+        let (id, mut request) = (Uuid::new_v4(), self.waiting_post("/v1/intents"));
+        let headers = request.headers_mut().context("the request is malformed")?;
+        headers.insert(AUTHORIZATION, format!("Bearer {key}").try_into()?);
+        self.placed(id, self.http.send(request, order(id, account, PRICE)).await?)
+    }
+
+    fn placed(&self, id: Uuid, reply: Reply) -> Result<u64> {
         if reply.status == StatusCode::TOO_MANY_REQUESTS {
             return Ok(0);
         }
@@ -164,9 +176,11 @@ impl Trader {
     }
 
     pub async fn submit(&self, path: &str, body: String) -> Result<Reply> {
-        let request =
-            self.http.request(Method::POST, path).header("prefer", HeaderValue::from_static("wait=50"));
-        self.http.send(request, body).await
+        self.http.send(self.waiting_post(path), body).await
+    }
+
+    fn waiting_post(&self, path: &str) -> Builder {
+        self.http.request(Method::POST, path).header("prefer", HeaderValue::from_static("wait=50"))
     }
 
     /// Counts the intent if it is the one asked about, and the venue acknowledged it as `expected`.

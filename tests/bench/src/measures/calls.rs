@@ -91,8 +91,7 @@ async fn catch_up(ledger: &Ledger) -> Result<Duration> {
 
 /// After an orderly stop of every service.
 async fn start_up(ledger: &Ledger) -> Result<Duration> {
-    ledger.trader().http.hang_up();
-    try_join_all(ledger.services.replicas().iter().map(|replica| replica.terminate())).await?;
+    ledger.stop().await?;
     let start = Instant::now();
     ledger.services.start().await?;
     ledger.place().await?;

@@ -6,9 +6,12 @@ mod catalog;
 mod footprint;
 mod head_to_head;
 mod hosting;
+mod keys;
 mod neighbours;
 mod operating;
 mod pairs;
+mod past;
+mod reads;
 mod scheduling;
 mod seed;
 mod sizes;
@@ -42,6 +45,7 @@ pub async fn run(bench: &Bench) -> Result<head_to_head::Ratios> {
         (&[CancelAll], bulk::cancel_all(bench).boxed_local()),
         (&[HaltCancel], bulk::halt_cancel(bench).boxed_local()),
         (&[Limits], pairs::limits(bench).boxed_local()),
+        (&[Keys], keys::keys(bench).boxed_local()),
         (&[Fix], pairs::fix(bench).boxed_local()),
         (&[Unknown], bulk::unknown(bench).boxed_local()),
         (&[Streams], streams::streams(bench).boxed_local()),
@@ -57,6 +61,7 @@ pub async fn run(bench: &Bench) -> Result<head_to_head::Ratios> {
         (&[Venues], hosting::venues(bench).boxed_local()),
         (&[BrokerRestart], hosting::broker_restart(bench).boxed_local()),
         (&[Telemetry], footprint::telemetry(bench).boxed_local()),
+        (&[Reads, Calls], reads::reads(bench).boxed_local()),
         (&[Calls, Listing, Large], sizes::growing_ledger(bench).boxed_local()),
         (&[Soak], soak::soak(bench).boxed_local()),
     ];

@@ -13,7 +13,7 @@ use tokio::time::sleep;
 use uuid::Uuid;
 
 /// The stub's snapshot knows nothing of fills.
-const NO_AUDIT: &str = "audit_interval = '1h'";
+pub const NO_AUDIT: &str = "audit_interval = '1h'";
 
 /// A tenant with a healthy venue of its own, which places one order after another.
 struct Neighbour<'a> {
@@ -123,7 +123,7 @@ pub async fn many_fills(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-async fn feed_is_recorded(ledger: &Ledger, end: u64) -> Result<()> {
+pub async fn feed_is_recorded(ledger: &Ledger, end: u64) -> Result<()> {
     let position = "SELECT after FROM feed WHERE venue = 'bench'";
     wait_until("the feed is recorded", async || Ok(ledger.count(position).await? >= end)).await.map(drop)
 }

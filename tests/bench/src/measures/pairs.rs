@@ -41,16 +41,30 @@ async fn compare(
 ) -> Result<String> {
     let without = Ledger::start(bench, Setup::default()).await?;
     let with = Ledger::start(bench, setup).await?;
+    let job = async |turn: usize| {
+        let trader = [&without, &with][turn].trader();
+        match batch {
+            Some(size) => trader.place_batch(size, any_account).await,
+            None => trader.place().await,
+        }
+    };
+    take_turns(bench, [&without, &with], pace, job, figure).await
+}
+
+/// The `figure` of the second ledger over that of the first, in words. `job` is told which has the turn.
+pub async fn take_turns(
+    bench: &Bench,
+    [without, with]: [&Ledger; 2],
+    pace: Pace,
+    job: impl AsyncFn(usize) -> Result<u64>,
+    figure: fn(&Sample) -> f64,
+) -> Result<String> {
     let mut rounds: Vec<[f64; 2]> = Vec::new();
     for _ in 0..bench.options.rounds {
         with.set_reference_price().await?;
         let mut sums = [0.0, 0.0];
         for turn in [0, 1, 1, 0].into_iter().cycle().take(2 * TURNS_PER_ROUND) {
-            let trader = [&without, &with][turn].trader();
-            let job = async || match batch {
-                Some(size) => trader.place_batch(size, any_account).await,
-                None => trader.place().await,
-            };
+            let job = async || job(turn).await;
             sums[turn] += figure(&drive(pace, Window::after(WARM_UP, TURN), job).await?);
         }
         rounds.push(sums);

@@ -23,6 +23,7 @@ pub struct Events {
 }
 
 impl Events {
+    /// With an empty cursor, it begins where `path` says, or else now.
     pub async fn open(http: &Http, path: &str, cursor: &str) -> Result<Self> {
         let response = http.open(http.request(Method::GET, path).header("last-event-id", cursor)).await?;
         ensure!(response.status() == StatusCode::OK, "a stream answered {}", response.status());
@@ -32,6 +33,23 @@ impl Events {
     /// A cursor from which a stream shows only what happens from now on.
     pub async fn cursor(http: &Http) -> Result<String> {
         Ok(http.get("/v1/intents?limit=1").await?.json::<protocol::client::Listing>()?.event_cursor)
+    }
+
+    /// Waits for an event, which must be about an intent.
+    pub async fn first(mut self) -> Result<()> {
+        loop {
+            let frame = self.body.frame().await.context("a stream ended")??;
+            self.unfinished.extend_from_slice(&frame.into_data().unwrap_or_default());
+            let mut lines = self.unfinished.split_inclusive(|byte| *byte == b'\n');
+            if let Some(data) = lines.find_map(|line| line.strip_prefix(b"data:")?.strip_suffix(b"\n")) {
+                return serde_json::from_slice::<Intent>(data).map(drop).context("unexpected event");
+            }
+        }
+    }
+
+    /// Waits until the ledger ends the stream.
+    pub async fn end(self) -> Result<()> {
+        Ok(self.body.collect().await.map(drop)?)
     }
 
     /// Waits for more of the stream, and passes on the orders that it shows as live.

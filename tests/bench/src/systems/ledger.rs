@@ -9,6 +9,7 @@ use crate::trader::{ACCOUNTS, Tally, Trader, account, any_account};
 use crate::usage::{Part, Parts};
 use anyhow::{Result, bail, ensure};
 use client::faults::VenueControl;
+use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use hyper::{Method, StatusCode};
 use rig::{LedgerPlan, Postgres, ReferenceVenue, ScratchDir, Service};
@@ -36,6 +37,8 @@ pub struct Setup {
     pub every_limit: bool,
     /// Reach the stub venue over FIX.
     pub fix: bool,
+    /// Let ids belong to accounts, so that a key for one account may trade.
+    pub ids_by_account: bool,
 }
 
 enum Venue {
@@ -119,6 +122,12 @@ impl Ledger {
             raw_sql(step).execute(&self.database).await?;
         }
         Ok(())
+    }
+
+    /// Stops every service in an orderly way.
+    pub async fn stop(&self) -> Result<()> {
+        self.trader.http.hang_up();
+        try_join_all(self.services.replicas().iter().map(|replica| replica.terminate())).await.map(drop)
     }
 
     pub fn console(&self) -> Result<Http> {
@@ -284,6 +293,7 @@ fn tenant_file(venue_url: &str, setup: Setup) -> String {
         max_quantity = "100"
         price_band = "0.1""#;
     let fix = if setup.fix { crate::stub::fix::SETTINGS } else { "" };
+    let id_scope = if setup.ids_by_account { "id_scope = 'account'" } else { "" };
     let own_market = if setup.every_limit { limited } else { market };
     format!(
         r#"
@@ -294,6 +304,7 @@ fn tenant_file(venue_url: &str, setup: Setup) -> String {
         [tenants.{TENANT}]
         sandbox = true
         {max_unknown}
+        {id_scope}
         {own_market}
 
         [tenants.{LIMITED_TENANT}]
