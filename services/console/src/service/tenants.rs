@@ -72,7 +72,15 @@ fn refusal(error: ApplyError) -> ActionError {
             obstacle: Obstacle::ActiveIntents(_) | Obstacle::Positions(_) | Obstacle::RetiredVenue(_),
             ..
         } => (ProblemCode::Conflict, ""),
-        ApplyError::Market { .. } => (ProblemCode::InvalidRequest, ""),
+        ApplyError::Market { market: (_, ref name), ref obstacle } => {
+            let key = match obstacle {
+                Obstacle::SharedSymbol(_) => "symbol",
+                Obstacle::FeeAllowanceUnstated => "fee_allowance",
+                _ => "venue",
+            };
+            let problem = Problem::new(ProblemCode::InvalidRequest, error.to_string());
+            return Problem { fields: Some(vec![format!("markets.{name}.{key}")]), ..problem }.into();
+        }
     };
     ActionError::new(code, format!("{error}{advice}"))
 }

@@ -42,6 +42,10 @@ impl FromRequestParts<Arc<Intake>> for Caller {
             stored(intake.store.refresh_venues()).await?;
             *looked_at = started;
         }
+        drop(looked_at);
+        let caller = known().ok_or_else(unauthorized)?;
+        // A new key often follows a change to its tenant, such as to the `id_scope` that lets it trade.
+        stored(intake.store.catalog_for(caller.key.tenant)).await?;
         Ok(known().ok_or_else(unauthorized)?)
     }
 }
