@@ -138,7 +138,7 @@ async fn the_check_passes_a_sound_venue_and_shows_each_flaw() {
     }
 }
 
-/// Takes the tenant file and the commands from the page, and changes only the test address.
+/// Takes the tenant file and the commands from the page, and changes the test address.
 #[tokio::test]
 async fn from_the_docs_a_new_tenant_passes_the_gate_trades_and_loses_its_key() {
     let page = include_str!("../../docs/gate.md");
@@ -170,18 +170,22 @@ async fn from_the_docs_a_new_tenant_passes_the_gate_trades_and_loses_its_key() {
             "{output:?}"
         );
     };
-    says(order(), "intent-ledger gate --tenant initech --market BTC-USD");
+    says(order(), "market_not_enabled");
     fails_only(&bench.run(&format!("{} --json --only 13", step("gate --tenant"))), 13, "`on_call_owner`");
 
-    // The venue now has history, from that run.
-    apply(&bench.venue.url(), tenant);
-    assert_eq!(failures(&bench.run(&format!("{} --json", step("gate --tenant")))), []);
+    // The venue now has history, from that run. One more run serves all of the tenant's markets.
+    let ether = tenant.lines().last().unwrap().replace("BTC", "ETH");
+    apply(&bench.venue.url(), &format!("{tenant}{ether}"));
+    assert_eq!(failures(&bench.run("gate --tenant initech --json")), []);
+    let with_go = || home.run("gate status").lines().filter(|line| line.contains(" Go ")).count();
+    assert_eq!(with_go(), 2);
     bench.has_no_open_order().await;
     let evidence = fs::read_to_string(home.path("gate-report.html")).unwrap();
     assert!(evidence.contains("payload_conflict") && !evidence.contains(TEST_TOKEN));
     says(order(), "VENUE_CONFIRMED_FILLED");
 
-    // Another test address changes nothing. Another engine voids the Go, and the old one does not bring it back.
+    // Another test address changes nothing. Another engine voids the Go, and a market that comes
+    // back gets that of its venue.
     apply(url("venue_url"), tenant);
     says(order(), "VENUE_CONFIRMED_FILLED");
     let elsewhere = tenant.replace("\"sandbox\"", "\"other\"");
@@ -190,8 +194,10 @@ async fn from_the_docs_a_new_tenant_passes_the_gate_trades_and_loses_its_key() {
     // A market cannot move while an account has a position in it.
     home.run(&format!("order place sell 1 BTC-USD --price 60000 --api-key {}", key.trim()));
     home.run("tenant apply moved.toml --void-gate-results");
+    // ETH-USD has stayed.
+    assert_eq!(with_go(), 1);
     apply(&bench.venue.url(), tenant);
-    says(order(), "market_not_enabled");
+    says(order(), "VENUE_CONFIRMED_FILLED");
 
     let operator = Api::new(url("console_url"), url("operator_token"));
     let control = |number| json!({"number": number, "verdict": if [5, 9].contains(&number) { "no_go" } else { "go" }, "evidence": ""});

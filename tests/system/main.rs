@@ -4,6 +4,7 @@
 extern crate client as intent_ledger_client;
 
 mod abandoning;
+mod access;
 mod alerts;
 mod amending;
 mod audit;

@@ -126,7 +126,10 @@ async fn a_change_that_would_void_a_gate_result_lists_the_markets_and_needs_a_fl
     let catalog = Catalog::new().await;
     catalog.apply(FILE, "").unwrap();
     let mut db = PgConnection::connect(&catalog.postgres.url()).await.unwrap();
-    let go = "INSERT INTO gate_result (tenant_id, instrument, operator, controls, failed) VALUES (1, 'BTC-USD', '', '[]', '{}')";
+    let go = "INSERT INTO gate_run (venue, is_for_one_market, operator, controls, failed)
+              VALUES ('main', true, '', '[]', '{}');
+              INSERT INTO gate_result (tenant_id, instrument, run, failed)
+              SELECT 1, 'BTC-USD', id, failed FROM gate_run";
     raw_sql(go).execute(&mut db).await.unwrap();
     let mut results =
         async || query_scalar::<_, i64>("SELECT count(*) FROM gate_result").fetch_one(&mut db).await.unwrap();
