@@ -1,6 +1,7 @@
 //! The operator API: each handler is its documentation and one call to `OperatorService`.
 
 mod erasure;
+mod examples;
 pub mod extract;
 mod gate;
 mod halts;
@@ -106,6 +107,7 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
             path.get.iter_mut().chain(&mut path.post).chain(&mut path.put).chain(&mut path.delete)
         {
             operation.responses.responses.insert("default".into(), problem.clone().into());
+            examples::add_to(operation);
         }
     }
     document

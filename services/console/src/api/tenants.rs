@@ -45,7 +45,7 @@ pub async fn put_tenant(
 #[utoipa::path(
     post, path = "/v1/tenants/{tenant}/keys", tag = "tenants",
     params(("tenant" = String, Path)),
-    request_body = NewKey,
+    request_body = Option<NewKey>,
     responses((status = 201, description = "Done", body = CreatedKey)),
 )]
 pub async fn create_key(
