@@ -10,6 +10,10 @@ use std::time::Duration;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
+/// A venue often reports a request as pending, or reports a fill of its order, just before its verdict. If the call ended
+/// there, an amend that waits for that verdict would be checked against the order's old version, and refused.
+const WAIT_FOR_VERDICT: Duration = Duration::from_secs(1);
+
 pub struct Calls {
     journal_id: String,
     answer_timeout: Duration,
@@ -25,6 +29,8 @@ struct Call {
     /// The order that the last of those is about, until the venue has said something of it. A venue answers roughly in
     /// order, so waiting for each request would only let one that it ignores hold up all later calls.
     awaited: Option<String>,
+    /// The ClOrdID of the last request that was sent.
+    last_sent: Option<String>,
     is_heard: bool,
     deadline: Instant,
     reply: oneshot::Sender<Result<RawAnswers, InDoubt>>,
@@ -47,6 +53,7 @@ impl Calls {
             answers: Vec::new(),
             places: HashMap::new(),
             awaited: None,
+            last_sent: None,
             is_heard: false,
             deadline,
             reply,
@@ -57,6 +64,7 @@ impl Calls {
                 Answer { tenant, reference: key.reference, outcome: Outcome::Pending, record: None };
             if is_sent {
                 call.awaited = own.map(|request| request.order_id().into());
+                call.last_sent = Some(id.clone());
                 call.places.insert(id, call.answers.len());
             } else if own.is_some() {
                 fill(&mut answer, &id, book);
@@ -70,6 +78,7 @@ impl Calls {
     /// Call it after each commit, with the requests that the venue has reacted to. `records` has the latest that
     /// the commit made, each with its tenant, which spares making them again.
     pub fn note(&mut self, heard: &[String], mut records: HashMap<Ref, (&str, RawRecord)>, book: &Book) {
+        let now = Instant::now();
         for call in &mut self.under_way {
             let mut places = Vec::from_iter(heard.iter().filter_map(|id| Some((*call.places.get(id)?, id))));
             places.sort_unstable();
@@ -82,10 +91,12 @@ impl Calls {
                     None => fill(answer, id, book),
                 }
             }
-            call.awaited.take_if(|order| heard.contains(order));
+            if call.awaited.take_if(|order| heard.contains(order)).is_some() {
+                call.deadline = call.deadline.min(now + WAIT_FOR_VERDICT);
+            }
         }
-        let now = Instant::now();
-        for call in self.under_way.extract_if(.., |call| call.awaited.is_none() || call.deadline <= now) {
+        for call in self.under_way.extract_if(.., |call| call.has_last_verdict(book) || call.deadline <= now)
+        {
             call.end(&self.journal_id, InDoubt("no answer in time".into()));
         }
     }
@@ -95,7 +106,7 @@ impl Calls {
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        self.under_way.first().map(|call| call.deadline)
+        self.under_way.iter().map(|call| call.deadline).min()
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &String> {
@@ -104,6 +115,11 @@ impl Calls {
 }
 
 impl Call {
+    fn has_last_verdict(&self, book: &Book) -> bool {
+        let last = self.last_sent.as_ref().and_then(|id| book.request(id));
+        self.awaited.is_none() && last.is_none_or(|request| request.is_answered())
+    }
+
     /// If it is cut short, what has no record is in doubt at once. Otherwise that may still come by the feed.
     fn end(mut self, journal_id: &str, if_cut_short: InDoubt) {
         if self.awaited.is_some() {
