@@ -53,7 +53,9 @@ async fn an_order_lives_its_whole_life_from_the_terminal() {
     exits(0, as_acme(&world, "cancel a/b?c")).await;
     assert_eq!(json_of(&world, 0, "get a/b?c").await["state"], "VENUE_CONFIRMED_CANCELED");
     let history = exits(0, as_acme(&world, "history a/b?c")).await;
-    assert!(history.lines().last().unwrap().contains("VENUE_CONFIRMED_CANCELED"), "{history}");
+    let (steps, trail) = history.split_once("\n\n").unwrap();
+    assert!(steps.lines().last().unwrap().contains("VENUE_CONFIRMED_CANCELED"), "{history}");
+    assert!(trail.trim_end().ends_with("cancel a/b?c: Applied"), "{history}");
 
     assert_eq!(json_of(&world, 0, "place sell 1 BTC-USD --market").await["state"], "VENUE_CONFIRMED_FILLED");
     exits(0, as_acme(&world, "place sell 1 BTC-USD --price 70000 --post-only")).await;

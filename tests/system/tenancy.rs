@@ -23,7 +23,8 @@ async fn every_client_route_tells_another_tenant_nothing() {
         .post("/v1/tenants/acme/markets/BTC-USD/halt", json!({"reason": "A drill."}))
         .await
         .expect(200);
-    let acmes_cursor = acme.api.get("/v1/intents").await.read::<Listing>().event_cursor;
+    acme.abandon("second").await;
+    let acmes_cursor = acme.api.get("/v1/intents?limit=1").await.read::<Listing>().next_cursor.unwrap();
     let api = &world.globex.api;
     let mut walked = BTreeSet::from(["/v1/events"]);
 
@@ -32,10 +33,21 @@ async fn every_client_route_tells_another_tenant_nothing() {
         assert_eq!(taken.text, api.get(&route.replace("{intent_id}", "unused")).await.text);
         walked.insert(route);
     }
-    for query in ["", "?account=vault", "?state=open", &format!("?cursor=0.{acmes_cursor}")] {
+    for query in ["", "?account=vault", "?state=open", &format!("?cursor={acmes_cursor}")] {
         assert!(
             api.get(&format!("/v1/intents{query}")).await.expect(200).read::<Listing>().intents.is_empty()
         );
+    }
+    for route in ["/v1/refs/{ref}", "/v1/refs/{ref}/history"] {
+        let taken = api.get(&route.replace("{ref}", &order.reference.to_string())).await.expect(404);
+        assert_eq!(taken.text, api.get(&route.replace("{ref}", &"0".repeat(32))).await.text);
+        walked.insert(route);
+    }
+    for (route, rows) in [("/v1/fills", "fills"), ("/v1/movements", "movements")] {
+        let path = format!("{route}?account=vault");
+        assert_ne!(acme.api.get(&path).await.expect(200).read::<Value>()[rows], json!([]));
+        assert_eq!(api.get(&path).await.expect(200).read::<Value>()[rows], json!([]));
+        walked.insert(route);
     }
     assert!(api.get("/v1/accounts/vault/balances").await.read::<Balances>().balances.is_empty());
     assert!(api.get("/v1/accounts/vault/exposure").await.read::<Exposure>().exposure.is_empty());

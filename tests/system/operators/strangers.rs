@@ -22,6 +22,7 @@ impl Names<'_> {
     fn fill(&self, path: &str) -> String {
         let path =
             path.replace("{tenant}", self.tenant).replace("{ref}", self.reference).replace("{id}", self.id);
+        let path = path.replace("{control}", "9");
         path.replace("{venue}", "sandbox").replace("{instrument}", "BTC-USD").replace("{account}", "demo")
     }
 
@@ -34,6 +35,9 @@ impl Names<'_> {
             "attestations" => json!({"fence": true, "evidence": "x"}),
             "fundings" | "lost-withdrawals" => {
                 json!({"funding_id": "x", "account": "demo", "asset": "USD", "amount": 1})
+            }
+            "transfers" => {
+                json!({"transfer_id": "x", "from": "demo", "to": "other", "asset": "USD", "amount": 1})
             }
             "adjustments" => {
                 json!({"account": "demo", "instrument": "BTC-USD", "quantity": 1, "evidence": "x"})
@@ -78,6 +82,13 @@ async fn another_tenants_operator_learns_nothing_and_changes_nothing() {
     for (path, methods) in json!(console::openapi())["paths"].as_object().unwrap() {
         let call = async |api: &Api, names: Names<'_>, query: &str| match methods.get("get") {
             Some(_) => api.get(&names.fill(&format!("{path}{query}"))).await,
+            None if methods.get("delete").is_some() => {
+                let path = names.fill(&format!("{path}?tenant={{tenant}}"));
+                Reply::to(api.request(reqwest::Method::DELETE, &path)).await.unwrap()
+            }
+            None if path == "/v1/gates/accepted-risks" => {
+                api.post(&names.fill(&format!("{path}?tenant={{tenant}}")), names.body(path)).await
+            }
             None => api.post(&names.fill(path), names.body(path)).await,
         };
         call(&Api::new(&gil.url, &world.acme.api.secret), theirs, "").await.expect(401);
