@@ -94,7 +94,8 @@ impl Fix {
     }
 
     pub async fn crash_after_acting(&self) -> Result<bool> {
-        self.venue.post("/faults", json!({"crash_after_acting": true, "msg_types": ["D"]})).await?;
+        // Orders keep coming, so the venue may crash before it has answered this.
+        self.venue.post("/faults", json!({"crash_after_acting": true, "msg_types": ["D"]})).await.ok();
         let has_crashed = happens(async || self.venue.pid().is_none()).await;
         self.restart_venue().await.map(|()| has_crashed)
     }

@@ -134,8 +134,11 @@ async fn after_a_restore_the_venue_replays_and_a_retry_makes_no_second_order() {
     amend.reaches(State::VenueConfirmedApplied).await;
     engine.fill(&resting, "1", "20").await;
     resting.reaches(State::VenueConfirmedPartial).await;
+    // An audit that is under way would have the restored ledger adopt the lost order, and its retry would be a replay.
+    world.stop(Service::VenueAdapter).await;
     let restored = Postgres::start(&copy).await.unwrap();
     world.database_link().point_at(format!("127.0.0.1:{}", restored.port()));
+    world.ledger.start().await.unwrap();
 
     let stopped = world.session(|session| session["state"] == "stopped").await;
     let expected = engine.0.get("/session").await.unwrap()["next_inbound"].take();
