@@ -108,7 +108,9 @@ async fn compare(stage: &Stage, told: &[Told]) -> Result<Report> {
                 None => !is_order || NEVER_AN_ORDER.contains(&state.as_str()),
             };
             let complaint = || {
-                format!("{reference} is {state}, and the venue has {:?}", at_venue.get(reference.as_str()))
+                let (kind, why) = (&intent.kind, intent.reason.as_ref().map(|reason| &reason.code));
+                let theirs = at_venue.get(reference.as_str());
+                format!("the {kind} {reference} is {state} ({why:?}), and the venue has {theirs:?}")
             };
             report.violations.extend((!agrees).then(complaint));
             *if is_order {

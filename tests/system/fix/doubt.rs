@@ -149,10 +149,12 @@ async fn after_a_restore_the_venue_replays_and_a_retry_makes_no_second_order() {
     let change = json!({"next_outbound": expected, "reason": "The database was restored."});
     world.operator.post("/v1/venues/engine/session", change).await.expect(200);
 
+    // A halt would refuse a new intent as never sent, and these were sent.
+    world.operator.post("/v1/tenants/acme/halt", json!({"reason": "Restored."})).await.expect(200);
     for intent in [&lost, &amend] {
-        until("the retry is taken", async || intent.submit_again().await.status < 300).await;
+        until("the retry is taken", async || intent.submit_again().await.status != 503).await;
     }
-    amend.reaches(State::VenueConfirmedApplied).await;
+    assert_eq!(amend.submit_again().await.expect_replay().state, State::VenueConfirmedApplied);
     for order in [&unsent, &lost] {
         order.reaches(State::VenueConfirmedLive).await;
     }

@@ -32,15 +32,23 @@ impl Book {
         let (was_sent, order) = (known.sent.is_some() || known.is_answered(), known.order_id().to_owned());
         self.changes.has_unknown_id |= !was_sent;
 
-        // A cancel or amend from outside. The order's later reports may name only its ClOrdID.
+        // A cancel or amend that was lost, or came from outside. The order's later reports may name only its ClOrdID.
         let kind = match report.event {
             Event::Replaced | Event::CancelRejected { of_amend: true, .. } => Kind::Amend,
             Event::Canceled | Event::CancelRejected { .. } => Kind::Cancel,
             _ => return,
         };
         if let Some(id) = report.cl_ord_id.as_ref().filter(|id| !self.requests.contains_key(*id)) {
+            let Request { owner, account, .. } = self.requests[&order].clone();
             let change = Change { kind, order, quantity: None, price: None, verdict: None };
-            self.insert(ownerless(id, Body::Change(change)));
+            let mut request = ownerless(id, Body::Change(change));
+            // The ledger must adopt a lost one, or it could refuse the client's retry as never sent (invariant 4).
+            if let (Some(owner), Ok(reference)) = (owner, id.parse()) {
+                request.owner =
+                    Some(Owner { key: IntentKey { reference, ..owner.key }, hash: None, ..owner });
+                (request.account, request.messages) = (account, Some(MessageLog::default()));
+            }
+            self.insert(request);
             self.changes.has_unknown_id = true;
         }
     }
