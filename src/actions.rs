@@ -3,7 +3,7 @@
 use crate::operator::remote::{Console, Paging, any_case, or_blank, paged, time};
 use crate::order::print::table;
 use anyhow::Result;
-use client::operator::{Action, ActionFilter};
+use client::operator::{Action, ActionFilter, Verb};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,14 +13,35 @@ pub struct Args {
     /// Only this operator's
     #[arg(long, value_parser = any_case::<String>)]
     operator: Option<String>,
+    /// Only this kind, such as halt or approve
+    #[arg(long, value_parser = any_case::<Verb>)]
+    kind: Option<Verb>,
+    /// From this date or time, in UTC
+    #[arg(long)]
+    from: Option<String>,
+    /// Before this date or time
+    #[arg(long)]
+    to: Option<String>,
     #[command(flatten)]
     paging: Paging,
 }
 
-pub async fn run(Args { tenant, operator, paging }: Args, Console { api, out, .. }: &Console) -> Result<()> {
+pub async fn run(
+    Args { tenant, operator, kind, from, to, paging }: Args,
+    Console { api, out, .. }: &Console,
+) -> Result<()> {
     let Paging { limit, cursor } = paging;
     let page = api
-        .actions(&ActionFilter { tenant, operator, cursor, limit: Some(limit), ..Default::default() })
+        .actions(&ActionFilter {
+            tenant,
+            operator,
+            verb: kind,
+            from,
+            to,
+            cursor,
+            limit: Some(limit),
+            ..Default::default()
+        })
         .await?;
     out.show(&page, || paged(lines(&page.actions), &page.next_cursor))
 }

@@ -1,6 +1,6 @@
 //! `cancel`: an operator's cancel of one order.
 
-use crate::escalation::find_intent;
+use crate::escalation::find::find_intent;
 use crate::operator::remote::{Console, any_case};
 use anyhow::Result;
 

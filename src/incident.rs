@@ -30,7 +30,7 @@ enum Action {
         #[command(flatten)]
         paging: Paging,
     },
-    /// Show an incident with its evidence
+    /// Show an incident with its evidence, its orders and the runbook's steps
     Show { id: i64 },
     /// Close an incident. This moves no money and lifts no halt
     Resolve {
@@ -49,6 +49,9 @@ enum Action {
         /// Why the venue's figure is right, and where the second operator can check
         #[arg(long)]
         evidence: String,
+        /// Propose it although it leaves a balance below zero
+        #[arg(long)]
+        confirm_unusual: bool,
     },
 }
 
@@ -75,12 +78,16 @@ pub async fn run(Args { action }: Args, Console { api, out, .. }: &Console) -> R
         }
         Action::Show { id } => show(out, &api.incident(id).await?),
         Action::Resolve { id, reason } => show(out, &api.resolve(id, &reason).await?),
-        Action::Adjust { id, balances: given, evidence } => {
+        Action::Adjust { id, balances: given, evidence, confirm_unusual } => {
             let incident = api.incident(id).await?;
-            let (tenant, closing) = incident.adjustment().context("this incident is not about a position")?;
+            let (tenant, closing) =
+                incident.adjustment().context("this is not the open incident of a position")?;
             let balances = BTreeMap::from_iter(given.iter().cloned());
             ensure!(balances.len() == given.len(), "--balance names one asset twice");
-            proposal::show(out, &api.adjust(tenant, &Adjustment { balances, evidence, ..closing }).await?)
+            proposal::show(
+                out,
+                &api.adjust(tenant, &Adjustment { balances, evidence, confirm_unusual, ..closing }).await?,
+            )
         }
     }
 }
@@ -100,9 +107,19 @@ fn show(out: &Printer, incident: &IncidentReport) -> Result<()> {
             ("Tenant", or_blank(incident.tenant.as_ref())),
             ("Ref", or_blank(incident.reference)),
             ("Detail", incident.detail.clone()),
+            ("Compared", or_blank(incident.position.as_ref().map(|gap| time(gap.compared_at)))),
+            (
+                "Orders",
+                incident
+                    .orders
+                    .iter()
+                    .map(|it| format!("{}  {}  {}\n", it.reference, it.state, it.terms()))
+                    .collect(),
+            ),
             ("Evidence", or_blank(incident.evidence.as_ref())),
             ("Resolved", or_blank(resolved.map(|(at, by)| format!("{} by {by}", time(at))))),
             ("Resolution", or_blank(incident.resolution.as_ref())),
+            ("Runbook", or_blank(incident.runbook.as_ref())),
         ])
     })
 }

@@ -75,7 +75,7 @@ enum Command {
     /// Stop new orders and amends at a venue, for a tenant, in a market or for an account. Cancels go on
     Halt(Remote<venue::halt::HaltArgs>),
     /// Lift a halt
-    Resume(Remote<venue::halt::Args>),
+    Resume(Remote<venue::halt::ResumeArgs>),
     /// Cancel a client's order, as an operator
     Cancel(Remote<cancel::Args>),
     /// Show or set the reference prices from which price bands are measured

@@ -186,6 +186,7 @@ async fn record(console: &Console, subject: &Subject, tenant: Option<String>, ru
     let consequence = match (gate.takes_orders, market.enabled) {
         (true, _) => "takes orders",
         (false, false) => "is disabled in the tenant file",
+        (false, true) if gate.halted => "is halted",
         (false, true) => {
             "takes no orders until each failed control passes, or `gate accept` accepts its risk"
         }

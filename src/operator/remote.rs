@@ -10,6 +10,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
+/// For a call that may work on thousands of intents.
+pub const BULK_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A subcommand's own arguments, and how it reaches the console.
 #[derive(clap::Args)]

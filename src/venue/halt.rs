@@ -3,7 +3,7 @@
 use crate::operator::remote::{Console, any_case, or_blank, time};
 use crate::order::print::table;
 use anyhow::Result;
-use client::operator::{Halt, Scope};
+use client::operator::{Halt, Resumption, Scope};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("scope").required(true))]
@@ -35,6 +35,16 @@ pub struct HaltArgs {
     cancel_open: bool,
 }
 
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct ResumeArgs {
+    #[command(flatten)]
+    covered: Args,
+    /// The halt to lift, as `venue status` shows it [default: the only one]
+    #[arg(long, value_name = "ID")]
+    halt: Option<i64>,
+}
+
 impl Args {
     fn scope(&self) -> Scope {
         match (self.tenant.clone(), self.market.clone(), self.account.clone()) {
@@ -59,8 +69,11 @@ pub async fn halt(
     out.show(&in_force, || lines(&in_force.halts))
 }
 
-pub async fn resume(args: Args, Console { api, out, .. }: &Console) -> Result<()> {
-    let in_force = api.resume(&args.scope(), &args.reason).await?;
+pub async fn resume(
+    ResumeArgs { covered, halt }: ResumeArgs,
+    Console { api, out, .. }: &Console,
+) -> Result<()> {
+    let in_force = api.lift(&covered.scope(), &Resumption { reason: covered.reason, halt }).await?;
     out.show(&in_force, || lines(&in_force.halts))
 }
 
@@ -68,6 +81,14 @@ pub fn lines(halts: &[Halt]) -> Vec<String> {
     if halts.is_empty() {
         return vec!["Nothing is halted.".into()];
     }
-    let row = |halt: &Halt| [halt.scope.to_string(), time(halt.since), or_blank(halt.reason.as_ref())];
-    table(["HALTED", "SINCE", "REASON"], halts.iter().map(row))
+    let row = |halt: &Halt| {
+        [
+            halt.id.to_string(),
+            halt.scope.to_string(),
+            time(halt.since),
+            halt.set_by.clone(),
+            or_blank(halt.reason.as_ref()),
+        ]
+    };
+    table(["ID", "HALTED", "SINCE", "BY", "REASON"], halts.iter().map(row))
 }

@@ -19,7 +19,7 @@ pub enum Venue {
     /// Stop new orders and amends at a venue. Cancels go on
     Halt(Remote<halt::HaltArgs>),
     /// Lift a venue's halt
-    Resume(Remote<halt::Args>),
+    Resume(Remote<halt::ResumeArgs>),
     /// Show each FIX session's state and sequence numbers
     Sessions(Remote<session::List>),
     /// Set a FIX session's sequence numbers, and log on again

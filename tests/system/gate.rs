@@ -1,6 +1,7 @@
 //! The go/no-go gate and the conformance check, as commands, against venues with known flaws.
 
 use crate::console::Visitor;
+use crate::console::{Browser, fits_a_phone};
 use crate::dev::Home;
 use crate::world::{Api, BINARY, until};
 use client::faults::VenueControl;
@@ -182,6 +183,10 @@ async fn from_the_docs_a_new_tenant_passes_the_gate_trades_and_loses_its_key() {
     bench.has_no_open_order().await;
     let evidence = fs::read_to_string(home.path("gate-report.html")).unwrap();
     assert!(evidence.contains("payload_conflict") && !evidence.contains(TEST_TOKEN));
+    let browser = Browser::start(&home.path("")).await;
+    browser.open(&format!("file://{}", home.path("gate-report.html").display())).await;
+    fits_a_phone(&browser, "gate-report").await;
+    drop(browser);
     says(order(), "VENUE_CONFIRMED_FILLED");
 
     // Another test address changes nothing. Another engine voids the Go, and a market that comes

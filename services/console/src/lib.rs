@@ -49,16 +49,21 @@ pub async fn run(
     let router = router.merge(pages::routes(store.clone(), settings.trace_url));
     let router = router.merge(if settings.open_metrics { metrics(store.clone()) } else { Router::new() });
     tokio::join!(
-        http::serve(listener, http::with_fallbacks(router), shutdown.clone()),
-        shutdown.run_until_cancelled(sample(&store)),
+        http::serve(listener, http::with_fallbacks(router).fallback(pages::not_found), shutdown.clone()),
+        shutdown.run_until_cancelled(do_chores(&store)),
     );
     Ok(())
 }
 
-async fn sample(store: &Store) {
-    let mut backoff = Backoff::new("sample for the plots");
+async fn do_chores(store: &Store) {
+    let mut backoff = Backoff::new("sample for the plots, and tidy up");
     loop {
-        match store.sample().await {
+        let chores = async {
+            store.sample().await?;
+            store.mark_overtaken_proposals().await?;
+            store.forget_old_forms().await
+        };
+        match chores.await {
             Ok(()) => backoff.succeeded(),
             Err(error) => backoff.failed(&error).await,
         }

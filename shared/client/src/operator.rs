@@ -13,8 +13,8 @@ use std::time::Duration;
 
 pub use protocol::operator::*;
 
-/// Reads, fundings, transfers, tenants, revocations, reference prices, halts and resumes are repeated after a passing failure, as that is harmless.
-/// Any other action is tried once.
+/// Reads, fundings, transfers, tenants, revocations, reference prices and halts are repeated after a passing failure, as
+/// that is harmless. Any other action is tried once.
 #[derive(Clone)]
 pub struct OperatorClient(Client);
 
@@ -95,10 +95,27 @@ impl OperatorClient {
         self.get("escalations", filter).await
     }
 
-    /// `id` is a ref or a client's intent id.
+    pub async fn assign_many(&self, request: &BulkAssignment) -> Result<BulkResult, Error> {
+        self.act("escalations/assign", request).await
+    }
+
+    pub async fn requery_many(&self, request: &BulkRequery) -> Result<BulkResult, Error> {
+        self.act("escalations/requery", request).await
+    }
+
+    pub async fn fence_many(&self, request: &BulkFence) -> Result<Proposal, Error> {
+        self.act("escalations/fences", request).await
+    }
+
+    /// `id` is a whole ref or a client's intent id.
     pub async fn search(&self, id: &str, tenant: Option<&str>) -> Result<Vec<IntentSummary>, Error> {
-        let search = Search { id: id.into(), tenant: tenant.map(Into::into), account: None };
-        Ok(post::<Matches>(&self.0, "search", &search).await?.intents)
+        Ok(self.find(id, tenant).await?.intents)
+    }
+
+    /// `text` may also be the start of a ref, a venue's order id or an account's name.
+    pub async fn find(&self, text: &str, tenant: Option<&str>) -> Result<Matches, Error> {
+        post(&self.0, "search", &Search { id: text.into(), tenant: tenant.map(Into::into), account: None })
+            .await
     }
 
     pub async fn intent(&self, tenant: &str, reference: Ref) -> Result<IntentDetail, Error> {
@@ -149,6 +166,10 @@ impl OperatorClient {
         self.get(&format!("proposals/{id}"), &()).await
     }
 
+    pub async fn proposed_intents(&self, id: i64, filter: &PageFilter) -> Result<ProposedIntents, Error> {
+        self.get(&format!("proposals/{id}/intents"), filter).await
+    }
+
     pub async fn approve(&self, id: i64, reason: &str) -> Result<Proposal, Error> {
         self.act(&format!("proposals/{id}/approve"), &why(reason)).await
     }
@@ -196,8 +217,14 @@ impl OperatorClient {
         post(&self.0, &format!("{}/halt", scope_path(scope)?), &request).await
     }
 
+    /// Lifts the only halt of this scope. It is refused if there are several.
     pub async fn resume(&self, scope: &Scope, reason: &str) -> Result<Halts, Error> {
-        post(&self.0, &format!("{}/resume", scope_path(scope)?), &why(reason)).await
+        self.lift(scope, &Resumption { reason: reason.into(), halt: None }).await
+    }
+
+    /// Like [`Self::resume`], and can name the halt.
+    pub async fn lift(&self, scope: &Scope, request: &Resumption) -> Result<Halts, Error> {
+        self.act(&format!("{}/resume", scope_path(scope)?), request).await
     }
 
     pub async fn reference_prices(&self, tenant: &str) -> Result<ReferencePrices, Error> {

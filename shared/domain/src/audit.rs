@@ -11,52 +11,64 @@ use std::collections::BTreeMap;
 pub struct BookedPosition {
     pub position_key: PositionKey,
     pub net_quantity: Decimal,
-    /// The sum of approved adjustments, which `net_quantity` includes.
-    pub adjusted: Decimal,
     pub changed_at: Timestamp,
 }
 
+/// One position, as both sides had it at the same time.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PositionGap {
+pub struct ComparedPosition {
     pub position_key: PositionKey,
-    /// The venue's quantity less the ledger's.
-    pub difference: Decimal,
-    adjusted: Decimal,
+    pub at_venue: Decimal,
+    pub in_ledger: Decimal,
 }
 
 /// A position that moved after `taken_at` cannot be compared with the snapshot, and waits for the next.
-pub fn position_gaps(
+pub fn compare_positions(
     mut stated: BTreeMap<PositionKey, Decimal>,
     booked: Vec<BookedPosition>,
     taken_at: Timestamp,
-) -> Vec<PositionGap> {
-    let mut gaps = Vec::new();
-    for BookedPosition { position_key, net_quantity, adjusted, changed_at } in booked {
-        let difference = &stated.remove(&position_key).unwrap_or_default() - &net_quantity;
+) -> Vec<ComparedPosition> {
+    let mut compared = Vec::new();
+    for BookedPosition { position_key, net_quantity: in_ledger, changed_at } in booked {
+        let at_venue = stated.remove(&position_key).unwrap_or_default();
         if changed_at < taken_at {
-            gaps.push(PositionGap { position_key, difference, adjusted });
+            compared.push(ComparedPosition { position_key, at_venue, in_ledger });
         }
     }
     let unbooked =
-        |(position_key, difference)| PositionGap { position_key, difference, adjusted: Decimal::zero() };
-    gaps.extend(stated.into_iter().map(unbooked));
-    gaps.retain(|gap| !gap.difference.is_zero());
-    gaps
+        |(position_key, at_venue)| ComparedPosition { position_key, at_venue, in_ledger: Decimal::zero() };
+    compared.extend(stated.into_iter().map(unbooked));
+    compared
 }
 
-impl PositionGap {
-    /// `account` is the name, if the venue's snapshot gave it.
-    pub fn incident(&self, venue: &str, account: Option<&str>) -> Incident {
+impl ComparedPosition {
+    pub fn difference(&self) -> Decimal {
+        &self.at_venue - &self.in_ledger
+    }
+
+    /// `account` is the name, if the venue's snapshot gave it. A difference can end and return, so the time is part of
+    /// the cause, and the store keeps to one open incident for each position.
+    pub fn incident(&self, venue: &str, account: Option<&str>, at: Timestamp) -> Incident {
         let Self {
             position_key: PositionKey { tenant, account: account_key, instrument },
-            difference,
-            adjusted,
+            at_venue,
+            in_ledger,
         } = self;
-        let cause = format!("{}/{account_key}/{instrument}/{adjusted}/{difference}", tenant.0);
-        let detail =
-            format!("The venue's position in {instrument} differs from the ledger's by {difference}.");
+        let difference = self.difference();
+        let cause = format!("{}/{account_key}/{instrument}/{}", tenant.0, at.timestamp_micros());
+        let detail = if difference.is_zero() {
+            format!(
+                "The position in {instrument} agrees again: the venue and the ledger both have {at_venue}."
+            )
+        } else {
+            format!(
+                "The venue's position in {instrument} differs from the ledger's by {difference}: the venue has \
+                 {at_venue}, and the ledger {in_ledger}."
+            )
+        };
         let evidence = serde_json::json!({
-            "account": account, "account_key": account_key, "instrument": instrument, "difference": difference,
+            "account": account, "account_key": account_key, "instrument": instrument, "at_venue": at_venue,
+            "in_ledger": in_ledger, "difference": difference,
         });
         let incident = Incident::at_venue(IncidentKind::PositionMismatch, venue, cause, detail);
         Incident { tenant: Some(*tenant), ..incident }.with_evidence(evidence.to_string())

@@ -216,7 +216,7 @@ impl<'a> OrderView<'a> {
     }
 
     /// Whether the account is worse off with the first notional than with the second.
-    fn is_worse(self, notional: &Decimal, other: &Decimal) -> bool {
+    pub fn is_worse(self, notional: &Decimal, other: &Decimal) -> bool {
         if self.intent.route.side == Some(Side::Sell) { notional < other } else { notional > other }
     }
 }
@@ -248,7 +248,10 @@ fn bookable_fees(
 }
 
 /// Each argument is a stated value with the agreed one, if there are both.
-fn follows_from(quantity: Option<(&Decimal, &Decimal)>, price: Option<(&Decimal, &Decimal)>) -> bool {
+pub(crate) fn follows_from(
+    quantity: Option<(&Decimal, &Decimal)>,
+    price: Option<(&Decimal, &Decimal)>,
+) -> bool {
     let Some((price, agreed_price)) = price.filter(|(stated, agreed)| stated != agreed) else {
         return quantity.is_none_or(|(stated, agreed)| stated.is_positive() && stated <= agreed);
     };

@@ -158,6 +158,10 @@ impl Progress {
         1
     }
 
+    pub fn venue_order_id(&self) -> Option<&str> {
+        self.acknowledgment.as_ref()?.venue_order_id.as_deref()
+    }
+
     pub(crate) fn accept(&mut self, review: &Review) {
         self.correction = review.correction.clone();
         if let Some(merged) = &mut self.acknowledgment {

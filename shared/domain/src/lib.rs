@@ -25,6 +25,7 @@ mod market;
 mod money;
 mod payload;
 mod permit;
+mod plausibility;
 mod record;
 pub mod report;
 mod state;

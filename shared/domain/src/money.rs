@@ -158,6 +158,16 @@ impl Intent {
         }
     }
 
+    /// What the order has added to each of its account's balances, less its fees.
+    pub fn money_moved(&self, catalog: &Catalog) -> Amounts {
+        let Some(effect) = self.account_effect(catalog) else { return Amounts::new() };
+        let mut moved = effect.swapped(&effect.totals);
+        for (asset, fee) in &effect.totals.fees {
+            *moved.entry(asset.clone()).or_default() -= fee;
+        }
+        moved
+    }
+
     pub(crate) fn account_effect<'a>(&self, catalog: &'a Catalog) -> Option<AccountEffect<'a>> {
         Some(AccountEffect {
             position: self.position_key()?,
@@ -179,16 +189,23 @@ impl AccountEffect<'_> {
         (self.contract, &self.position, self.side) == (other.contract, &other.position, other.side)
     }
 
-    fn entry(&self, kind: EntryKind, row: Totals, occasion: &Occasion, fill: Option<&NewFill>) -> Entry {
-        let Self { contract, position, side, .. } = self;
-        let fill = fill.filter(|_| kind == EntryKind::Trade);
+    /// The assets that trading so much exchanges, fees aside.
+    fn swapped(&self, traded: &Totals) -> Amounts {
+        let Self { contract, side, .. } = self;
         let mut amounts = Amounts::new();
         if contract.settlement == Settlement::Spot {
-            let cost = &row.notional * &contract.multiplier;
-            *amounts.entry(contract.base.clone()).or_default() += &side.signed(&row.quantity);
+            let cost = &traded.notional * &contract.multiplier;
+            *amounts.entry(contract.base.clone()).or_default() += &side.signed(&traded.quantity);
             *amounts.entry(contract.quote.clone()).or_default() -= &side.signed(&cost);
             amounts.retain(|_, amount| !amount.is_zero());
         }
+        amounts
+    }
+
+    fn entry(&self, kind: EntryKind, row: Totals, occasion: &Occasion, fill: Option<&NewFill>) -> Entry {
+        let Self { position, side, .. } = self;
+        let fill = fill.filter(|_| kind == EntryKind::Trade);
+        let amounts = self.swapped(&row);
         let execution = Execution {
             order: occasion.order,
             instrument: position.instrument.clone(),

@@ -139,8 +139,11 @@ pub struct MarketGate {
     pub venue: String,
     /// A sandbox tenant's markets need no result.
     pub sandbox: bool,
-    /// The tenant's settings enable it, and the gate does not stand in the way. A halt may still.
+    /// The tenant's settings enable it, and neither the gate nor a halt stands in the way.
     pub takes_orders: bool,
+    /// A halt of its venue, its tenant or itself is in force.
+    #[serde(default)]
+    pub halted: bool,
     /// Of the latest run. Null before the first, and once the market's venue or that venue's `url` has changed.
     pub result: Option<GateResult>,
 }

@@ -1,9 +1,9 @@
 //! The ledger's side of an audit.
 
 use crate::decide::open_incidents;
-use crate::rows::{account_key, intent_key, key_columns, parse};
+use crate::rows::{account_key, column, intent_key, key_columns, parse, text, uuid};
 use crate::{Result, SortKey, Store};
-use domain::audit::BookedPosition;
+use domain::audit::{BookedPosition, ComparedPosition};
 use domain::{Incident, IntentKey, Journal, PositionKey, State, TenantId, Timestamp};
 use sqlx::{query, query_file, query_file_as};
 use std::collections::HashSet;
@@ -60,6 +60,14 @@ impl BookedOrderRow {
     }
 }
 
+/// A position that differs, or did.
+pub struct PositionFinding {
+    pub compared: ComparedPosition,
+    pub incident: Incident,
+    /// The audit before found the same difference.
+    pub is_lasting: bool,
+}
+
 fn position_key(tenant: TenantId, account: Uuid, instrument: String) -> PositionKey {
     PositionKey { tenant, account: account_key(account), instrument }
 }
@@ -95,7 +103,7 @@ impl Store {
 
     pub async fn booked_positions(&self, tenant: TenantId) -> Result<Vec<BookedPosition>> {
         let rows = query!(
-            r#"SELECT account_key, instrument, net_quantity::text AS "net_quantity!", adjusted::text AS "adjusted!", changed_at
+            r#"SELECT account_key, instrument, net_quantity::text AS "net_quantity!", changed_at
                FROM position WHERE tenant_id = $1"#,
             tenant.0,
         )
@@ -105,7 +113,6 @@ impl Store {
             Ok(BookedPosition {
                 position_key: position_key(tenant, row.account_key, row.instrument),
                 net_quantity: parse(&row.net_quantity)?,
-                adjusted: parse(&row.adjusted)?,
                 changed_at: row.changed_at,
             })
         });
@@ -116,6 +123,56 @@ impl Store {
     pub async fn positions_in_doubt(&self, tenant: TenantId, venue: &str) -> Result<HashSet<PositionKey>> {
         let rows = query_file!("sql/positions_in_doubt.sql", tenant.0, venue).fetch_all(&self.pool).await?;
         Ok(rows.into_iter().map(|row| position_key(tenant, row.account_key, row.instrument)).collect())
+    }
+
+    /// The positions at a venue that have an incident, or a difference that an operator has accepted.
+    pub async fn positions_with_gaps(&self, tenant: TenantId, venue: &str) -> Result<HashSet<PositionKey>> {
+        let rows = query!(
+            "SELECT account_key, instrument FROM position_gap WHERE tenant_id = $1 AND venue = $2",
+            tenant.0,
+            venue
+        );
+        let rows = rows.fetch_all(&self.pool).await?.into_iter();
+        Ok(rows.map(|row| position_key(tenant, row.account_key, row.instrument)).collect())
+    }
+
+    /// Updates each position's incident, or opens one if its difference is lasting.
+    pub async fn record_position_findings(
+        &self,
+        tenant: TenantId,
+        venue: &str,
+        compared_at: Timestamp,
+        mut findings: Vec<PositionFinding>,
+    ) -> Result<()> {
+        macro_rules! statement {
+            ($file:literal $(, $more:expr)?) => {
+                query_file!(
+                    $file,
+                    tenant.0,
+                    venue,
+                    compared_at,
+                    &column(&findings, |it| uuid(it.compared.position_key.account.0)),
+                    &column(&findings, |it| it.compared.position_key.instrument.clone()),
+                    &column(&findings, |it| text(&it.compared.at_venue)),
+                    &column(&findings, |it| text(&it.compared.in_ledger)),
+                    &column(&findings, |it| it.incident.detail.clone()),
+                    &column(&findings, |it| it.incident.evidence.clone().unwrap_or_default()),
+                    $($more)?
+                )
+            };
+        }
+        if findings.is_empty() {
+            return Ok(());
+        }
+        statement!("sql/update_position_gaps.sql").execute(&self.pool).await?;
+        findings.retain(|it| it.is_lasting && !it.compared.difference().is_zero());
+        let open =
+            statement!("sql/open_position_gaps.sql", &column(&findings, |it| it.incident.cause.clone()));
+        let count = open.execute(&self.pool).await?.rows_affected();
+        if count > 0 {
+            tracing::warn!(kind = "position_mismatch", count, "opening an incident");
+        }
+        Ok(())
     }
 
     pub async fn open_incidents(&self, incidents: &[Incident]) -> Result<()> {

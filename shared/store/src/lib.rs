@@ -34,7 +34,7 @@ mod venue;
 pub mod verify;
 mod writers;
 
-pub use audit::{BookedOrder, Phase};
+pub use audit::{BookedOrder, Phase, PositionFinding};
 pub use catalog::{ApiKey, KeyDigest};
 pub use decide::Committed;
 pub use error::{Error, Result};

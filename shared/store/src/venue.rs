@@ -93,8 +93,9 @@ impl Store {
         }
         if let Some(incident) = incident {
             query!(
-                "INSERT INTO halt (venue, reason) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                "INSERT INTO halt (venue, set_by, reason) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
                 name,
+                LEDGER,
                 incident.detail
             )
             .execute(&mut *tx)

@@ -4,7 +4,6 @@ use crate::checker::VenueOrder;
 use crate::faults::happens;
 use crate::stage::{FEE_RATE, OPTION, Stage};
 use anyhow::{Context, Result, ensure};
-use futures_util::{StreamExt, stream};
 use rand::RngExt;
 use rand::rngs::StdRng;
 use rig::{FixVenue, Proxy, Service};
@@ -19,8 +18,8 @@ const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/fix-ven
 pub const SYMBOLS: [&str; 4] = ["BTC-USD", "ETH-USD", "BTCPERP", "BTCCALL"];
 /// An intent that has been UNKNOWN for this long, with no fault in force, is no longer on its way.
 const PATIENCE: chrono::TimeDelta = chrono::TimeDelta::seconds(10);
-/// Escalations that are worked at a time. A cut line can leave thousands.
-const AT_ONCE: usize = 8;
+/// So many fit a request's body.
+const REFS_PER_PROPOSAL: usize = 5_000;
 
 pub struct Fix {
     pub venue: FixVenue,
@@ -164,32 +163,30 @@ pub async fn work_escalations(stage: &Stage, fix: &Fix) -> Result<()> {
         }
         path = format!("escalations?limit=1000&cursor={}", cursor.to_string().trim_matches('"'));
     }
-    if !overdue.is_empty() {
-        let arrivals = fix.arrivals().await?;
-        stream::iter(&overdue)
-            .for_each_concurrent(AT_ONCE, |it| work_escalation(stage, fix, &arrivals, it))
-            .await;
+    if overdue.is_empty() {
+        return Ok(());
+    }
+    let (arrivals, mut absent) = (fix.arrivals().await?, Vec::new());
+    for intent in &overdue {
+        let text = |name: &str| intent[name].as_str().unwrap_or_default();
+        let is_at_venue = arrivals.contains_key(text("ref"))
+            && (text("kind") != "place" || fix.venue.get(&format!("/orders/{}", text("ref"))).await.is_ok());
+        if !is_at_venue {
+            absent.push(text("ref"));
+        } else if text("kind") != "place" {
+            let path = format!("tenants/{}/intents/{}/cancel", text("tenant"), text("target"));
+            // Evidence may overtake this and the steps below, which then fail.
+            stage.act(0, &path, json!({"reason": "chaos"})).await.ok();
+        }
+    }
+    for refs in absent.chunks(REFS_PER_PROPOSAL) {
+        let fences = json!({"select": {"refs": refs}, "evidence": "The venue has none of these requests."});
+        if let Ok(proposal) = stage.act(0, "escalations/fences", fences).await {
+            let approve = format!("proposals/{}/approve", proposal["id"]);
+            stage.act(1, &approve, json!({"reason": "checked"})).await.ok();
+        }
     }
     Ok(())
-}
-
-/// Evidence may overtake any step, which then fails.
-async fn work_escalation(stage: &Stage, fix: &Fix, arrivals: &HashMap<String, u32>, intent: &Value) {
-    let text = |name: &str| intent[name].as_str().unwrap_or_default();
-    let path = |reference| format!("tenants/{}/intents/{reference}", text("tenant"));
-    let is_at_venue = arrivals.contains_key(text("ref"))
-        && (text("kind") != "place" || fix.venue.get(&format!("/orders/{}", text("ref"))).await.is_ok());
-    if !is_at_venue {
-        let fence = json!({"fence": true, "evidence": "The venue has no such request."});
-        if let Ok(proposal) = stage.act(0, &format!("{}/attestations", path(text("ref"))), fence).await {
-            stage
-                .act(1, &format!("proposals/{}/approve", proposal["id"]), json!({"reason": "checked"}))
-                .await
-                .ok();
-        }
-    } else if text("kind") != "place" {
-        stage.act(0, &format!("{}/cancel", path(text("target"))), json!({"reason": "chaos"})).await.ok();
-    }
 }
 
 async fn session(stage: &Stage) -> Result<Value> {

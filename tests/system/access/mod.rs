@@ -87,6 +87,12 @@ fn gate_run(world: &World, failed: &[u8]) -> Value {
     json!({"url": world.venue.url_for_ledger(), "test_url": TEST_URL, "controls": controls})
 }
 
+/// Records a No-Go for acme's BTC-USD.
+pub async fn fail_a_control(world: &World) {
+    world.ledger.apply(&with_test_url(&world.venue.url_for_ledger())).await.unwrap();
+    world.operator.post("/v1/tenants/acme/markets/BTC-USD/gate", gate_run(world, &[9])).await.expect(200);
+}
+
 /// Each operation of an OpenAPI document, as its id, its method and its path.
 fn operations(document: &str) -> Vec<(String, Method, String)> {
     let document: Value = serde_json::from_str(document).unwrap();

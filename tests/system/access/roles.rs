@@ -48,6 +48,7 @@ const TABLE: &[(&str, &[Role], About, u16)] = {
         ("intent",                READERS,       Acme,        200),
         ("incident",              READERS,       Acme,        200),
         ("proposal",              READERS,       Acme,        200),
+        ("proposed_intents",      READERS,       Acme,        200),
         ("reference_prices",      PRICE_READERS, Acme,        200),
         ("set_reference_prices",  PRICE_SETTERS, Acme,        200),
         ("fund",                  FUNDERS,       Acme,        200),
@@ -58,6 +59,9 @@ const TABLE: &[(&str, &[Role], About, u16)] = {
         ("comment",               ACTORS,        Acme,        200),
         ("requery",               ACTORS,        Acme,        409),
         ("attest",                ACTORS,        Acme,        409),
+        ("assign_many",           ACTORS,        Acme,        409),
+        ("requery_many",          ACTORS,        Acme,        409),
+        ("fence_many",            ACTORS,        Acme,        409),
         ("cancel",                ACTORS,        Acme,        409),
         ("resolve",               ACTORS,        Acme,        409),
         ("approve",               ACTORS,        Acme,        409),
@@ -153,6 +157,8 @@ impl Requests {
                 json!({"account": "demo", "instrument": "BTC-USD", "quantity": 1, "evidence": "Seen."})
             }
             "assign" => json!({"assignee": "alice"}),
+            "assign_many" | "requery_many" => json!({"select": {"all": true, "tenant": "acme"}}),
+            "fence_many" => json!({"select": {"all": true, "tenant": "acme"}, "evidence": "Seen."}),
             "comment" => json!({"text": "Seen."}),
             "attest" => json!({"fence": true, "evidence": "Seen."}),
             "erase" => json!({"account": "ann", "reason": "Asked for."}),
@@ -197,6 +203,11 @@ async fn each_route_is_open_to_its_roles_and_tenants_alone() {
             if operation == "withdraw_risks" {
                 requests.send(&world.operator, "accept_risks").await.expect(200);
             }
+            // Each caller's halt is one of its own, and a resume that names none needs there to be at most one.
+            sqlx::query("DELETE FROM halt WHERE id > (SELECT min(id) FROM halt)")
+                .execute(&world.db)
+                .await
+                .unwrap();
             let Reply { status, text, .. } = requests.send(api, operation).await;
             if status != expected {
                 wrong.push(format!("{operation} as {role} of {limit:?} is {status}, not {expected}: {text}"));

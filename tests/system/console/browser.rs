@@ -1,6 +1,7 @@
 //! Headless Chromium, driven through WebDriver.
 
 use crate::world::{Api, eventually};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rig::{Port, Process};
 use serde_json::{Value, json};
 use std::path::Path;
@@ -67,6 +68,29 @@ impl Browser {
             if is_shown { Ok(()) } else { Err(format!("for {text} in {selector}: {}", reply.text)) }
         })
         .await;
+    }
+
+    pub async fn choose(&self, select: &str, value: &str) {
+        self.click(&format!("{select} option[value='{value}']")).await;
+    }
+
+    /// A window cannot be as narrow as a phone, so the viewport is set instead.
+    pub async fn set_viewport(&self, width: u32, height: u32) {
+        let size = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        let command = json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": size});
+        self.session.post("/goog/cdp/execute", command).await.expect(200);
+    }
+
+    /// Runs as the driver, so the page's ban on scripts does not apply.
+    pub async fn evaluate(&self, script: &str) -> Value {
+        let reply = self.session.post("/execute/sync", json!({"script": script, "args": []})).await;
+        reply.expect(200).read::<Value>()["value"].take()
+    }
+
+    /// A PNG file of the viewport.
+    pub async fn screenshot(&self) -> Vec<u8> {
+        let reply: Value = self.session.get("/screenshot").await.expect(200).read();
+        BASE64_STANDARD.decode(reply["value"].as_str().unwrap()).unwrap()
     }
 
     pub async fn count(&self, selector: &str) -> usize {

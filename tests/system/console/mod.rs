@@ -1,19 +1,57 @@
 //! The console's pages.
 
 mod browser;
+mod bulk;
+mod finding;
+mod halts;
+mod money;
+mod phone;
+mod stale_forms;
 mod visitor;
 
+pub use browser::Browser;
+pub use phone::fits_a_phone;
 pub use visitor::Visitor;
 
 use crate::operators::{alice, command, escalate, token, world_without_fences};
 use crate::world::{Reply, World, buy, until, with};
-use browser::Browser;
 use domain::State;
 use protocol::faults::ShiftPosition;
 use serde_json::json;
 
 /// Valid as a client's id too.
 const MARKUP: &str = r#""></textarea><marquee>x</marquee><script>alert(1)</script>"#;
+
+pub async fn signed_in_browser(world: &World, path: &str) -> Browser {
+    let browser = Browser::start(world.dir.path()).await;
+    browser.open(&format!("{}{path}", world.operator.url)).await;
+    browser.enter("[name=token]", &world.operator.secret).await;
+    browser.sees(".who", "alice").await;
+    browser
+}
+
+async fn alice_and_bob(world: &World) -> [Visitor; 2] {
+    let (url, bob) = (&world.operator.url, token(world, "create bob").await);
+    [Visitor::sign_in(url, &world.operator.secret).await, Visitor::sign_in(url, &bob).await]
+}
+
+/// Changes the BTC-USD position of the tenant's account `demo` at the venue alone.
+async fn shift_position(world: &World, tenant: &str, by: i64) {
+    let (tenant, account, instrument) = (tenant.into(), "demo".into(), "BTC-USD".into());
+    world
+        .venue
+        .control
+        .shift_position(&ShiftPosition { tenant, account, instrument, by: by.into() })
+        .await
+        .unwrap();
+}
+
+#[track_caller]
+fn shows(page: &str, texts: &[&str]) {
+    for text in texts {
+        assert!(page.contains(text), "{text} is not in {page}");
+    }
+}
 
 #[tokio::test]
 async fn two_operators_attest_a_fence_in_a_browser_and_the_hold_is_released() {
@@ -49,7 +87,7 @@ async fn two_operators_attest_a_fence_in_a_browser_and_the_hold_is_released() {
     browser.click(".approve button").await;
     browser.sees("#hold", "Nothing is held").await;
     browser.sees("h1", "attested").await;
-    assert_eq!(browser.url().await, format!("{url}/tenants/acme/intents/{}?done=approve", order.reference));
+    assert!(browser.url().await.starts_with(&format!("{url}/tenants/acme/intents/{}?", order.reference)));
     assert!(order.reaches(State::NotAcceptedFenced).await.attested);
     world.acme.has("USD", "1000000", "0").await;
 
@@ -119,29 +157,18 @@ async fn sessions_are_guarded() {
 #[tokio::test]
 async fn every_other_form_does_what_it_says() {
     let world = world_without_fences().await;
-    let alice = Visitor::sign_in(&world.operator.url, &world.operator.secret).await;
-    let bob = Visitor::sign_in(&world.operator.url, &token(&world, "create bob").await).await;
+    let [alice, bob] = alice_and_bob(&world).await;
     let order = escalate(&world, &world.acme, buy("1", "60000")).await;
-    let shift = ShiftPosition {
-        tenant: "globex".into(),
-        account: "demo".into(),
-        instrument: "BTC-USD".into(),
-        by: 2.into(),
-    };
-    world.venue.control.shift_position(&shift).await.unwrap();
+    shift_position(&world, "globex", 2).await;
     until("the audit sees it", async || alice.get("/incidents/1").await.status == 200).await;
 
     let reference = order.reference.to_string();
-    let record = json!({
-        "tenant": "acme", "ref": reference, "kind": "place", "account": "demo", "instrument": "BTC-USD",
-        "status": "rejected", "version": 1, "at": chrono::Utc::now(),
-    });
-    let (page, record) = (format!("/tenants/acme/intents/{reference}"), record.to_string());
+    let page = format!("/tenants/acme/intents/{reference}");
     let market = r#"{"scope": "market", "tenant": "acme", "instrument": "ETH-USD"}"#;
     let steps = [
         (&alice, &*page, "requery", ("reason", ""), "asked the venue"),
         (&alice, &page, "assign", ("assignee", "bob"), "assigned it to bob"),
-        (&alice, &page, "attest_record", ("record", &record), "becomes VENUE_REJECTED"),
+        (&alice, &page, "attest_record", ("status", "rejected"), "becomes VENUE_REJECTED"),
         (&bob, &page, "decline", ("id", "1"), "declined proposal 1"),
         (&alice, "/incidents/1", "adjust", ("quote", " -128000 "), "-128,000"),
         (&bob, "/incidents/1", "resolve", ("id", "1"), "overtaken"),
@@ -149,8 +176,15 @@ async fn every_other_form_does_what_it_says() {
         (&alice, "/halts", "resume", ("scope", market), "Nothing is halted"),
     ];
     for (visitor, page, act, field, outcome) in steps {
-        let usual =
-            [("tenant", "acme"), ("ref", &reference), ("id", "1"), ("reason", "x"), ("evidence", "x")];
+        let usual = [
+            ("tenant", "acme"),
+            ("ref", &reference),
+            ("id", "1"),
+            ("reason", "x"),
+            ("evidence", "x"),
+            ("version", "1"),
+            ("at", "2027-01-02"),
+        ];
         visitor.post(page, &[&usual[..], &[("act", act), field]].concat()).await.expect(303);
         assert!(visitor.get(page).await.expect(200).text.contains(outcome), "{act}");
     }

@@ -10,6 +10,11 @@ pub struct Visitor {
     csrf: String,
 }
 
+pub struct OpenForm {
+    path: String,
+    fields: Vec<(String, String)>,
+}
+
 impl Visitor {
     pub fn signed_out(url: &str) -> Self {
         let http =
@@ -32,6 +37,41 @@ impl Visitor {
 
     pub async fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
         Reply::to(self.form(path, fields)).await.unwrap()
+    }
+
+    /// The first form on the page that has all of these texts in its markup.
+    pub async fn open_form(&self, path: &str, marks: &[&str]) -> OpenForm {
+        let page = self.get(path).await.expect(200).text;
+        let mut forms = page.split("<form").filter_map(|rest| Some(rest.split_once("</form>")?.0));
+        let form = forms.find(|form| marks.iter().all(|mark| form.contains(mark)));
+        let inputs =
+            form.unwrap_or_else(|| panic!("no form has {marks:?} in {page}")).split("<input").skip(1);
+        let field = |input: &str| {
+            let attribute = |name: &str| {
+                let value =
+                    input.split('>').next()?.split_once(&format!(" {name}=\""))?.1.split('"').next()?;
+                Some(
+                    value
+                        .replace("&quot;", "\"")
+                        .replace("&lt;", "<")
+                        .replace("&gt;", ">")
+                        .replace("&amp;", "&"),
+                )
+            };
+            attribute("name").zip(attribute("value"))
+        };
+        OpenForm { path: path.into(), fields: inputs.filter_map(field).collect() }
+    }
+
+    /// Sends the form as it was opened, with these fields filled in.
+    pub async fn send(&self, form: &OpenForm, typed: &[(&str, &str)]) -> Reply {
+        let opened = form.fields.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        self.post(&form.path, &Vec::from_iter(opened.chain(typed.iter().copied()))).await
+    }
+
+    /// The page that a form's success leads to.
+    pub async fn follow(&self, reply: Reply) -> String {
+        self.get(reply.expect(303).headers["location"].to_str().unwrap()).await.expect(200).text
     }
 
     /// With the session's token, unless `fields` has another.

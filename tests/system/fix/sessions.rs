@@ -2,7 +2,7 @@
 
 use super::{USUAL, order, start_engine, venue_tables};
 use crate::connections::Certificates;
-use crate::console::Visitor;
+use crate::console::{Visitor, fits_a_phone, signed_in_browser};
 use crate::world::{TenantFile, World, until};
 use domain::{IncidentKind, State};
 use rig::Service;
@@ -63,6 +63,7 @@ async fn a_session_has_tls_and_a_password_and_operators_mend_its_numbers() {
     world.operator.post("/v1/venues/engine/session", json!({"reason": "Nothing."})).await.expect(400);
     let visitor = Visitor::sign_in(&world.operator.url, &world.operator.secret).await;
     assert!(visitor.get("/sessions").await.expect(200).text.contains("too low"));
+    fits_a_phone(&signed_in_browser(&world, "/sessions").await, "fix-session").await;
     visitor
         .post("/sessions", &[("act", "reset_session"), ("venue", "engine"), ("reason", "Agreed with them.")])
         .await

@@ -11,7 +11,7 @@ use crate::world::{Setup, TenantFile, Venue, World, buy, until, with};
 use serde_json::{Value, json};
 
 /// An order for the market that `acme` has at the second venue.
-fn buy_sol() -> Value {
+pub fn buy_sol() -> Value {
     with(buy("1", "1"), json!({"instrument": "SOL-USD"}))
 }
 
@@ -23,7 +23,7 @@ fn with_second_venue(file: TenantFile, url: &str) -> TenantFile {
     TenantFile { appendix, ..file }
 }
 
-async fn add_second_venue(world: &World, file: TenantFile) -> Venue {
+pub async fn add_second_venue(world: &World, file: TenantFile) -> Venue {
     let second = Venue::start(&world.dir.path().join("second"), &Setup::default()).await;
     world.apply(&with_second_venue(file, &second.url_for_ledger())).await;
     until("both venues can be sent to", async || {

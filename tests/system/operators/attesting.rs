@@ -133,8 +133,8 @@ async fn an_approved_adjustment_closes_a_position_mismatch() {
         "incident adjust {} --balance BTC=0.5 --balance USD=-32000 --evidence statement",
         incident.id
     );
-    for _ in 0..2 {
-        command(&world, &world.operator.secret, &adjust).await;
+    for page in 1..=2 {
+        command(&world, &world.operator.secret, &format!("{adjust}-{page}")).await;
     }
     world.acme.has("BTC", "100", "0").await;
     command(&world, &bob, "proposal approve 1").await;

@@ -50,7 +50,12 @@ pub async fn command(world: &World, token: &str, words: &str) -> String {
 }
 
 fn fence() -> Attestation {
-    Attestation { fence: true, record: None, evidence: "Ticket 4471 at the venue".into() }
+    Attestation {
+        fence: true,
+        record: None,
+        evidence: "Ticket 4471 at the venue".into(),
+        confirm_unusual: false,
+    }
 }
 
 #[track_caller]

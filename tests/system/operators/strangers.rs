@@ -28,6 +28,13 @@ impl Names<'_> {
 
     /// A valid body for a route, so that only the limit on tenants can refuse it.
     fn body(&self, path: &str) -> Value {
+        if path.starts_with("/v1/escalations/") {
+            let mut body = json!({"select": {"refs": [self.reference]}});
+            if path.ends_with("fences") {
+                body["evidence"] = "x".into();
+            }
+            return body;
+        }
         match path.rsplit('/').next().unwrap() {
             "search" => json!({"id": self.intent_id}),
             "assign" => json!({"assignee": "gil"}),
@@ -74,7 +81,7 @@ async fn another_tenants_operator_learns_nothing_and_changes_nothing() {
     let nothing = Names { tenant: "nobody", reference: &"0".repeat(32), intent_id: "unused", id: "99" };
     let misplaced = [Names { tenant: "globex", id: "2", ..theirs }, Names { tenant: "globex", ..nothing }];
     let is_silent = |reply: &Reply| {
-        assert!(matches!(reply.status, 200 | 403 | 404), "{reply:?}");
+        assert!(matches!(reply.status, 200 | 403 | 404 | 409), "{reply:?}");
         let marks = ["acme", SECRET, "Ticket", "60,000", "60000"];
         assert!(!marks.iter().any(|mark| reply.text.contains(mark)), "{reply:?}");
     };
@@ -130,12 +137,13 @@ async fn another_tenants_operator_learns_nothing_and_changes_nothing() {
         "/tenants/{tenant}/intents/{ref}",
         "/tenants/{tenant}/accounts/{ref}",
         "/incidents/{id}",
+        "/approvals/{id}",
     ]) {
         for names in [theirs, nothing] {
             is_silent(&visitor.get(&names.fill(page)).await.expect(404));
         }
     }
-    for id in [&order.id, &reference] {
+    for id in [&order.id, &reference, &reference[..12]] {
         assert!(visitor.post("/search", &[("id", id)]).await.expect(200).text.contains("0 matches"));
     }
     let acts = "requery cancel assign comment attest_fence adjust approve decline resolve halt halt_account resume set_price";

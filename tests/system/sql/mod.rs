@@ -1,5 +1,6 @@
 //! What rests on the SQL itself: the claim, the permit, their constraints, and the plans of the batches.
 
+mod migrations;
 mod permit;
 mod plans;
 mod unreadable_rows;

@@ -157,6 +157,14 @@ pub async fn old_replicas_can_do_nothing(old: &Stage, old_ledger: Ledger, new: &
 }
 
 pub async fn open_work_goes_on(stage: &Stage, ledger: Ledger) -> Result<()> {
+    let filled = stage.get("acme", "/v1/intents/filled").await?.1;
+    let search = json!({"id": filled["venue_acknowledgment"]["venue_order_id"]});
+    let found = stage.post("bob", "/v1/search", search).await?;
+    ensure!(
+        found["by_venue_order_id"][0]["ref"] == filled["ref"],
+        "a search by the venue's id gives {found}"
+    );
+
     stage.post("bob", "/v1/proposals/1/approve", json!({"reason": "Checked."})).await?;
     ensure!(stage.reaches("attested", "NOT_ACCEPTED_FENCED").await?["attested"] == true);
 

@@ -49,6 +49,12 @@ fn body_example(operation: &str) -> Option<Value> {
         }),
         "set_reference_prices" => json!({"BTC-USD": "64000"}),
         "assign" => json!({"assignee": "dev"}),
+        "assign_many" => json!({"select": {"all": true, "assignee": "(nobody)"}, "assignee": "dev"}),
+        "requery_many" => json!({"select": {"all": true, "kind": "cancel"}}),
+        "fence_many" => json!({
+            "select": {"all": true, "venue": "sandbox", "escalated_by": "2027-01-02T15:04:05Z"},
+            "evidence": "The venue's desk confirmed it in ticket 4711.",
+        }),
         "comment" => json!({"text": "The venue's desk is looking into it."}),
         "attest" => json!({"fence": true, "evidence": "The venue's desk confirmed it in ticket 4711."}),
         "erase" => json!({"account": "former-customer", "reason": "The customer asked for it."}),

@@ -4,7 +4,7 @@ use super::Reply;
 use super::extract::{Body, Segments};
 use crate::service::OperatorService;
 use axum::Json;
-use protocol::operator::{HaltRequest, Halts, Scope, Venues, Why};
+use protocol::operator::{HaltRequest, Halts, Resumption, Scope, Venues};
 
 /// List venues with their links
 #[utoipa::path(get, path = "/v1/venues", tag = "halts", responses((status = 200, description = "Done", body = Venues)))]
@@ -36,18 +36,20 @@ pub async fn halt_venue(
 }
 
 /// Resume a venue
+///
+/// This lifts one halt, as does every resume. 409 if the named one is not in force, or if none is named and there are several.
 #[utoipa::path(
     post, path = "/v1/venues/{venue}/resume", tag = "halts",
     params(("venue" = String, Path)),
-    request_body = Why,
+    request_body = Resumption,
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn resume_venue(
     service: OperatorService,
     Segments(venue): Segments<String>,
-    Body(why): Body<Why>,
+    Body(request): Body<Resumption>,
 ) -> Reply<Halts> {
-    Ok(Json(service.resume(&Scope::Venue { venue }, &why.reason).await?))
+    Ok(Json(service.resume(&Scope::Venue { venue }, &request).await?))
 }
 
 /// Halt a tenant
@@ -69,15 +71,15 @@ pub async fn halt_tenant(
 #[utoipa::path(
     post, path = "/v1/tenants/{tenant}/resume", tag = "halts",
     params(("tenant" = String, Path)),
-    request_body = Why,
+    request_body = Resumption,
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn resume_tenant(
     service: OperatorService,
     Segments(tenant): Segments<String>,
-    Body(why): Body<Why>,
+    Body(request): Body<Resumption>,
 ) -> Reply<Halts> {
-    Ok(Json(service.resume(&Scope::Tenant { tenant }, &why.reason).await?))
+    Ok(Json(service.resume(&Scope::Tenant { tenant }, &request).await?))
 }
 
 /// Halt a market
@@ -99,15 +101,15 @@ pub async fn halt_market(
 #[utoipa::path(
     post, path = "/v1/tenants/{tenant}/markets/{instrument}/resume", tag = "halts",
     params(("tenant" = String, Path), ("instrument" = String, Path)),
-    request_body = Why,
+    request_body = Resumption,
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn resume_market(
     service: OperatorService,
     Segments((tenant, instrument)): Segments<(String, String)>,
-    Body(why): Body<Why>,
+    Body(request): Body<Resumption>,
 ) -> Reply<Halts> {
-    Ok(Json(service.resume(&Scope::Market { tenant, instrument }, &why.reason).await?))
+    Ok(Json(service.resume(&Scope::Market { tenant, instrument }, &request).await?))
 }
 
 /// Halt an account
@@ -131,13 +133,13 @@ pub async fn halt_account(
 #[utoipa::path(
     post, path = "/v1/tenants/{tenant}/accounts/{account}/resume", tag = "halts",
     params(("tenant" = String, Path), ("account" = String, Path)),
-    request_body = Why,
+    request_body = Resumption,
     responses((status = 200, description = "Done", body = Halts)),
 )]
 pub async fn resume_account(
     service: OperatorService,
     Segments((tenant, account)): Segments<(String, String)>,
-    Body(why): Body<Why>,
+    Body(request): Body<Resumption>,
 ) -> Reply<Halts> {
-    Ok(Json(service.resume(&Scope::Account { tenant, account }, &why.reason).await?))
+    Ok(Json(service.resume(&Scope::Account { tenant, account }, &request).await?))
 }

@@ -1,33 +1,17 @@
-//! Escalations and intents.
+//! Finding an intent, and acting on it.
 
 use super::Reply;
-use super::extract::{Body, Filter, Segments};
+use super::extract::{Body, Segments};
 use crate::service::OperatorService;
 use axum::Json;
 use domain::Ref;
 use protocol::operator::{
-    Assignment, Attestation, Comment, EscalationFilter, Escalations, IntentDetail, IntentSummary, Matches,
-    Proposal, Search, Why,
+    Assignment, Attestation, Comment, IntentDetail, IntentSummary, Matches, Proposal, Search, Why,
 };
 
 type IntentPath = Segments<(String, Ref)>;
 
-/// List the escalation queue
-///
-/// An intent is in it from the venue's `escalate_after` since it became UNKNOWN until evidence arrives.
-#[utoipa::path(
-    get, path = "/v1/escalations", tag = "intents",
-    params(EscalationFilter),
-    responses((status = 200, description = "Done", body = Escalations)),
-)]
-pub async fn escalations(
-    service: OperatorService,
-    Filter(filter): Filter<EscalationFilter>,
-) -> Reply<Escalations> {
-    Ok(Json(service.escalations(&filter).await?))
-}
-
-/// Find intents by ref or by a client's id
+/// Find intents by ref, by a client's or a venue's id, or by account
 #[utoipa::path(
     post, path = "/v1/search", tag = "intents",
     request_body = Search,
@@ -52,7 +36,7 @@ pub async fn intent(
 
 /// Ask the venue about an intent now
 ///
-/// This never sends the intent.
+/// This never sends the intent. 409 if the venue cannot be asked, as when its link is down.
 #[utoipa::path(
     post, path = "/v1/tenants/{tenant}/intents/{ref}/requery", tag = "intents",
     params(("tenant" = String, Path), ("ref" = Ref, Path)),

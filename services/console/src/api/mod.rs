@@ -1,6 +1,7 @@
 //! The operator API: each handler is its documentation and one call to `OperatorService`.
 
 mod erasure;
+mod escalations;
 mod examples;
 pub mod extract;
 mod gate;
@@ -37,7 +38,10 @@ fn documented_routes() -> OpenApiRouter<Store> {
         .routes(routes!(ledger::status))
         .routes(routes!(ledger::actions))
         .routes(routes!(ledger::sign_in_link))
-        .routes(routes!(intents::escalations))
+        .routes(routes!(escalations::escalations))
+        .routes(routes!(escalations::assign_many))
+        .routes(routes!(escalations::requery_many))
+        .routes(routes!(escalations::fence_many))
         .routes(routes!(intents::search))
         .routes(routes!(intents::intent))
         .routes(routes!(intents::requery))
@@ -50,6 +54,7 @@ fn documented_routes() -> OpenApiRouter<Store> {
         .routes(routes!(reviews::resolve))
         .routes(routes!(reviews::proposals))
         .routes(routes!(reviews::proposal))
+        .routes(routes!(reviews::proposed_intents))
         .routes(routes!(reviews::approve))
         .routes(routes!(reviews::decline))
         .routes(routes!(money::fund))

@@ -5,7 +5,8 @@ use super::extract::{Body, Filter, Segments};
 use crate::service::OperatorService;
 use axum::Json;
 use protocol::operator::{
-    IncidentFilter, IncidentReport, Incidents, Proposal, ProposalFilter, Proposals, Why,
+    IncidentFilter, IncidentReport, Incidents, PageFilter, Proposal, ProposalFilter, Proposals,
+    ProposedIntents, Why,
 };
 
 /// List incidents
@@ -18,7 +19,7 @@ pub async fn incidents(service: OperatorService, Filter(filter): Filter<Incident
     Ok(Json(service.incidents(&filter).await?))
 }
 
-/// Read an incident with all of its evidence
+/// Read an incident with its evidence, its orders and its steps from the runbook
 #[utoipa::path(
     get, path = "/v1/incidents/{id}", tag = "reviews",
     params(("id" = i64, Path)),
@@ -30,7 +31,8 @@ pub async fn incident(service: OperatorService, Segments(id): Segments<i64>) -> 
 
 /// Resolve an incident
 ///
-/// This moves no money and lifts no halt. The same cause opens no other incident.
+/// This moves no money and lifts no halt. The same cause opens no other incident, unless a position's
+/// difference changes, or ends and returns.
 #[utoipa::path(
     post, path = "/v1/incidents/{id}/resolve", tag = "reviews",
     params(("id" = i64, Path)),
@@ -65,9 +67,23 @@ pub async fn proposal(service: OperatorService, Segments(id): Segments<i64>) -> 
     Ok(Json(service.proposal(id).await?))
 }
 
+/// List the intents that a proposal is about
+#[utoipa::path(
+    get, path = "/v1/proposals/{id}/intents", tag = "reviews",
+    params(("id" = i64, Path), PageFilter),
+    responses((status = 200, description = "Done", body = ProposedIntents)),
+)]
+pub async fn proposed_intents(
+    service: OperatorService,
+    Segments(id): Segments<i64>,
+    Filter(filter): Filter<PageFilter>,
+) -> Reply<ProposedIntents> {
+    Ok(Json(service.proposed_intents(id, &filter).await?))
+}
+
 /// Approve a proposal, and so apply it
 ///
-/// 403 for whoever proposed it; 409 unless it is pending.
+/// 403 for whoever proposed it; 409 unless it is pending, and its `effect` has no `obstacle`.
 #[utoipa::path(
     post, path = "/v1/proposals/{id}/approve", tag = "reviews",
     params(("id" = i64, Path)),

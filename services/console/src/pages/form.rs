@@ -1,50 +1,10 @@
-//! Forms, and the fields that they send.
+//! Forms that act, and forms that filter.
 
-use super::acts::Act;
+use super::act::Act;
 use super::visit::Visit;
-use crate::failure::Failure;
 use maud::{Markup, html};
 use protocol::operator::MAX_NOTE_CHARS;
-use protocol::problem::Problem;
-use std::collections::BTreeMap;
-use std::fmt::Display;
-use std::str::FromStr;
 
-/// Of a form, a query or a path. It has no `Debug`, as it may hold a token or a client's id.
-#[derive(Default, serde::Deserialize)]
-#[serde(transparent)]
-pub struct Fields(pub BTreeMap<String, String>);
-
-impl Fields {
-    pub fn parse(encoded: &[u8]) -> Self {
-        // Any bytes can be read as pairs of strings.
-        serde_urlencoded::from_bytes(encoded).unwrap_or_default()
-    }
-
-    /// Blank if it is absent.
-    pub fn text(&self, name: &str) -> &str {
-        self.0.get(name).map_or("", String::as_str)
-    }
-
-    /// `None` if it is blank.
-    pub fn given(&self, name: &str) -> Option<String> {
-        Some(self.text(name).trim()).filter(|text| !text.is_empty()).map(Into::into)
-    }
-
-    pub fn value<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T, Failure> {
-        Ok(self
-            .text(name)
-            .parse()
-            .map_err(|error| Problem::invalid(name, format!("is not valid: {error}")))?)
-    }
-
-    pub fn with<'a>(&'a self, changes: &[(&'a str, &'a str)]) -> BTreeMap<&'a str, &'a str> {
-        let present = self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        present.chain(changes.iter().copied()).collect()
-    }
-}
-
-/// A form that performs one act.
 pub struct Form<'a> {
     visit: &'a Visit,
     hidden: Vec<(&'static str, String)>,
@@ -55,10 +15,20 @@ pub struct Form<'a> {
 impl<'a> Form<'a> {
     /// `subject` says what the act is about.
     pub fn new(visit: &'a Visit, act: Act, subject: &[(&'static str, String)]) -> Self {
-        let hidden = [subject, &[("act", act.to_string())]].concat();
+        Self::for_several_acts(visit, &[subject, &[("act", act.to_string())]].concat())
+    }
+
+    /// Each of its buttons names its own act.
+    pub fn for_several_acts(visit: &'a Visit, hidden: &[(&'static str, String)]) -> Self {
         let is_refused =
             visit.refusal.is_some() && hidden.iter().all(|(name, value)| visit.form.text(name) == value);
-        Self { visit, hidden, is_refused }
+        Self { visit, hidden: hidden.into(), is_refused }
+    }
+
+    /// Says what the page shows of something that others can change, so that a stale form is refused.
+    pub fn showing(mut self, seen: impl ToString) -> Self {
+        self.hidden.push(("seen", seen.to_string()));
+        self
     }
 
     pub fn line(&self, name: &str, label: &str, is_required: bool) -> Markup {
@@ -67,12 +37,25 @@ impl<'a> Form<'a> {
         }
     }
 
-    pub fn area(&self, name: &str, label: &str, initial: &str) -> Markup {
+    pub fn prefilled(&self, name: &str, label: &str, initial: &str) -> Markup {
+        html! { label { span { (label) } input name=(name) value=(self.typed(name, initial)) autocomplete="off"; } }
+    }
+
+    /// Offered only once the figures have been refused as unusual, and never ticked in advance.
+    pub fn confirmation_of_unusual(&self) -> Markup {
+        let fields = self.visit.refusal.iter().flat_map(|problem| problem.fields.iter().flatten());
+        html! {
+            @if self.is_refused && fields.into_iter().any(|field| field == "confirm_unusual") {
+                label.tick { input type="checkbox" name="confirm_unusual"; " I have checked these figures, and they are right" }
+            }
+        }
+    }
+
+    pub fn area(&self, name: &str, label: &str, is_required: bool) -> Markup {
         html! {
             label {
                 span { (label) }
-                textarea.code[!initial.is_empty()] name=(name) required maxlength=(MAX_NOTE_CHARS)
-                    rows=(initial.lines().count().max(3)) spellcheck=(initial.is_empty()) { (self.typed(name, initial)) }
+                textarea name=(name) required[is_required] maxlength=(MAX_NOTE_CHARS) rows="3" { (self.typed(name, "")) }
             }
         }
     }
@@ -94,19 +77,27 @@ impl<'a> Form<'a> {
 
     /// Nothing, for an operator who may only read.
     pub fn render(&self, style: &str, button: &str, fields: Markup) -> Markup {
+        self.render_with_buttons(style, html! { (fields) button { (button) } })
+    }
+
+    pub fn render_with_buttons(&self, style: &str, content: Markup) -> Markup {
+        if !self.visit.service.may_act() {
+            return html! {};
+        }
+        if self.is_refused {
+            self.visit.note_form_shown_again();
+        }
         html! {
-            @if self.visit.service.may_act() {
-                form.(style) method="post" action=(self.visit.link(&[])) {
-                    (token(self.visit))
-                    @for (name, value) in &self.hidden { input type="hidden" name=(name) value=(value); }
-                    (fields)
-                    button { (button) }
-                }
+            form.(style) method="post" action=(self.visit.link(&[])) {
+                (token(self.visit))
+                input type="hidden" name="once" value=(self.visit.once);
+                @for (name, value) in &self.hidden { input type="hidden" name=(name) value=(value); }
+                (content)
             }
         }
     }
 
-    fn typed<'t>(&'t self, name: &str, initial: &'t str) -> &'t str {
+    pub fn typed<'t>(&'t self, name: &str, initial: &'t str) -> &'t str {
         if self.is_refused { self.visit.form.text(name) } else { initial }
     }
 }
@@ -122,15 +113,22 @@ pub fn tenant_choice(visit: &Visit) -> Choice<'static> {
     ("tenant", "Tenant", "All", visit.status.tenants.iter().map(|it| it.tenant.clone()).collect())
 }
 
-pub fn filters(visit: &Visit, choices: &[Choice]) -> Markup {
+/// `typed` are the names and labels of the parameters that are free text.
+pub fn filters(visit: &Visit, choices: &[Choice], typed: &[(&str, &str)]) -> Markup {
     html! {
         form.filters {
             @for (name, label, unset, values) in choices {
-                @let values = values.iter().map(|value| (value.clone(), value.clone()));
+                // A link may have a value that the list lacks, and the page must not then say "All".
+                @let unlisted = visit.query.given(name).filter(|chosen| !values.contains(chosen) && chosen != unset);
+                @let values = values.iter().cloned().chain(unlisted).map(|value| (value.clone(), value));
                 @let options: Vec<_> = [(String::new(), unset.to_string())].into_iter().chain(values).collect();
                 (select(name, label, visit.query.text(name), &options))
             }
+            @for (name, label) in typed {
+                label { span { (label) } input name=(name) value=(visit.query.text(name)) placeholder="2027-01-02 15:04"; }
+            }
             button { "Filter" }
+            @if visit.is_filtered() { a href=(visit.path) { "Clear" } }
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The frame around every page.
 
-use super::acts::Act;
-use super::screens::Screen;
+use super::fields::Fields;
 use super::visit::Visit;
+use super::words::grouped;
 use super::{form, parts};
 use crate::failure::Failure;
 use axum::http::StatusCode;
@@ -12,36 +12,35 @@ use protocol::problem::Problem;
 
 const REFRESH_SECONDS: u32 = 10;
 
-pub fn signed_in(visit: &Visit, screen: Screen, title: &str, content: Markup) -> Html<String> {
+pub fn signed_in(visit: &Visit, title: &str, content: Markup) -> Html<String> {
     let (status, operator) = (&visit.status, &visit.service.operator);
     let sections = [
-        (Screen::Overview, "/", "Overview", 0),
-        (
-            Screen::Escalations,
-            "/escalations",
-            "Escalations",
-            status.tenants.iter().map(|it| it.escalations).sum(),
-        ),
-        (Screen::Incidents, "/incidents", "Incidents", status.open_incidents.values().sum()),
-        (Screen::Approvals, "/approvals", "Approvals", status.pending_proposals),
-        (Screen::Halts, "/halts", "Halts", 0),
-        (Screen::Sessions, "/sessions", "FIX", 0),
-        (Screen::Tenants, "/tenants", "Tenants", 0),
-        (Screen::Markets, "/markets", "Markets", 0),
-        (Screen::Gate, "/gate", "Gate", 0),
-        (Screen::Actions, "/actions", "Actions", 0),
+        ("/", "Overview", 0),
+        ("/escalations", "Escalations", status.tenants.iter().map(|it| it.escalations).sum()),
+        ("/incidents", "Incidents", status.open_incidents.values().sum()),
+        ("/approvals", "Approvals", status.pending_proposals),
+        ("/halts", "Halts", 0),
+        ("/sessions", "FIX", 0),
+        ("/tenants", "Tenants", 0),
+        ("/markets", "Markets", 0),
+        ("/gate", "Gate", 0),
+        ("/actions", "Actions", 0),
+        ("/runbook", "Runbook", 0),
     ];
     let tenants = operator.tenants.as_ref().map_or("every tenant".into(), |tenants| tenants.join(", "));
-    let done = visit.done.as_ref().and_then(|act| act.parse::<Act>().ok());
+    let is_current = |path: &str| {
+        visit.path == path
+            || (path != "/" && visit.path.starts_with(path) && !visit.path.contains("/intents/"))
+    };
     let body = html! {
         a.skip href="#main" { "Skip to the content" }
         header.top {
             a.brand href="/" { (brand()) }
             nav aria-label="Sections" {
-                @for (section, path, name, count) in sections {
-                    a href=(path) aria-current=[(section == screen).then_some("page")] {
+                @for (path, name, count) in sections {
+                    a href=(path) aria-current=[is_current(path).then_some("page")] {
                         (name)
-                        @if count > 0 { " " span.count { (parts::grouped(count)) } }
+                        @if count > 0 { " " span.count { (grouped(count)) } }
                     }
                 }
             }
@@ -49,7 +48,7 @@ pub fn signed_in(visit: &Visit, screen: Screen, title: &str, content: Markup) ->
             form.search method="post" action="/search" role="search" {
                 (form::token(visit))
                 input type="search" name="id" required accesskey="/" autocomplete="off" spellcheck="false"
-                    placeholder="Find a ref or client id" aria-label="Find an intent by ref or client id";
+                    placeholder="Find a ref, id or account" aria-label="Search by ref, client id, venue's order id or account";
             }
             form.who method="post" action="/sign-out" {
                 (form::token(visit))
@@ -62,13 +61,14 @@ pub fn signed_in(visit: &Visit, screen: Screen, title: &str, content: Markup) ->
         }
         main #main {
             @if let Some(problem) = &visit.refusal { (refusal(problem)) }
-            @if let Some(act) = done { p.notice.good role="status" { (act.confirmation()) } }
+            @if let Some(form) = visit.orphaned_form() { (what_was_typed(form)) }
+            @if let Some(words) = &visit.confirmation { p.notice.good role="status" { (words) } }
             @if let Some(secret) = &visit.secret { p.notice.words { code #secret { (secret) } } }
             (content)
         }
         footer { "As of " (parts::time(status.at)) ". Times are UTC." }
     };
-    document(title, screen == Screen::Overview && visit.query.text("refresh") == "on", body)
+    document(title, visit.path == "/" && visit.query.text("refresh") == "on", body)
 }
 
 pub fn signed_out(title: &str, content: Markup) -> Html<String> {
@@ -80,8 +80,9 @@ pub fn signed_out(title: &str, content: Markup) -> Html<String> {
 }
 
 /// For a failure before the operator is known.
-pub fn failure(Failure(problem): Failure) -> Response {
-    let content = html! { (refusal(&problem)) p { a href="/" { "Back to the overview" } } };
+pub fn failure(Failure(problem): Failure, form: &Fields) -> Response {
+    let content =
+        html! { (refusal(&problem)) (what_was_typed(form)) p { a href="/" { "Back to the overview" } } };
     (status_of(&problem), signed_out(&problem.title, content)).into_response()
 }
 
@@ -91,6 +92,17 @@ pub fn status_of(problem: &Problem) -> StatusCode {
 
 fn refusal(problem: &Problem) -> Markup {
     html! { p.notice.bad role="alert" { strong { (problem.title) ": " } (parts::prose(&problem.detail)) } }
+}
+
+/// The free text of a form that cannot be shown again, so that it can be copied.
+fn what_was_typed(form: &Fields) -> Markup {
+    let texts =
+        Vec::from_iter(["reason", "text", "evidence", "settings"].iter().filter_map(|name| form.given(name)));
+    html! {
+        @if !texts.is_empty() {
+            div.notice.warn #typed { p { "What you typed:" } @for text in texts { blockquote { (text) } } }
+        }
+    }
 }
 
 fn brand() -> Markup {

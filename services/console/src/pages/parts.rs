@@ -1,20 +1,10 @@
 //! Small pieces that many pages share.
 
 use super::visit::Visit;
-use domain::{Ref, State, Timestamp};
-use maud::{Markup, html};
+use super::words::duration;
+use domain::{AccountKey, Ref, State, Timestamp};
+use maud::{Markup, PreEscaped, html};
 use std::fmt::Display;
-
-/// Leaves out blank values.
-pub fn encode<'a>(query: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-    let given: Vec<_> = query.into_iter().filter(|(_, value)| !value.is_empty()).collect();
-    serde_urlencoded::to_string(given).expect("pairs of strings can be encoded")
-}
-
-pub fn url<'a>(path: &str, query: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-    let query = encode(query);
-    if query.is_empty() { path.into() } else { format!("{path}?{query}") }
-}
 
 /// A tenant's name has no character that a path would need encoded.
 pub fn intent_path(tenant: &str, reference: Ref) -> String {
@@ -25,10 +15,20 @@ pub fn intent_link(tenant: &str, reference: Ref) -> Markup {
     html! { a.code href=(intent_path(tenant, reference)) title=(reference) { (format!("{reference:.12}")) } }
 }
 
+pub fn account_path(tenant: &str, key: AccountKey) -> String {
+    format!("/tenants/{tenant}/accounts/{key}")
+}
+
 pub fn account_link(visit: &Visit, tenant: &str, account: &str) -> Markup {
-    let path =
-        visit.service.account_key(tenant, account).map(|key| format!("/tenants/{tenant}/accounts/{key}"));
+    let path = visit.service.account_key(tenant, account).map(|key| account_path(tenant, key));
     html! { a href=[path] { (account) } }
+}
+
+/// An account whose name is unknown or erased is shown by its key.
+pub fn keyed_account_link(tenant: &str, key: AccountKey, name: Option<&str>) -> Markup {
+    html! {
+        a href=(account_path(tenant, key)) { @if let Some(name) = name { (name) } @else { code { (format!("{key:.12}")) } } }
+    }
 }
 
 pub fn incident_link(id: i64) -> Markup {
@@ -41,36 +41,6 @@ pub fn prose(text: &str) -> Markup {
         @for (index, part) in text.split('`').enumerate() {
             @if index % 2 == 1 { code { (part) } } @else { (part) }
         }
-    }
-}
-
-/// A count or an amount, with its thousands set apart.
-pub fn grouped(number: impl Display) -> String {
-    let mut text = number.to_string();
-    let first = usize::from(text.starts_with('-'));
-    let mut at = text.find(['.', ' ']).unwrap_or(text.len());
-    while at > first + 3 {
-        at -= 3;
-        text.insert(at, ',');
-    }
-    text
-}
-
-pub fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{} {}", grouped(count), if count == 1 { one } else { many })
-}
-
-/// In its two largest units.
-pub fn duration(seconds: i64) -> String {
-    let both = |large, unit, small, part| match small {
-        0 => format!("{large} {unit}"),
-        _ => format!("{large} {unit} {small} {part}"),
-    };
-    match seconds.max(0) {
-        seconds @ ..60 => format!("{seconds} s"),
-        60..3_600 => both(seconds / 60, "min", seconds % 60, "s"),
-        3_600..86_400 => both(seconds / 3_600, "h", seconds / 60 % 60, "min"),
-        _ => both(seconds / 86_400, "d", seconds / 3_600 % 24, "h"),
     }
 }
 
@@ -114,9 +84,19 @@ pub fn table(heads: &[&str], rows: Vec<Markup>, if_empty: &str) -> Markup {
             div.scrolls {
                 table {
                     thead { tr { @for head in heads { th.number[head.starts_with('>')] scope="col" { (head.trim_start_matches('>')) } } } }
-                    tbody { @for row in rows { tr { (row) } } }
+                    tbody { @for row in rows { tr { (with_labels(heads, row)) } } }
                 }
             }
+        }
+    }
+}
+
+/// On a phone a row is shown as a list, so each cell carries its column's head. Text is escaped by now, so `<td` can
+/// only begin a cell.
+fn with_labels(heads: &[&str], PreEscaped(row): Markup) -> Markup {
+    html! {
+        @for (cell, head) in row.split("<td").skip(1).zip(heads) {
+            (PreEscaped("<td data-label=\"")) (head.trim_start_matches('>')) (PreEscaped("\"")) (PreEscaped(cell))
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Signing in and out, and the defences against requests that another site makes a browser send.
 
-use super::form::Fields;
-use super::{Site, layout, parts};
+use super::fields::{Fields, url};
+use super::{layout, parts};
 use crate::api::extract::Segments;
 use crate::failure::Failure;
 use axum::body::Body;
@@ -31,76 +31,104 @@ impl Session {
         hex::encode(Sha256::digest(format!("form {}", self.secret)))
     }
 
-    pub async fn read_form(&self, headers: &HeaderMap, body: Body) -> Result<Fields, Failure> {
-        let form = read_own_form(headers, body, Some(self)).await?;
+    pub fn check_token(&self, form: &Fields) -> Result<(), Failure> {
         // Digests are compared, so that the time this takes says nothing about the token.
         if Sha256::digest(form.text("csrf")) != Sha256::digest(self.form_token()) {
-            return Err(forbidden("this form is not from your present session; load the page again"));
+            return Err(forbidden(
+                "nothing was done, because this form is from an earlier session. What you typed is kept, so check it \
+                 and send it again.",
+            ));
         }
-        Ok(form)
+        Ok(())
     }
 }
 
-pub async fn current(store: &Store, headers: &HeaderMap) -> Result<Option<Session>, Failure> {
+fn secret_in(headers: &HeaderMap) -> Option<&str> {
     let cookies = headers.get_all(COOKIE).into_iter().filter_map(|line| line.to_str().ok());
-    let ours = cookies
+    cookies
         .flat_map(|line| line.split(';'))
-        .find_map(|cookie| cookie.trim().strip_prefix(COOKIE_NAME)?.strip_prefix('='));
-    let Some(secret) = ours else { return Ok(None) };
+        .find_map(|cookie| cookie.trim().strip_prefix(COOKIE_NAME)?.strip_prefix('='))
+}
+
+pub async fn current(store: &Store, headers: &HeaderMap) -> Result<Option<Session>, Failure> {
+    let Some(secret) = secret_in(headers) else { return Ok(None) };
     Ok(store.operator_in_session(secret).await?.map(|operator| Session { operator, secret: secret.into() }))
 }
 
-pub fn redirect_to_sign_in(wanted: &Uri) -> Response {
+/// A form that was sent after its session ended travels on in the sign-in form, and comes back to its page unsent.
+pub fn ask_to_sign_in(wanted: &Uri, form: &Fields) -> Response {
     let next = wanted.path_and_query().map_or("/", |path| path.as_str());
-    Redirect::to(&parts::url("/sign-in", [("next", next)])).into_response()
+    if form.text("act").is_empty() {
+        return Redirect::to(&url("/sign-in", [("next", next)])).into_response();
+    }
+    sign_in_page(
+        next,
+        form,
+        Some("Your session has ended, so nothing was done. Sign in, and what you typed comes back."),
+    )
 }
 
 pub async fn ask(uri: Uri) -> Response {
     let query = Fields::parse(uri.query().unwrap_or_default().as_bytes());
-    sign_in_page(query.text("next"), None)
+    sign_in_page(query.text("next"), &Fields::default(), None)
 }
 
-pub async fn sign_in(State(site): State<Site>, headers: HeaderMap, body: Body) -> Response {
+pub async fn sign_in(State(store): State<Store>, headers: HeaderMap, body: Body) -> Response {
     let attempt = async {
-        let form = read_own_form(&headers, body, None).await?;
+        let form = read_form(&headers, body).await?;
         let next = form.text("next");
         if !is_local(&headers)
             && header(&headers, ORIGIN.as_str()).is_some_and(|it| it.starts_with("http://"))
         {
-            return Ok(sign_in_page(next, Some("Signing in needs HTTPS, or a port forwarded to localhost.")));
+            return Ok(sign_in_page(
+                next,
+                &form,
+                Some("Signing in needs HTTPS, or a port forwarded to localhost."),
+            ));
         }
-        Ok(match site.store.issue_pass(form.text("token").trim(), Pass::Session).await? {
-            Some(session) => welcome(&headers, &session, next),
-            None => sign_in_page(next, Some("That token is unknown, revoked or expired.")),
-        })
+        let Some(session) = store.issue_pass(form.text("token").trim(), Pass::Session).await? else {
+            return Ok(sign_in_page(next, &form, Some("That token is unknown, revoked or expired.")));
+        };
+        let mut response = welcome(&headers, &session, next);
+        if !form.text("act").is_empty() {
+            // The browser posts the kept fields to their page, which shows them and, for their old token, does not act.
+            *response.status_mut() = StatusCode::TEMPORARY_REDIRECT;
+        }
+        Ok(response)
     };
-    attempt.await.unwrap_or_else(layout::failure)
+    attempt.await.unwrap_or_else(failure)
+}
+
+fn failure(failure: Failure) -> Response {
+    layout::failure(failure, &Fields::default())
 }
 
 pub async fn follow_link(
-    State(site): State<Site>,
+    State(store): State<Store>,
     Segments(link): Segments<String>,
     headers: HeaderMap,
 ) -> Response {
-    match site.store.redeem_link(&link).await {
+    match store.redeem_link(&link).await {
         Ok(Some(session)) => welcome(&headers, &session, "/"),
-        Ok(None) => {
-            sign_in_page("/", Some("That link is used or too old. `intent-ledger console` makes a new one."))
-        }
-        Err(error) => layout::failure(error.into()),
+        Ok(None) => sign_in_page(
+            "/",
+            &Fields::default(),
+            Some("That link is used or too old. `intent-ledger console` makes a new one."),
+        ),
+        Err(error) => failure(error.into()),
     }
 }
 
-pub async fn sign_out(State(site): State<Site>, headers: HeaderMap, body: Body) -> Response {
+pub async fn sign_out(State(store): State<Store>, headers: HeaderMap, body: Body) -> Response {
     let attempt = async {
-        let Some(session) = current(&site.store, &headers).await? else {
+        let Some(session) = current(&store, &headers).await? else {
             return Ok(Redirect::to("/sign-in").into_response());
         };
-        session.read_form(&headers, body).await?;
-        site.store.end_session(&session.secret).await?;
+        session.check_token(&read_form(&headers, body).await?)?;
+        store.end_session(&session.secret).await?;
         Ok(([(SET_COOKIE, cookie(&headers, "", 0))], Redirect::to("/sign-in")).into_response())
     };
-    attempt.await.unwrap_or_else(layout::failure)
+    attempt.await.unwrap_or_else(failure)
 }
 
 fn welcome(headers: &HeaderMap, session: &str, next: &str) -> Response {
@@ -126,11 +154,7 @@ fn is_local(headers: &HeaderMap) -> bool {
 }
 
 /// Browsers say where a request comes from. This also guards signing in, which has no session yet.
-async fn read_own_form(
-    headers: &HeaderMap,
-    body: Body,
-    session: Option<&Session>,
-) -> Result<Fields, Failure> {
+pub async fn read_form(headers: &HeaderMap, body: Body) -> Result<Fields, Failure> {
     let is_ours = match (header(headers, "sec-fetch-site"), header(headers, ORIGIN.as_str())) {
         (Some(site), _) => matches!(site, "same-origin" | "none"),
         (None, Some(origin)) => {
@@ -141,7 +165,7 @@ async fn read_own_form(
     if !is_ours {
         return Err(forbidden("this form was sent from another site"));
     }
-    Ok(Fields::parse(&read_body(body, MAX_BODY_BYTES, session.map(|it| &it.secret)).await?))
+    Ok(Fields::parse(&read_body(body, MAX_BODY_BYTES, secret_in(headers)).await?))
 }
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
@@ -152,11 +176,14 @@ fn forbidden(detail: &str) -> Failure {
     Problem::new(ProblemCode::Forbidden, detail).into()
 }
 
-fn sign_in_page(next: &str, complaint: Option<&str>) -> Response {
+fn sign_in_page(next: &str, kept: &Fields, complaint: Option<&str>) -> Response {
     let content = html! {
         @if let Some(complaint) = complaint { p.notice.bad role="alert" { (parts::prose(complaint)) } }
         form method="post" action="/sign-in" {
             input type="hidden" name="next" value=(next);
+            @for (name, value) in kept.0.iter().filter(|(name, _)| !["next", "token"].contains(&name.as_str())) {
+                input type="hidden" name=(name) value=(value);
+            }
             label { "Operator token" input type="password" name="token" required autofocus autocomplete="current-password"; }
             button.primary { "Sign in" }
         }

@@ -1,6 +1,7 @@
 //! Which markets have passed the gate.
 
 use super::{OperatorService, input};
+use domain::Market;
 use protocol::gate::{CONTROLS, GateRun, GateScope, Gates, MarketGate, RiskAcceptance};
 use protocol::problem::Problem;
 use store::operator::{ActionError, ActionResult, Visibility};
@@ -18,12 +19,18 @@ impl OperatorService {
         for tenant in visibility.tenants.iter().filter_map(|id| catalog.tenant(*id)) {
             let wanted =
                 tenant.markets.iter().filter(|(name, it)| scope.includes(&tenant.name, name, &it.venue));
+            let is_halted = |market: &Market| {
+                tenant.halted
+                    || market.halted
+                    || catalog.venue(&market.venue).is_some_and(|venue| venue.halted)
+            };
             markets.extend(wanted.map(|(instrument, market)| MarketGate {
                 tenant: tenant.name.clone(),
                 instrument: instrument.clone(),
                 venue: market.venue.clone(),
                 sandbox: tenant.sandbox,
-                takes_orders: market.enabled,
+                takes_orders: market.enabled && !is_halted(market),
+                halted: is_halted(market),
                 result: results.remove(&(tenant.id, instrument.clone())),
             }));
         }

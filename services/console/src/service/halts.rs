@@ -2,7 +2,7 @@
 
 use super::{OperatorService, input};
 use domain::Venue;
-use protocol::operator::{HaltRequest, Halts, Scope, VenueStatus, Venues};
+use protocol::operator::{HaltRequest, Halts, Resumption, Scope, VenueStatus, Venues};
 use store::operator::{ActionError, ActionResult};
 
 impl OperatorService {
@@ -46,9 +46,9 @@ impl OperatorService {
     }
 
     /// Returns the halts that are then in force.
-    pub async fn resume(&self, scope: &Scope, reason: &str) -> ActionResult<Halts> {
+    pub async fn resume(&self, scope: &Scope, request: &Resumption) -> ActionResult<Halts> {
         let by = self.actor_on(scope).await?;
-        self.store.resume(by, scope, &input::note("reason", reason)?).await?;
+        self.store.resume(by, scope, request.halt, &input::note("reason", &request.reason)?).await?;
         self.halts().await
     }
 

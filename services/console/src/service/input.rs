@@ -1,6 +1,7 @@
 //! Checks on what operators type.
 
-use domain::{Tenant, check_account, check_market_name};
+use chrono::NaiveDateTime;
+use domain::{Tenant, Timestamp, check_account, check_market_name, time_or_date};
 use protocol::client::MAX_PAGE;
 use protocol::operator::MAX_NOTE_CHARS;
 use protocol::problem::Problem;
@@ -47,6 +48,17 @@ pub fn asset(field: &str, tenant: &Tenant, asset: &str) -> ActionResult<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// As the API writes times, or as the console prints them, which is in UTC.
+pub fn time(field: &str, text: &str) -> ActionResult<Timestamp> {
+    let bare = text.trim().to_uppercase().trim_end_matches("UTC").trim_end().replacen('T', " ", 1);
+    let as_printed =
+        ["%F %T%.f", "%F %R"].iter().find_map(|form| NaiveDateTime::parse_from_str(&bare, form).ok());
+    let parsed = time_or_date(&as_printed.map_or_else(|| text.into(), |time| time.and_utc().to_rfc3339()));
+    let complaint = "must be a date or a time in UTC, such as 2027-01-02 or 2027-01-02 15:04:05";
+    // With a short year, it could be the day that comes first.
+    Ok(parsed.ok().filter(|_| bare.find('-') == Some(4)).ok_or_else(|| Problem::invalid(field, complaint))?)
 }
 
 pub fn page(cursor: &Option<String>, limit: Option<u32>) -> ActionResult<Page> {

@@ -1,49 +1,19 @@
-//! Finding an intent, and what an operator can do about one. Nothing here sends it or declares its outcome.
+//! One intent, and what an operator can do about it. Nothing here sends it or declares its outcome.
 
 use super::{OperatorService, input};
-use domain::{Catalog, IdScope, Intent, IntentId, IntentKey, Kind, Proof, Ref, State, TraceParent};
+use domain::{Catalog, Intent, IntentKey, Kind, Ref, TraceParent};
 use protocol::operator::{
-    ActionFilter, Attestation, EscalationFilter, Escalations, IncidentFilter, IncidentStatus, IntentDetail,
-    IntentSummary, Matches, Proposal, ProposalFilter, Role, Search,
+    ActionFilter, Attestation, IncidentFilter, IncidentStatus, IntentDetail, IntentSummary, Proposal,
+    ProposalFilter,
 };
 use protocol::problem::Problem;
 use serde_json::{Value, json};
-use store::operator::{ActionError, ActionResult};
+use store::operator::{ActionError, ActionResult, Proposer};
 
 impl OperatorService {
-    pub async fn escalations(&self, filter: &EscalationFilter) -> ActionResult<Escalations> {
-        input::optional_name("venue", &filter.venue)?;
-        input::optional_name("assignee", &filter.assignee)?;
-        let page = input::page(&filter.cursor, filter.limit)?;
-        Ok(self.store.escalations(&self.visibility_of(&filter.tenant)?, filter, page).await?)
-    }
-
-    /// A client's id can look like a ref, so both readings are tried.
-    pub async fn search(&self, search: &Search) -> ActionResult<Matches> {
-        // No id has a space, so a search box can take an account before the id that belongs to it.
-        let has_scoped_ids = self.tenants().any(|tenant| tenant.id_scope == IdScope::Account);
-        let (account, text) = match search.id.trim().rsplit_once(' ') {
-            Some((account, id)) if has_scoped_ids && search.account.is_none() => (Some(account.trim()), id),
-            _ => (search.account.as_deref(), search.id.trim()),
-        };
-        let id: IntentId = text.parse().map_err(|error| Problem::invalid("id", error))?;
-        // Postgres shows a ref with the hyphens of a UUID.
-        let reference = text.replace('-', "").parse::<Ref>().ok();
-        let visibility = self.visibility_of(&search.tenant)?;
-        let mut keys = Vec::new();
-        for tenant in self.tenants().filter(|tenant| visibility.tenants.contains(&tenant.id)) {
-            let ids = tenant.namespace(account.map(|name| tenant.salt.account(name)));
-            keys.extend(ids.map(|ids| ids.key_of(&id)));
-            keys.extend(reference.map(|reference| IntentKey { tenant: tenant.id, reference }));
-        }
-        let found = self.store.summaries(&keys).await?;
-        Ok(Matches { intents: found.into_iter().map(|(_, summary)| summary).collect() })
-    }
-
     pub async fn intent(&self, tenant: &str, reference: Ref) -> ActionResult<IntentDetail> {
         let (intent, summary) = self.find(tenant, reference).await?;
-        let record_draft = if intent.state == State::Unknown || intent.state.is_open() || intent.is_disputed()
-        {
+        let record_draft = if intent.takes_attested_record() {
             let mut draft = record_draft(tenant, &intent, &self.db_state.catalog);
             if let Some(target) = intent.target {
                 draft["target"] =
@@ -60,10 +30,23 @@ impl OperatorService {
             IncidentFilter { status: Some(IncidentStatus::All), tenant, reference, ..Default::default() };
         let keys = Vec::from_iter([Some(intent.key), intent.target_key()].into_iter().flatten());
         let fix_messages = self.store.fix_messages(&keys).await?;
+        let history = self.store.history(&intent, None, None).await?;
+        let cancels = if intent.state.is_active() {
+            self.store.unsettled_cancels_of(intent.key).await?
+        } else {
+            Vec::new()
+        };
+        let catalog = &self.db_state.catalog;
         Ok(IntentDetail {
             summary,
             fix_messages,
-            steps: self.store.steps(&intent).await?,
+            steps: history.steps,
+            trail: history.trail,
+            average_fill_price: intent.totals().average_price(),
+            money_moved: intent.money_moved(catalog),
+            unsettled_cancels: self.summaries(&cancels).await?,
+            is_being_canceled: intent.state.is_active() && intent.progress.canceling.is_some(),
+            obstacle_to_query: intent.obstacle_to_query(catalog).map(Into::into),
             proposals: self.proposals(&proposals).await?.proposals,
             incidents: self.incidents(&incidents).await?.incidents,
             actions: self.actions(&actions).await?.actions,
@@ -79,18 +62,9 @@ impl OperatorService {
         })
     }
 
-    /// The operators to whom this tenant's intents can be assigned.
-    pub async fn colleagues(&self, tenant: &str) -> ActionResult<Vec<String>> {
-        let tenant = self.tenant(tenant)?;
-        let members = self.store.operators().await?.into_iter().filter(|member| !member.tokens.is_empty());
-        let able =
-            members.map(|it| it.operator).filter(|it| it.role.includes(Role::Act) && it.serves(&tenant.name));
-        Ok(able.map(|operator| operator.name).collect())
-    }
-
     pub async fn requery(&self, tenant: &str, reference: Ref, reason: &str) -> ActionResult<IntentSummary> {
         let (by, key) = self.act_on(tenant, reference).await?;
-        self.store.requery(by, key, &input::optional_note("reason", reason)?).await?;
+        self.store.requery(by, &[key], &input::optional_note("reason", reason)?).await?;
         Ok(self.find(tenant, reference).await?.1)
     }
 
@@ -107,15 +81,7 @@ impl OperatorService {
         assignee: Option<&str>,
     ) -> ActionResult<IntentSummary> {
         let (by, key) = self.act_on(tenant, reference).await?;
-        let assignee = assignee.map(|name| name.trim().to_lowercase());
-        if let Some(name) = &assignee
-            && !self.colleagues(tenant).await?.contains(name)
-        {
-            return Err(
-                Problem::invalid("assignee", "must be an operator who can act for this tenant").into()
-            );
-        }
-        self.store.assign(by, key, assignee.as_deref()).await?;
+        self.assign_each(by, &[key], assignee).await?;
         Ok(self.find(tenant, reference).await?.1)
     }
 
@@ -131,23 +97,24 @@ impl OperatorService {
         reference: Ref,
         attestation: &Attestation,
     ) -> ActionResult<Proposal> {
-        let (by, key) = self.act_on(tenant, reference).await?;
-        let proof = match (&attestation.record, attestation.fence) {
-            (Some(record), false) => Proof::Record(record.clone()),
-            (None, true) => Proof::Fence,
+        let (name, key) = self.act_on(tenant, reference).await?;
+        let evidence = &input::note("evidence", &attestation.evidence)?;
+        let by = Proposer { name, evidence, confirms_unusual: attestation.confirm_unusual };
+        let id = match (&attestation.record, attestation.fence) {
+            (Some(record), false) => self.store.propose_record(by, key, record).await?,
+            (None, true) => self.store.propose_fences(by, &[key]).await?,
             _ => {
                 return Err(Problem::invalid("record", "or `\"fence\": true` is needed, and not both").into());
             }
         };
-        let evidence = input::note("evidence", &attestation.evidence)?;
-        self.proposal(self.store.attest(by, key, &proof, &evidence).await?).await
+        self.proposal(id).await
     }
 
     async fn act_on(&self, tenant: &str, reference: Ref) -> ActionResult<(&str, IntentKey)> {
         Ok((self.actor()?, self.find(tenant, reference).await?.0.key))
     }
 
-    async fn find(&self, tenant: &str, reference: Ref) -> ActionResult<(Intent, IntentSummary)> {
+    pub async fn find(&self, tenant: &str, reference: Ref) -> ActionResult<(Intent, IntentSummary)> {
         let key = IntentKey { tenant: self.tenant(tenant)?.id, reference };
         self.store.summaries(&[key]).await?.pop().ok_or_else(|| ActionError::no_such("intent"))
     }

@@ -2,20 +2,26 @@
 //! role, a tenant or an input is written once.
 
 mod accounts;
+mod actions;
 mod erasure;
+mod escalations;
 mod gate;
 mod halts;
-mod input;
+mod incidents;
+pub mod input;
 mod intents;
 mod markets;
 mod money;
-mod reviews;
+mod proposals;
+pub mod runbook;
+mod search;
 mod sessions;
 mod tenants;
 
-use domain::DbState;
-use domain::{Tenant, Venue};
-use protocol::operator::{ActionFilter, Actions, Operator, Role, Status};
+pub use accounts::{AccountOverview, OPEN_ORDERS_SHOWN};
+
+use domain::{DbState, IntentKey, Tenant, Venue};
+use protocol::operator::{IntentSummary, Operator, Role, Status};
 use protocol::problem::ProblemCode;
 use store::Store;
 use store::operator::{ActionError, ActionResult, Visibility};
@@ -62,12 +68,6 @@ impl OperatorService {
         Ok(self.store.status(&self.visibility(), &self.db_state).await?)
     }
 
-    pub async fn actions(&self, filter: &ActionFilter) -> ActionResult<Actions> {
-        input::optional_name("operator", &filter.operator)?;
-        let page = input::page(&filter.cursor, filter.limit)?;
-        Ok(self.store.actions(&self.visibility_of(&filter.tenant)?, filter, page).await?)
-    }
-
     /// The operator's name, if their role includes this one.
     pub fn in_role(&self, needed: Role) -> ActionResult<&str> {
         let Operator { name, role, .. } = &self.operator;
@@ -99,6 +99,11 @@ impl OperatorService {
     fn tenant(&self, name: &str) -> ActionResult<&Tenant> {
         let tenant = self.db_state.catalog.tenant_named(name).filter(|_| self.operator.serves(name));
         tenant.ok_or_else(|| ActionError::no_such("tenant"))
+    }
+
+    /// In the order of `keys`.
+    async fn summaries(&self, keys: &[IntentKey]) -> ActionResult<Vec<IntentSummary>> {
+        Ok(self.store.summaries(keys).await?.into_iter().map(|(_, summary)| summary).collect())
     }
 
     fn visible_venues(&self) -> impl Iterator<Item = &Venue> {

@@ -2,10 +2,10 @@
 
 use super::{OperatorService, input};
 use domain::funding::FundingKind;
-use domain::{Decimal, is_name};
-use protocol::operator::{Adjustment, Funded, Funding, Proposal, Proposed, Role, Transfer, Transferred};
+use domain::{Decimal, PositionKey, is_name};
+use protocol::operator::{Adjustment, Funded, Funding, Proposal, Role, Transfer, Transferred};
 use protocol::problem::Problem;
-use store::operator::ActionResult;
+use store::operator::{ActionResult, Proposer};
 
 impl OperatorService {
     pub async fn fund(&self, tenant: &str, funding: Funding, kind: FundingKind) -> ActionResult<Funded> {
@@ -43,8 +43,16 @@ impl OperatorService {
 
     pub async fn adjust(&self, tenant: &str, adjustment: Adjustment) -> ActionResult<Proposal> {
         let (by, tenant) = (self.actor()?, self.tenant(tenant)?);
-        let Adjustment { account, account_key, instrument, quantity, balances, incident, evidence } =
-            adjustment;
+        let Adjustment {
+            account,
+            account_key,
+            instrument,
+            quantity,
+            balances,
+            incident,
+            evidence,
+            confirm_unusual,
+        } = adjustment;
         let invalid = |field, complaint: &str| Err(Problem::invalid(field, complaint).into());
         input::optional_name("account", &account)?;
         let account_key = match (account, account_key) {
@@ -64,13 +72,15 @@ impl OperatorService {
             return invalid("quantity", "is zero, and no balance moves either");
         }
         if let Some(id) = incident {
-            let incident = self.incident(id).await?;
+            let incident = self.store.incident(&self.visibility(), id).await?;
             if incident.tenant.as_ref() != Some(&tenant.name) || incident.resolved_at.is_some() {
                 return invalid("incident", "must be an open incident of this tenant");
             }
         }
-        let change = Proposed::Adjustment { account_key, instrument, quantity, balances };
-        let evidence = input::note("evidence", &evidence)?;
-        self.proposal(self.store.adjust(by, tenant.id, incident, &change, &evidence).await?).await
+        let evidence = &input::note("evidence", &evidence)?;
+        let by = Proposer { name: by, evidence, confirms_unusual: confirm_unusual };
+        let position = PositionKey { tenant: tenant.id, account: account_key, instrument };
+        self.proposal(self.store.propose_adjustment(by, position, (quantity, balances), incident).await?)
+            .await
     }
 }

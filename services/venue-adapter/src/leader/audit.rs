@@ -4,13 +4,13 @@
 use crate::link::Link;
 use crate::reporter::MAX_RECORD_BYTES;
 use crate::wire::{RawRecord, Wire};
-use domain::audit::{PositionGap, missed_record, position_gaps};
+use domain::audit::{ComparedPosition, compare_positions, missed_record};
 use domain::{Decimal, IntentKey, Journal, PositionKey, Record, Ref, Tenant, TenantId, Timestamp, is_name};
 use protocol::topics::{Call, Envelope, Report};
 use protocol::venue::Outcome;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
-use store::{BookedOrder, Phase};
+use store::{BookedOrder, Phase, PositionFinding};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
@@ -27,7 +27,7 @@ const MAX_SNAPSHOT_PAGES: usize = 10_000;
 /// What one audit leaves to the next.
 #[derive(Default)]
 struct Memory {
-    position_gaps: HashMap<TenantId, Vec<PositionGap>>,
+    differences: HashMap<TenantId, Differences>,
     /// The gap in the feed after which every active intent was queried, and when that was.
     queried: Option<((Journal, i64), Instant)>,
 }
@@ -71,7 +71,7 @@ async fn audit_tenants(link: &Link<impl Wire>, memory: &mut Memory) -> store::Re
     let catalog = link.store.refresh_catalog().await?.catalog;
     for tenant in catalog.tenants().filter(|tenant| tenant.trades_at(&link.name)) {
         let audit = Audit { link, tenant, journal, journal_id: &journal_id, after_gap };
-        let finding = audit.run(memory.position_gaps.entry(tenant.id).or_default()).await;
+        let finding = audit.run(memory.differences.entry(tenant.id).or_default()).await;
         let result = match &finding {
             Ok(Finding::Agreed | Finding::Mending) => "done",
             Ok(Finding::FeedBehind) => "feed_behind",
@@ -112,8 +112,11 @@ struct Findings {
 /// The venue's positions, and the names of their accounts.
 type Positions = BTreeMap<PositionKey, (Decimal, String)>;
 
+/// The venue's quantity less the ledger's.
+type Differences = HashMap<PositionKey, Decimal>;
+
 impl<W: Wire> Audit<'_, W> {
-    async fn run(&self, last_gaps: &mut Vec<PositionGap>) -> anyhow::Result<Finding> {
+    async fn run(&self, last_differences: &mut Differences) -> anyhow::Result<Finding> {
         let Self { link, tenant, .. } = self;
         if self.after_gap {
             self.query_active(Phase::Unknown, |_| true).await?;
@@ -166,7 +169,7 @@ impl<W: Wire> Audit<'_, W> {
         if is_caught_up {
             unmended.extend(missing.into_iter().filter_map(|order| order.position_key));
             if W::STATES_POSITIONS {
-                self.compare_positions(positions, &mut unmended, taken_at, last_gaps).await?;
+                self.compare_positions(positions, &mut unmended, taken_at, last_differences).await?;
             }
             finding = if unmended.is_empty() { Finding::Agreed } else { Finding::Mending };
         }
@@ -246,7 +249,7 @@ impl<W: Wire> Audit<'_, W> {
         stated: Positions,
         unmended: &mut HashSet<PositionKey>,
         taken_at: Timestamp,
-        last: &mut Vec<PositionGap>,
+        last: &mut Differences,
     ) -> anyhow::Result<()> {
         let Self { link, tenant, .. } = self;
         // Before the positions are read, so that an intent which settles meanwhile shows in one or the other.
@@ -254,28 +257,36 @@ impl<W: Wire> Audit<'_, W> {
             Some(_) => link.store.positions_in_doubt(tenant.id, &link.name).await?,
             None => HashSet::new(),
         };
+        // A position with an incident is compared even if the venue no longer has it, so that the incident says so.
+        let with_gaps = link.store.positions_with_gaps(tenant.id, &link.name).await?;
+        let mut quantities = BTreeMap::from_iter(with_gaps.iter().map(|key| (key.clone(), Decimal::zero())));
+        quantities.extend(stated.iter().map(|(key, (quantity, _))| (key.clone(), quantity.clone())));
         let mut booked = link.store.booked_positions(tenant.id).await?;
         booked.retain(|position| {
             let is_traded_here = tenant
                 .markets
                 .get(&position.position_key.instrument)
                 .is_some_and(|market| market.venue == link.name);
-            is_traded_here || stated.contains_key(&position.position_key)
+            is_traded_here || quantities.contains_key(&position.position_key)
         });
-        let quantities = stated
-            .iter()
-            .map(|(position_key, (quantity, _))| (position_key.clone(), quantity.clone()))
-            .collect();
-        let mut gaps = position_gaps(quantities, booked, taken_at);
-        unmended.extend(gaps.iter().filter_map(|gap| in_doubt.get(&gap.position_key)).cloned());
-        gaps.retain(|gap| !unmended.contains(&gap.position_key));
-        let earlier: HashMap<_, _> = last.iter().map(|gap| (&gap.position_key, gap)).collect();
-        let lasting = gaps.iter().filter(|gap| earlier.get(&gap.position_key) == Some(gap));
-        let incident = |gap: &PositionGap| {
-            gap.incident(&link.name, stated.get(&gap.position_key).map(|(_, name)| name.as_str()))
+        let mut compared = compare_positions(quantities, booked, taken_at);
+        compared.retain(|it| it.at_venue != it.in_ledger || with_gaps.contains(&it.position_key));
+        unmended.extend(compared.iter().filter_map(|it| in_doubt.get(&it.position_key)).cloned());
+        compared.retain(|it| !unmended.contains(&it.position_key));
+
+        let differences = compared.iter().map(|it| (it.position_key.clone(), it.difference())).collect();
+        let finding = |compared: ComparedPosition| {
+            let account = stated.get(&compared.position_key).map(|(_, name)| name.as_str());
+            let is_lasting = last.get(&compared.position_key) == Some(&compared.difference());
+            PositionFinding {
+                incident: compared.incident(&link.name, account, taken_at),
+                is_lasting,
+                compared,
+            }
         };
-        link.store.open_incidents(&lasting.map(incident).collect::<Vec<_>>()).await?;
-        *last = gaps;
+        let findings = compared.into_iter().map(finding).collect();
+        link.store.record_position_findings(tenant.id, &link.name, taken_at, findings).await?;
+        *last = differences;
         Ok(())
     }
 

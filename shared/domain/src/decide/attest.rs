@@ -1,6 +1,7 @@
 //! The venue's word out of band, which two operators vouch for. It takes the same path as any other evidence.
 
 use super::{Decider, Signal, Tables};
+use crate::plausibility::TRADED_AND_REJECTED;
 use crate::{Catalog, Evidence, Intent, IntentKey, Kind, Proof, Record, RecordStatus, Source, State};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -8,7 +9,7 @@ pub enum AttestationRefusal {
     #[error("there is no such intent")]
     NoSuchIntent,
     #[error(
-        "the intent is {0}; a record needs one that is UNKNOWN, open or disputed, and a fence one that is UNKNOWN"
+        "the intent is {0}; a record needs one that is UNKNOWN, open, disputed or attested, and a fence one that is UNKNOWN"
     )]
     NotInDoubt(State),
     /// The rest of a sentence that begins with "the record".
@@ -21,7 +22,59 @@ pub enum AttestationRefusal {
     Outdated(u64),
 }
 
+/// So many are locked in one statement, because PostgreSQL ends a transaction that is idle for seconds.
+const FENCES_AT_ONCE: usize = 500;
+
+impl Intent {
+    /// One that was attested can be attested again, which is how a mistake is corrected.
+    pub fn takes_attested_record(&self) -> bool {
+        self.state == State::Unknown
+            || self.state.is_open()
+            || self.is_disputed()
+            || (self.progress.attested && !self.erased)
+    }
+}
+
 impl Decider {
+    /// Fences those of these intents that are UNKNOWN and, where a revision is given, still at it. Returns them, each
+    /// with the revision that it had.
+    pub async fn attest_fences<T: Tables>(
+        &mut self,
+        tables: &mut T,
+        mut intents: Vec<(IntentKey, Option<u32>)>,
+    ) -> Result<Vec<(IntentKey, u32)>, T::Error> {
+        intents.sort_unstable();
+        for chunk in intents.chunks(FENCES_AT_ONCE) {
+            self.lock(tables, chunk.iter().map(|(key, _)| *key).collect()).await?;
+        }
+        let mut fences = Vec::new();
+        for (key, revision) in intents {
+            if let Some(intent) =
+                self.intent(key).filter(|it| revision.is_none_or(|seen| seen == it.revision))
+                && let Ok(evidence) = self.attested_evidence(intent, Proof::Fence)
+            {
+                fences.push((intent.kind, key, intent.revision, Signal::Evidence(evidence)));
+            }
+        }
+        // Orders go first, since a fenced cancel is issued again if its order may still trade.
+        fences.sort_by_key(|(kind, ..)| *kind != Kind::Place);
+        let mut fenced = Vec::new();
+        for (_, key, revision, fence) in fences {
+            self.apply(key, &fence);
+            fenced.extend((self.loaded(key).state == State::NotAcceptedFenced).then_some((key, revision)));
+        }
+        Ok(fenced)
+    }
+
+    /// See [`Intent::unusual_figures`]. Call it with the intent locked, and before the record is applied.
+    pub fn unusual_figures(&self, key: IntentKey, record: &Record) -> Vec<String> {
+        let Some(intent) = self.intent(key) else { return Vec::new() };
+        let of_target =
+            intent.target_key().and_then(|target| self.intent(target)).zip(record.target.as_deref());
+        let (order, record) = of_target.unwrap_or((intent, record));
+        order.unusual_figures(record, order.contract(&self.db.catalog))
+    }
+
     /// Applies the attestation, and returns the intent as it was before. One that would change nothing is refused.
     /// After a refusal the transaction must not be committed.
     pub async fn attest<T, E>(&mut self, tables: &mut T, key: IntentKey, proof: Proof) -> Result<Intent, E>
@@ -48,9 +101,7 @@ impl Decider {
     fn attested_evidence(&self, intent: &Intent, proof: Proof) -> Result<Evidence, AttestationRefusal> {
         let is_attestable = match proof {
             Proof::Fence => intent.state == State::Unknown,
-            Proof::Record(_) => {
-                intent.state == State::Unknown || intent.state.is_open() || intent.is_disputed()
-            }
+            Proof::Record(_) => intent.takes_attested_record(),
         };
         let venue = self
             .venue_of(intent)
@@ -81,6 +132,7 @@ fn check(
     target: Option<&Intent>,
 ) -> Result<(), String> {
     record.check().map_err(|complaint| format!("cannot be booked: {complaint}"))?;
+    record.contradiction().map_or(Ok(()), Err)?;
     let is_about = |record: &Record, intent: &Intent, prefix: &str| {
         let route = &intent.route;
         let agreements = [
@@ -98,6 +150,13 @@ fn check(
         }
     };
     is_about(record, intent, "")?;
+    let (stated, order) = record.target.as_deref().zip(target).unwrap_or((record, intent));
+    if stated.status == RecordStatus::Rejected
+        && !order.progress.attested
+        && order.totals().quantity.is_positive()
+    {
+        return Err(TRADED_AND_REJECTED.into());
+    }
     match (&record.target, target) {
         (Some(stated), Some(order)) => is_about(stated, order, "target."),
         (Some(_), None) => Err("has a `target`, and this intent has none".into()),

@@ -7,7 +7,7 @@ use crate::agreed::OrderView;
 use crate::discrepancy::Review;
 use crate::entry::NewFill;
 use crate::record::{FillTotals, Place, Subject};
-use crate::{Cause, Discrepancy, Fill, IncidentKind, IntentKey, Kind, Progress, State, Step};
+use crate::{Cause, Discrepancy, Fill, IncidentKind, IntentKey, Kind, Progress, RecordStatus, State, Step};
 use std::cmp::Ordering;
 
 /// How a record stands to those that the ledger has.
@@ -77,10 +77,11 @@ impl Decider {
         let is_sound = !self.booking(arrival, subject, Rank::Rival).review.is_disputed();
         // A venue that refuses a second arrival of a ref may give the refusal the first one's version.
         let outranks_refusal = intent.state.is_negative() && !record.status.state().is_negative();
-        if outranks_refusal || (intent.is_disputed() && is_sound) {
+        let was_attested = intent.progress.attested;
+        let is_correction = was_attested && arrival.is_attested();
+        if outranks_refusal || is_correction || (intent.is_disputed() && is_sound) {
             return true;
         }
-        let was_attested = intent.progress.attested;
         if was_attested && !is_sound {
             // The operators attested their record in place of this very one.
             return false;
@@ -110,6 +111,16 @@ impl Decider {
                     (&mut progress.acknowledgment, progress.correction.take())
             {
                 (merged.filled_notional, merged.fees) = (Some(booked.filled_notional), Some(booked.fees));
+            }
+            // A venue's rejection leaves earlier trades standing. But one that corrects an attestation says that the
+            // trades which were attested never happened.
+            if arrival.is_attested()
+                && progress.attested
+                && (record.kind, record.status) == (Kind::Place, RecordStatus::Rejected)
+                && let Some(merged) = &mut progress.acknowledgment
+            {
+                (merged.filled_quantity, merged.filled_notional) = (Some(0.into()), Some(0.into()));
+                merged.fees = Some(Default::default());
             }
             progress.merge(record, subject, Place::Top);
             progress.journal = Some(evidence.journal);
@@ -167,6 +178,11 @@ impl Decider {
             self.load_fill(key, fill.clone());
         }
 
+        let intent = self.loaded(key);
+        if let Some(id) = progress.venue_order_id().filter(|id| Some(*id) != intent.progress.venue_order_id())
+        {
+            self.decided.venue_order_ids.push((key, id.into()));
+        }
         let intent = self.loaded(key);
         let was = intent.state;
         let shows_more = (&progress.acknowledgment, &progress.reason)

@@ -120,6 +120,13 @@ impl Decider {
         }
 
         let intent = self.loaded(key);
+        // Over FIX, a lost cancel or amend is rejected once its order has closed, which can be after operators have
+        // fenced it. Both say that it had no effect, so the verdict that the client was given stands.
+        let is_fenced_by_operators = intent.state == State::NotAcceptedFenced && intent.progress.attested;
+        let refuses_a_change = record.status == RecordStatus::Rejected && intent.kind != Kind::Place;
+        if is_fenced_by_operators && refuses_a_change && !arrival.is_attested() {
+            return;
+        }
         let is_other_content =
             record.payload_hash.zip(intent.hash).is_some_and(|(theirs, ours)| theirs != ours);
         let (kind, route) = if is_other_content { self.as_stated(arrival) } else { self.as_sent(arrival) };

@@ -84,6 +84,8 @@ pub struct Decided {
     pub accounts_to_recount: BTreeSet<AccountId>,
     /// Steps of history, with their revisions.
     pub steps: Vec<(IntentKey, u32, Step)>,
+    /// Those that are new, for operators to search by.
+    pub venue_order_ids: Vec<(IntentKey, String)>,
     pub tasks: Vec<OutboxTask>,
     pub changes: Vec<Change>,
     pub incidents: Vec<Incident>,
@@ -160,6 +162,11 @@ impl Decider {
 
     pub fn intents(&self) -> impl Iterator<Item = &Intent> {
         self.decided.intents.values().map(|entry| &entry.intent)
+    }
+
+    /// What has been decided so far.
+    pub fn postings(&self) -> &Postings {
+        &self.decided.postings
     }
 
     pub fn open_incident(&mut self, incident: Incident) {

@@ -2,8 +2,8 @@
 
 use super::{Decider, Task};
 use crate::{
-    Cause, Evidence, Intent, IntentKey, Journal, Kind, Refusal, State, Timestamp, TraceParent, Venue,
-    VenueSignal,
+    Catalog, Cause, Evidence, Intent, IntentKey, Journal, Kind, Refusal, State, Timestamp, TraceParent,
+    Venue, VenueSignal,
 };
 use chrono::TimeDelta;
 
@@ -45,6 +45,21 @@ pub enum Signal {
     Due,
     /// PostgreSQL lost history, and the intent has been [presumed sent](Intent::presume_sent) (invariant 12).
     HistoryLost,
+}
+
+impl Intent {
+    /// Why its venue cannot be asked about it just now.
+    pub fn obstacle_to_query(&self, catalog: &Catalog) -> Option<&'static str> {
+        if self.is_unsent() || self.state == State::RejectedPreDispatch || self.kind == Kind::CancelAll {
+            return Some("it has not gone to the venue, so there is nothing to ask");
+        }
+        match catalog.venue_of(&self.route).filter(|venue| !venue.retired) {
+            None => Some("its venue is retired"),
+            Some(venue) if venue.link_up_since.is_none() => Some("the link to its venue is down"),
+            Some(venue) if venue.can_query || (venue.can_fence && self.state == State::Unknown) => None,
+            Some(_) => Some("its venue answers no queries; ask the venue's staff"),
+        }
+    }
 }
 
 impl Decider {

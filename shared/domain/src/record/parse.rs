@@ -6,6 +6,7 @@ use crate::lenient::{Field, read_amount, read_choice, read_text, read_whole_numb
 use crate::{Decimal, Kind, Reason, Ref, Timestamp};
 use chrono::Datelike;
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 use std::collections::BTreeMap;
 
@@ -41,10 +42,34 @@ impl Record {
         read(json, None, Nesting::Outer)
     }
 
+    /// The same for a record that an operator wrote. A field that would be left out is an error, since `fee` for
+    /// `fees` would book the wrong money.
+    pub fn parse_typed(json: &str) -> Result<Self, String> {
+        let record = Self::parse(json)?;
+        let written = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        match left_out(&written, &serde_json::json!(record)) {
+            Some(path) => {
+                Err(format!("`{path:.80}` is not a field of a record, or its value cannot be read"))
+            }
+            None => Ok(record),
+        }
+    }
+
     /// The same for a record that came from a venue at `received_at`, which stands in for an unreadable `at`.
     pub fn parse_received(json: &str, received_at: Timestamp) -> Result<Self, String> {
         read(json, Some(received_at), Nesting::Outer)
     }
+}
+
+/// The path of the first field that has a value in `written` and is missing from `read`.
+fn left_out(written: &Value, read: &Value) -> Option<String> {
+    let is_given = |value: &Value| !value.is_null() && value != "" && *value != serde_json::json!({});
+    written.as_object()?.iter().filter(|(_, value)| is_given(value)).find_map(|(name, value)| {
+        match read.get(name) {
+            Some(kept) => left_out(value, kept).map(|path| format!("{name}.{path}")),
+            None => Some(name.clone()),
+        }
+    })
 }
 
 #[derive(PartialEq)]

@@ -2,7 +2,9 @@
 
 use crate::ledger::{Ledger, order, with};
 use chrono::TimeDelta;
-use intent_ledger_domain::{Action, IntentKey, Kind, Signal, Source, State, Task};
+use intent_ledger_domain::{
+    Action, Evidence, IncidentKind, IntentKey, Kind, Proof, Signal, Source, State, Task,
+};
 use serde_json::{Value, json};
 
 fn live_order_with_cancel(precondition: Value) -> (Ledger, IntentKey) {
@@ -166,4 +168,17 @@ fn a_closing_record_about_something_else_does_not_end_the_pursuit() {
     assert_eq!(retry(&ledger), None);
     ledger.report(2, json!({}));
     assert!(retry(&ledger).is_some());
+}
+
+#[test]
+fn a_rejection_does_not_overrule_the_attested_fence_of_a_cancel() {
+    let (mut ledger, cancel) = live_order_with_cancel(json!({}));
+    let fence = Evidence { venue: "north".into(), journal: 1, source: Source::Attested, proof: Proof::Fence };
+    ledger.signal(cancel, Signal::SendInDoubt { why: "timeout".into() });
+    ledger.signal(cancel, Signal::Evidence(fence));
+
+    ledger.reject(cancel, "order_closed");
+
+    assert_eq!(ledger.intent("c").state, State::NotAcceptedFenced);
+    assert!(!ledger.has_incident(IncidentKind::VerdictOverruled));
 }

@@ -1,6 +1,6 @@
 //! Incidents, open and resolved.
 
-use super::Adjustment;
+use super::{Adjustment, IntentSummary};
 use domain::{AccountKey, Decimal, IncidentKind, Ref, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -23,21 +23,66 @@ pub struct IncidentReport {
     pub resolved_at: Option<Timestamp>,
     pub resolved_by: Option<String>,
     pub resolution: Option<String>,
+    /// Set while it is the open incident of a position.
+    pub position: Option<PositionGap>,
+    /// Its section of the runbook, as Markdown. A listing leaves out this and `orders`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runbook: Option<String>,
+    /// The first 50 that it may affect.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub orders: Vec<IntentSummary>,
+}
+
+/// Both sides of a position, as the latest audit that could compare it found them.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct PositionGap {
+    pub account_key: AccountKey,
+    /// Null if the name is unknown or erased.
+    pub account: Option<String>,
+    pub instrument: String,
+    pub at_venue: Decimal,
+    pub in_ledger: Decimal,
+    #[schema(value_type = String, format = DateTime)]
+    pub compared_at: Timestamp,
+    /// It differs from `in_ledger` if the position has moved since.
+    pub in_ledger_now: Decimal,
+}
+
+impl PositionGap {
+    pub fn difference(&self) -> Decimal {
+        &self.at_venue - &self.in_ledger
+    }
+
+    /// Why the position cannot be adjusted by this quantity just now.
+    pub fn obstacle_to(&self, quantity: &Decimal) -> Option<String> {
+        let Self { at_venue, in_ledger, in_ledger_now, .. } = self;
+        if in_ledger_now != in_ledger {
+            Some(format!(
+                "the ledger's position has moved from {in_ledger} to {in_ledger_now} since the last audit, so wait \
+                 for the next; freeze the account if it keeps trading"
+            ))
+        } else if at_venue == in_ledger {
+            Some(format!("the difference has gone: the venue and the ledger both have {at_venue}"))
+        } else {
+            let difference = self.difference();
+            (*quantity != difference).then(|| {
+                format!("the venue has {at_venue} and the ledger {in_ledger}, a difference of {difference} and not {quantity}")
+            })
+        }
+    }
 }
 
 impl IncidentReport {
     /// If it is about a position: the tenant, and the adjustment that would close the difference.
     pub fn adjustment(&self) -> Option<(&str, Adjustment)> {
-        #[derive(Deserialize)]
-        struct Gap {
-            account_key: AccountKey,
-            instrument: String,
-            difference: Decimal,
-        }
-        let evidence = self.evidence.as_ref().filter(|_| self.kind == IncidentKind::PositionMismatch)?;
-        let Gap { account_key, instrument, difference: quantity } = serde_json::from_str(evidence).ok()?;
-        let (account_key, incident) = (Some(account_key), Some(self.id));
-        let adjustment = Adjustment { account_key, instrument, quantity, incident, ..Adjustment::default() };
+        let gap = self.position.as_ref()?;
+        let adjustment = Adjustment {
+            account_key: Some(gap.account_key),
+            instrument: gap.instrument.clone(),
+            quantity: gap.difference(),
+            incident: Some(self.id),
+            ..Adjustment::default()
+        };
         Some((self.tenant.as_ref()?, adjustment))
     }
 }

@@ -1,13 +1,15 @@
-//! Intents as operators see them, and the escalation queue.
+//! Intents as operators see them.
 
 use super::{Action, IncidentReport, Proposal};
+use crate::client::TrailItem;
 use domain::{
     Acknowledgment, Decimal, Kind, PayloadHash, Reason, Ref, Side, State, Step, Timestamp, VenueSignal,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::fmt;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
 /// It holds no client id and no account name.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -91,6 +93,22 @@ pub struct IntentDetail {
     pub trace_id: Option<String>,
     /// Oldest first.
     pub steps: Vec<Step>,
+    /// The intent as it was sent, and then the first 1,000 of an order's amends, cancels and fills.
+    #[serde(default)]
+    pub trail: Vec<TrailItem>,
+    /// Of all that an order has traded.
+    pub average_fill_price: Option<Decimal>,
+    /// What an order has added to its account's balances, less its fees, by asset.
+    #[serde(default)]
+    pub money_moved: BTreeMap<String, Decimal>,
+    /// The cancels of this order that have no verdict, while it may still trade.
+    #[serde(default)]
+    pub unsettled_cancels: Vec<IntentSummary>,
+    /// The ledger issues cancels for this order until it closes.
+    #[serde(default)]
+    pub is_being_canceled: bool,
+    /// Why the venue cannot be asked about it just now.
+    pub obstacle_to_query: Option<String>,
     /// Newest first, as are `incidents` and `actions`.
     pub proposals: Vec<Proposal>,
     pub incidents: Vec<IncidentReport>,
@@ -101,44 +119,6 @@ pub struct IntentDetail {
     /// While a record can be attested: one with this intent's identity, and blanks for the venue's figures.
     #[schema(value_type = Option<Object>)]
     pub record_draft: Option<Value>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct EscalationFilter {
-    pub tenant: Option<String>,
-    pub venue: Option<String>,
-    pub assignee: Option<String>,
-    pub cursor: Option<String>,
-    #[param(minimum = 1, maximum = 1000)]
-    pub limit: Option<u32>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Escalations {
-    /// In the order of their receipts.
-    pub escalations: Vec<IntentSummary>,
-    /// On all pages.
-    pub total: u64,
-    pub next_cursor: Option<String>,
-}
-
-/// It travels in a body, so that a client's id never enters a URL. It has no `Debug`, for the same reason.
-#[derive(Clone, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Search {
-    /// A ref, or a client's intent id.
-    pub id: String,
-    pub tenant: Option<String>,
-    /// The account that the id belongs to, for a tenant whose `id_scope` is `account`.
-    pub account: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Matches {
-    /// Several tenants can have used one id.
-    pub intents: Vec<IntentSummary>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -1,23 +1,29 @@
 //! The operator API's requests and replies.
 
+mod effect;
 mod erasure;
+mod escalations;
 mod incidents;
 mod intents;
 mod keys;
 mod money;
 mod people;
 mod proposals;
+mod search;
 mod sessions;
 mod status;
 mod tenants;
 
+pub use effect::*;
 pub use erasure::*;
+pub use escalations::*;
 pub use incidents::*;
 pub use intents::*;
 pub use keys::*;
 pub use money::*;
 pub use people::*;
 pub use proposals::*;
+pub use search::*;
 pub use sessions::*;
 pub use status::*;
 pub use tenants::*;

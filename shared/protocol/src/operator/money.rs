@@ -83,9 +83,12 @@ pub struct Adjustment {
     #[serde(default, deserialize_with = "amounts")]
     #[schema(value_type = BTreeMap<String, Amount>)]
     pub balances: BTreeMap<String, Decimal>,
-    /// The incident that the approval resolves.
+    /// The incident that the approval resolves. The default is the position's open one.
     pub incident: Option<i64>,
     pub evidence: String,
+    /// Takes an adjustment that was refused because it leaves a balance below zero. The approver is warned.
+    #[serde(default)]
+    pub confirm_unusual: bool,
 }
 
 /// Prices by market. A market that is left out keeps the price that it has.

@@ -47,7 +47,17 @@ impl Operator {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display, strum::EnumString,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -103,8 +113,14 @@ pub struct Action {
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub struct ActionFilter {
+    /// The halts and resumes of the tenant's venues are included.
     pub tenant: Option<String>,
     pub operator: Option<String>,
+    pub verb: Option<Verb>,
+    /// A date or a time. One with no zone is in UTC.
+    pub from: Option<String>,
+    /// Not included.
+    pub to: Option<String>,
     #[serde(rename = "ref")]
     pub reference: Option<Ref>,
     pub incident: Option<i64>,

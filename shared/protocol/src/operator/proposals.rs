@@ -1,7 +1,9 @@
 //! Changes that take two operators: one proposes, with evidence, and another approves.
 
+use super::{Effect, IntentSummary};
 use domain::{AccountKey, Decimal, Record, Ref, Timestamp};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use std::collections::BTreeMap;
 use std::fmt;
 use utoipa::{IntoParams, ToSchema};
@@ -10,12 +12,22 @@ use utoipa::{IntoParams, ToSchema};
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Attestation {
+    /// A field that a record does not have is refused.
+    #[serde(default, deserialize_with = "typed_record")]
     pub record: Option<Box<Record>>,
     /// The venue does not have the intent, and will refuse it for ever.
     #[serde(default)]
     pub fence: bool,
     /// Who at the venue said it, when, and where a second operator can check.
     pub evidence: String,
+    /// Takes a record that was refused for its unusual figures, such as an overfill. The approver is warned.
+    #[serde(default)]
+    pub confirm_unusual: bool,
+}
+
+fn typed_record<'de, D: serde::Deserializer<'de>>(json: D) -> Result<Option<Box<Record>>, D::Error> {
+    let record = Option::<Box<RawValue>>::deserialize(json)?.map(|text| Record::parse_typed(text.get()));
+    Ok(record.transpose().map_err(serde::de::Error::custom)?.map(Box::new))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -56,18 +68,24 @@ pub enum ProposalStatus {
     Pending,
     Approved,
     Declined,
-    /// Its intent moved on, or its incident was resolved, before anyone decided.
+    /// All of its intents moved on, or its incident was resolved, before anyone decided.
     Overtaken,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Proposal {
     pub id: i64,
-    pub tenant: String,
+    /// Null if it fences intents of several tenants.
+    pub tenant: Option<String>,
+    /// Set if it is about exactly one intent.
     #[serde(rename = "ref")]
     pub reference: Option<Ref>,
+    /// How many intents it is about. `GET /v1/proposals/{id}/intents` lists them.
+    pub intents: u32,
     pub incident: Option<i64>,
     pub change: Proposed,
+    /// Set while it is pending.
+    pub effect: Option<Effect>,
     pub evidence: String,
     pub proposed_by: String,
     #[schema(value_type = String, format = DateTime)]
@@ -98,5 +116,21 @@ pub struct ProposalFilter {
 pub struct Proposals {
     /// Newest first.
     pub proposals: Vec<Proposal>,
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct PageFilter {
+    pub cursor: Option<String>,
+    #[param(minimum = 1, maximum = 1000)]
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ProposedIntents {
+    /// As they are now. An approval passes over those that have moved on.
+    pub intents: Vec<IntentSummary>,
     pub next_cursor: Option<String>,
 }

@@ -100,6 +100,16 @@ pub struct HaltRequest {
     pub cancel_open: bool,
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Resumption {
+    /// `note` is another name for it.
+    #[serde(alias = "note")]
+    pub reason: String,
+    /// The id of the halt to lift. It may be left out if there is only one at this level.
+    pub halt: Option<i64>,
+}
+
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -113,8 +123,11 @@ impl fmt::Display for Scope {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Halt {
+    pub id: i64,
     #[serde(flatten)]
     pub scope: Scope,
+    /// An operator, or `(ledger)`.
+    pub set_by: String,
     /// A venue's is withheld from an operator who is limited to some tenants.
     pub reason: Option<String>,
     #[schema(value_type = String, format = DateTime)]

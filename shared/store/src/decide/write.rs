@@ -4,7 +4,7 @@ use super::statement::Statement;
 use super::{Committed, Decision, messages, postings};
 use crate::Result;
 use crate::rows::{array_literal, column, text, uuid};
-use domain::{Decided, Incident, Intent, IntentId, LockedIntent, Progress, Tag};
+use domain::{Decided, Incident, Intent, IntentId, LockedIntent, Progress, Tag, is_name};
 use sqlx::{PgConnection, query_file_scalar, raw_sql};
 
 impl Decision<'_> {
@@ -16,6 +16,7 @@ impl Decision<'_> {
         let mut statement = Statement::default();
         add_intents(&mut statement, &decided);
         add_steps(&mut statement, &decided);
+        add_venue_orders(&mut statement, &decided);
         add_usage(&mut statement, &decided);
         postings::add_sums(&mut statement, &decided.postings, state.now);
         postings::add_entries(&mut statement, &decided.postings.entries);
@@ -143,6 +144,16 @@ fn add_steps(statement: &mut Statement, decided: &Decided) {
         "fill_id": step.fill.as_ref().map(|fill| fill.fill_id.as_str()),
         "fill_quantity": step.fill.as_ref().map(|fill| text(&fill.quantity)),
         "fill_price": step.fill.as_ref().map(|fill| text(&fill.price)),
+    });
+}
+
+fn add_venue_orders(statement: &mut Statement, decided: &Decided) {
+    // An id that nobody could type need not be found, and might not fit the index.
+    let ids = Vec::from_iter(decided.venue_order_ids.iter().filter(|(_, id)| is_name(id)));
+    add_part!(statement, "sql/insert_venue_orders.sql", (key, id) in ids, {
+        "venue_order_id": id.as_str(),
+        "tenant_id": key.tenant.0,
+        "ref": uuid(key.reference.0),
     });
 }
 

@@ -1,15 +1,15 @@
 //! The append-only record: who did what, when and why.
 
 use super::{Page, Visibility};
-use crate::rows::{parse, reference, text, uuid};
-use crate::{Result, Store};
+use crate::rows::{key_columns, parse, reference, text, uuid};
+use crate::{Period, Result, Store};
 use domain::{IntentKey, Ref, TenantId};
 use protocol::operator::{Action, ActionFilter, Actions, Verb};
 use sqlx::{PgConnection, query, query_file};
 
 /// In the record, whoever holds the database's own credentials. No operator can have this name, or the next.
 pub const ADMINISTRATOR: &str = "(database)";
-pub(crate) const LEDGER: &str = "(ledger)";
+pub const LEDGER: &str = "(ledger)";
 
 /// An action that is about to be written. It never holds a client's id or an account's name.
 pub(crate) struct NewAction<'a> {
@@ -54,6 +54,32 @@ impl<'a> NewAction<'a> {
         .await?;
         Ok(())
     }
+
+    /// Writes it once about each of these intents.
+    pub async fn write_about_each(self, db: &mut PgConnection, intents: &[IntentKey]) -> Result<()> {
+        let (tenants, refs) = key_columns(intents.iter().copied());
+        query!(
+            "INSERT INTO action (operator, verb, subject, note, tenant_id, ref)
+             SELECT $1, $2, $3, $4, * FROM unnest($5::int[], $6::uuid[])",
+            self.by,
+            text(&self.verb),
+            self.subject,
+            self.note,
+            &tenants,
+            &refs,
+        )
+        .execute(db)
+        .await?;
+        Ok(())
+    }
+}
+
+/// Has an operator's transactions take turns, so that a request that arrives twice finds its first arrival.
+pub(super) async fn take_turn(db: &mut PgConnection, operator: &str) -> Result<()> {
+    query!("SELECT name FROM operator WHERE name = $1 FOR NO KEY UPDATE", operator)
+        .fetch_optional(db)
+        .await?;
+    Ok(())
 }
 
 impl Store {
@@ -61,6 +87,7 @@ impl Store {
         &self,
         visibility: &Visibility,
         filter: &ActionFilter,
+        period: Period,
         page: Page,
     ) -> Result<Actions> {
         let mut rows = query_file!(
@@ -68,6 +95,9 @@ impl Store {
             &visibility.tenant_ids(),
             visibility.venue_wide,
             filter.operator,
+            filter.verb.as_ref().map(text),
+            period.from,
+            period.to,
             filter.reference.map(|it| uuid(it.0)),
             filter.incident,
             page.cursor,

@@ -1,12 +1,14 @@
-//! Reading and resolving incidents. A resolved one keeps its row, so its cause opens no other.
+//! Reading and resolving incidents. A resolved one keeps its row, so its cause opens no other. For a position, the
+//! table `position_gap` decides that.
 
 use super::actions::NewAction;
 use super::{ActionError, ActionResult, Page, Visibility};
-use crate::rows::{parse, reference, text, uuid};
+use crate::rows::{account_key, column, intent_key, parse, reference, text, uuid};
 use crate::{Result, Store};
-use domain::{TenantId, Timestamp};
-use protocol::operator::{IncidentFilter, IncidentReport, IncidentStatus, Incidents, Verb};
-use sqlx::{PgConnection, query, query_file_as, query_file_scalar};
+use domain::{IntentKey, TenantId, Timestamp};
+use protocol::operator::{IncidentFilter, IncidentReport, IncidentStatus, Incidents, PositionGap, Verb};
+use sqlx::{PgConnection, query, query_file, query_file_as, query_file_scalar};
+use std::collections::HashMap;
 use uuid::Uuid;
 
 struct IncidentRow {
@@ -38,6 +40,9 @@ impl IncidentRow {
             resolved_at: self.resolved_at,
             resolved_by: self.resolved_by,
             resolution: self.resolution,
+            position: None,
+            runbook: None,
+            orders: Vec::new(),
         })
     }
 }
@@ -72,7 +77,7 @@ impl Store {
         .fetch_all(&self.pool)
         .await?;
         let next_cursor = page.cut(&mut rows, |row| row.id);
-        let incidents = rows.into_iter().map(IncidentRow::decode).collect::<Result<_>>()?;
+        let incidents = self.with_positions(rows).await?;
         let count =
             query_file_scalar!("sql/count_incidents.sql", &tenants, venue_wide, is_open, kind, venue, about);
         Ok(Incidents { incidents, total: count.fetch_one(&self.pool).await?.unsigned_abs(), next_cursor })
@@ -88,7 +93,36 @@ impl Store {
         )
         .fetch_optional(&self.pool)
         .await?;
-        Ok(row.ok_or_else(|| ActionError::no_such("incident"))?.decode()?)
+        self.with_positions(row).await?.pop().ok_or_else(|| ActionError::no_such("incident"))
+    }
+
+    async fn with_positions(
+        &self,
+        rows: impl IntoIterator<Item = IncidentRow>,
+    ) -> Result<Vec<IncidentReport>> {
+        let mut incidents = rows.into_iter().map(IncidentRow::decode).collect::<Result<Vec<_>>>()?;
+        let mut gaps =
+            position_gaps(&mut *self.pool.acquire().await?, &column(&incidents, |it| it.id)).await?;
+        incidents.iter_mut().for_each(|incident| incident.position = gaps.remove(&incident.id));
+        Ok(incidents)
+    }
+
+    /// The first intents from before an incident that are still open or in doubt, at its venue if it has one.
+    pub async fn intents_at_stake(
+        &self,
+        visibility: &Visibility,
+        incident: &IncidentReport,
+        limit: u32,
+    ) -> Result<Vec<IntentKey>> {
+        let tenants = visibility.tenant_ids();
+        let rows = query_file!(
+            "sql/intents_at_stake.sql",
+            &tenants,
+            incident.venue,
+            incident.opened_at,
+            i64::from(limit)
+        );
+        Ok(column(&rows.fetch_all(&self.pool).await?, |row| intent_key(row.tenant_id, row.reference)))
     }
 
     pub async fn resolve_incident(
@@ -104,6 +138,32 @@ impl Store {
     }
 }
 
+/// By incident, for those of these that are open and about a position.
+pub(super) async fn position_gaps(
+    db: &mut PgConnection,
+    incidents: &[i64],
+) -> Result<HashMap<i64, PositionGap>> {
+    let rows = query_file!("sql/read_position_gaps.sql", incidents).fetch_all(db).await?;
+    let gaps = rows.into_iter().map(|row| {
+        // Only the venue has named an account that has never had an entry.
+        let as_stated = || {
+            let evidence: serde_json::Value = row.evidence?.parse().ok()?;
+            evidence["account"].as_str().filter(|name| *name != "erased").map(Into::into)
+        };
+        let gap = PositionGap {
+            account_key: account_key(row.account_key),
+            account: row.account.or_else(as_stated),
+            instrument: row.instrument,
+            at_venue: parse(&row.at_venue)?,
+            in_ledger: parse(&row.in_ledger)?,
+            compared_at: row.compared_at,
+            in_ledger_now: parse(&row.in_ledger_now)?,
+        };
+        Ok((row.incident, gap))
+    });
+    gaps.collect()
+}
+
 pub(super) async fn resolve(
     db: &mut PgConnection,
     by: &str,
@@ -112,7 +172,7 @@ pub(super) async fn resolve(
     note: &str,
 ) -> ActionResult<()> {
     let row = query!(
-        "SELECT resolved_at, kind, tenant_id, ref AS reference FROM incident
+        "SELECT resolved_at, resolved_by, kind, tenant_id, ref AS reference FROM incident
          WHERE coalesce(tenant_id = ANY ($1), $2) AND id = $3 FOR NO KEY UPDATE",
         &visibility.tenant_ids(),
         visibility.venue_wide,
@@ -122,7 +182,8 @@ pub(super) async fn resolve(
     .await?;
     let row = row.ok_or_else(|| ActionError::no_such("incident"))?;
     if row.resolved_at.is_some() {
-        return Err(ActionError::conflict("the incident is resolved already"));
+        let by = row.resolved_by.unwrap_or_else(|| "someone".into());
+        return Err(ActionError::conflict(format!("{by} has resolved the incident already")));
     }
     query!(
         "UPDATE incident SET resolved_at = now(), resolved_by = $2, resolution = $3 WHERE id = $1",

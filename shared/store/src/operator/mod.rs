@@ -20,6 +20,7 @@ mod actions;
 mod cancels;
 mod erasure;
 mod escalations;
+mod forms;
 mod fundings;
 mod gate;
 mod halts;
@@ -29,15 +30,18 @@ mod passes;
 mod people;
 mod proposals;
 mod samples;
+mod search;
 mod sessions;
 mod status;
 
-pub use actions::ADMINISTRATOR;
-pub(crate) use actions::{LEDGER, NewAction};
+pub(crate) use actions::NewAction;
+pub use actions::{ADMINISTRATOR, LEDGER};
 pub use erasure::Subject;
+pub use forms::{FormId, FormState};
 pub use keys::new_secret;
 pub use passes::Pass;
 pub use people::{Member, Token};
+pub use proposals::Proposer;
 pub use samples::{Plot, SAMPLE_EVERY};
 
 use crate::rows::column;
@@ -100,7 +104,7 @@ impl ActionError {
         Self::new(ProblemCode::NotFound, format!("there is no such {thing}"))
     }
 
-    fn conflict(detail: impl Into<String>) -> Self {
+    pub fn conflict(detail: impl Into<String>) -> Self {
         Self::new(ProblemCode::Conflict, detail)
     }
 }

@@ -51,7 +51,7 @@ impl Store {
         );
         let pending_proposals = query_scalar!(
             r#"SELECT count(*) AS "count!" FROM proposal p
-               WHERE tenant_id = ANY ($1) AND status = 'pending' AND present_status(p) = 'pending'"#,
+               WHERE tenant_ids <@ $1 AND status = 'pending' AND present_status(p) = 'pending'"#,
             &ids,
         );
         Ok(Status {

@@ -25,6 +25,20 @@ pub(crate) async fn read_balances(
     balances.collect()
 }
 
+pub(crate) async fn read_positions(
+    db: &mut PgConnection,
+    tenant: TenantId,
+    account: AccountKey,
+) -> Result<BTreeMap<String, Position>> {
+    let rows = query!(
+        r#"SELECT instrument, net_quantity::text AS "net_quantity!" FROM position WHERE (tenant_id, account_key) = ($1, $2)"#,
+        tenant.0,
+        uuid(account.0),
+    );
+    let rows = rows.fetch_all(db).await?.into_iter();
+    rows.map(|row| Ok((row.instrument, Position { net_quantity: parse(&row.net_quantity)? }))).collect()
+}
+
 impl Store {
     pub async fn balances(&self, tenant: TenantId, account: AccountKey) -> Result<BTreeMap<String, Balance>> {
         read_balances(&mut *self.pool.acquire().await?, tenant, account).await
@@ -62,13 +76,7 @@ impl Store {
         tenant: TenantId,
         account: AccountKey,
     ) -> Result<BTreeMap<String, Position>> {
-        let rows = query!(
-            r#"SELECT instrument, net_quantity::text AS "net_quantity!" FROM position WHERE (tenant_id, account_key) = ($1, $2)"#,
-            tenant.0,
-            uuid(account.0),
-        );
-        let rows = rows.fetch_all(&self.pool).await?.into_iter();
-        rows.map(|row| Ok((row.instrument, Position { net_quantity: parse(&row.net_quantity)? }))).collect()
+        read_positions(&mut *self.pool.acquire().await?, tenant, account).await
     }
 
     pub async fn exposure(&self, tenant: TenantId, account: AccountKey) -> Result<Exposure> {

@@ -171,8 +171,9 @@ impl Store {
         let labels = query!("SELECT id, label FROM api_key WHERE id = ANY ($1)", &key_ids);
         let labels = labels.fetch_all(&self.pool).await?.into_iter().map(|row| (row.id, row.label)).collect();
         let approved = query!(
-            r#"SELECT ref AS "reference!", proposed_by, decided_by AS "decided_by!" FROM proposal
-               WHERE ref = ANY ($1) AND tenant_id = $2 AND status = 'approved' ORDER BY id"#,
+            r#"SELECT m.ref AS reference, proposed_by, decided_by AS "decided_by!"
+               FROM proposal_intent m JOIN proposal ON id = proposal
+               WHERE m.ref = ANY ($1) AND tenant_id = $2 AND is_applied ORDER BY id"#,
             &refs,
             order.key.tenant.0,
         );

@@ -7,7 +7,7 @@ mod history;
 mod intents;
 mod span;
 
-pub(crate) use accounts::read_balances;
+pub(crate) use accounts::{read_balances, read_positions};
 pub use entries::{EntryFilter, Export, StoredEntry, View};
 pub(crate) use events::changes_in;
 pub use events::{EventCursor, EventPage, EventRow};

@@ -6,15 +6,22 @@ use protocol::gate::Verdict;
 
 const STYLE: &str = "
 :root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }
-body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
 table { border-collapse: collapse; width: 100% }
-th, td { text-align: left; vertical-align: top; padding: .4rem .6rem; border-bottom: 1px solid #8884 }
+th, td { text-align: left; vertical-align: top; padding: .4rem .6rem; border-bottom: 1px solid #8884; overflow-wrap: break-word }
+td:last-child { overflow-wrap: anywhere }
 section { margin-top: 2.5rem }
 h2 { font-size: 1.15rem }
 pre { white-space: pre-wrap; overflow-wrap: anywhere; font-size: .8rem; padding: .6rem; background: #8882 }
 b { color: white; padding: .1em .5em; border-radius: .25em; white-space: nowrap }
 .go { background: #17703a }
 .no-go { background: #b3261e }
+@media (max-width: 40rem) {
+  tr { display: flex; flex-wrap: wrap; gap: .2rem .6rem; padding: .5rem 0; border-bottom: 1px solid #8884 }
+  tr:first-child { display: none }
+  td { padding: 0; border: none }
+  td:last-child { width: 100% }
+}
 ";
 
 impl Report {

@@ -1,73 +1,87 @@
-//! Lists of intents: the escalation queue, and what a search found.
+//! The escalation queue, and the form that works on many of its entries at once.
 
-use super::{Rendered, Shown};
-use crate::pages::form::{filters, tenant_choice};
-use crate::pages::parts::{self, age, badge, counted, grouped, heading, intent_link, or_dash, pager, table};
-use crate::pages::visit::Visit;
+use crate::pages::act::Act;
+use crate::pages::cards::intents::escalation_rows;
+use crate::pages::form::{Form, filters, tenant_choice};
+use crate::pages::parts::{heading, pager};
+use crate::pages::visit::{Rendered, Shown, Visit};
+use crate::pages::words::{counted, grouped};
+use domain::Kind;
 use maud::{Markup, html};
-use protocol::operator::{IntentSummary, Search};
+use protocol::operator::{EscalationFilter, Escalations, IntentSummary, NOBODY, Selection, VenueStatus};
 
-pub async fn queue(visit: &Visit) -> Rendered {
-    let queue = visit.service.escalations(&visit.filter()?).await?;
-    let venues = visit.service.venues().venues.into_iter().map(|it| it.venue).collect();
+pub async fn render(visit: &Visit) -> Rendered {
+    let filter: EscalationFilter = visit.filter()?;
+    let (queue, mut venues) = (visit.service.escalations(&filter).await?, visit.service.venues().venues);
+    let colleagues = Vec::from_iter(visit.service.colleagues().await?.into_iter().map(|it| it.name));
     let choices = [
         tenant_choice(visit),
-        ("venue", "Venue", "All", venues),
-        ("assignee", "Assignee", "Anyone", vec![visit.service.operator.name.clone()]),
+        ("venue", "Venue", "All", venues.iter().map(|it| it.venue.clone()).collect()),
+        ("kind", "Kind", "All", [Kind::Cancel, Kind::Place, Kind::Amend].map(|it| it.to_string()).into()),
+        ("assignee", "Assignee", "Anyone", [&[NOBODY.into()], &colleagues[..]].concat()),
     ];
-    let about =
-        "Intents that have stayed UNKNOWN, oldest first. An entry closes by itself when evidence arrives.";
+    venues.retain(|it| filter.venue.as_ref().is_none_or(|wanted| *wanted == it.venue));
+    let about = "Intents that have stayed UNKNOWN: cancels first, and then the oldest. An entry closes by itself when \
+                 evidence arrives.";
+    let title = counted(queue.total, "escalation", "escalations")
+        + if visit.is_filtered() { " in this filter" } else { "" };
     let content = html! {
-        (heading(&counted(queue.total, "escalation", "escalations"), about, filters(visit, &choices)))
-        section.card { (rows(visit, &queue.escalations)) }
+        (heading(&title, about, filters(visit, &choices, &[])))
+        @if visit.service.may_act() && !queue.escalations.is_empty() {
+            (bulk_form(visit, filter, &queue, &venues, colleagues))
+        } @else {
+            section.card { (escalation_rows(visit, &queue.escalations, |_| html! {})) }
+        }
         (pager(visit, &queue.next_cursor))
     };
     Ok(Shown::Page("Escalations".into(), content))
 }
 
-pub fn rows(visit: &Visit, intents: &[IntentSummary]) -> Markup {
-    let row = |intent: &IntentSummary| {
-        let signal = intent.signals.last().map(|signal| &signal.what);
-        html! {
-            td { (intent_link(&intent.tenant, intent.reference)) }
-            td.number { (age(visit, intent.changed_at)) }
-            td { (intent.tenant) }
-            td { (or_dash(intent.venue.as_ref())) }
-            td { (intent.terms()) }
-            td.number { (or_dash(intent.held.as_ref().map(grouped))) }
-            td.number { (intent.claim_epoch) }
-            td.clipped.dim title=[signal] { (or_dash(signal)) }
-            td { (or_dash(intent.assignee.as_ref())) @if intent.awaits_approval { " " (badge("calm", "to approve")) } }
-        }
+fn bulk_form(
+    visit: &Visit,
+    filter: EscalationFilter,
+    queue: &Escalations,
+    venues: &[VenueStatus],
+    colleagues: Vec<String>,
+) -> Markup {
+    let form = Form::for_several_acts(visit, &[("form", "bulk".into())]);
+    // What escalates after this page was made is left out, since the operator has not seen it.
+    let matching = serde_json::json!(Selection { escalated_by: Some(visit.status.at), ..filter.into() });
+    let which = [
+        ("ticked".into(), "Those that are ticked".into()),
+        ("all".into(), format!("All {} that match", grouped(queue.total))),
+    ];
+    let mut assignees = vec![(String::new(), "Nobody".into())];
+    assignees.extend(colleagues.into_iter().map(|name| (name.clone(), name)));
+    let can_ask = venues.iter().any(|it| it.link_up_since.is_some() && (it.can_query || it.can_fence));
+    let tick = |intent: &IntentSummary| {
+        let name = format!("pick.{}", intent.reference);
+        html! { input type="checkbox" name=(name) checked[!form.typed(&name, "").is_empty()] aria-label="Select"; }
     };
-    let heads =
-        ["Ref", ">UNKNOWN for", "Tenant", "Venue", "Intent", ">Held", ">Epoch", "Last signal", "Assignee"];
-    table(&heads, intents.iter().map(row).collect(), "No intent is waiting for a person.")
-}
-
-pub async fn search(visit: &Visit) -> Rendered {
-    let id = visit.form.text("id");
-    if id.trim().is_empty() {
-        return Ok(Shown::Elsewhere("/".into()));
-    }
-    let found = visit.service.search(&Search { id: id.into(), tenant: None, account: None }).await?.intents;
-    if let [only] = found.as_slice() {
-        return Ok(Shown::Elsewhere(parts::intent_path(&only.tenant, only.reference)));
-    }
-    let row = |intent: &IntentSummary| {
-        html! {
-            td { (intent_link(&intent.tenant, intent.reference)) }
-            td { (intent.tenant) }
-            td { (intent.terms()) }
-            td { (parts::state(intent.state)) }
-            td { (parts::time(intent.received_at)) }
-        }
-    };
-    let nothing =
-        "No intent has this ref or client id. That is no verdict: its request may still be on its way.";
     let content = html! {
-        div { h1 { (counted(found.len() as u64, "match", "matches")) } p.hint.words { "For " code { (id) } } }
-        section.card { (table(&["Ref", "Tenant", "Intent", "State", "Intake receipt"], found.iter().map(row).collect(), nothing)) }
+        input type="hidden" name="matching" value=(matching);
+        section.card #bulk {
+            div.padded {
+                div.row {
+                    (form.select("which", "Work on", "ticked", &which))
+                    (form.select("assignee", "Operator", &visit.service.operator.name, &assignees))
+                    button name="act" value=(Act::AssignMany) { "Assign" }
+                    @if can_ask { button name="act" value=(Act::RequeryMany) { "Ask the venue now" } }
+                }
+                details #fence open[!form.typed("evidence", "").is_empty()] {
+                    summary { "Attest a fence for them" }
+                    div.tall {
+                        p.hint {
+                            "Only if their venue has confirmed that it has none of them, and will refuse each for ever. "
+                            "“Not found” is not enough. They must all be at one venue."
+                        }
+                        (form.area("evidence", "Evidence: who at the venue said so, when, and where a second operator can check", false))
+                        button.primary name="act" value=(Act::FenceMany) { "Propose the fences" }
+                    }
+                }
+            }
+        }
+        section.card { (escalation_rows(visit, &queue.escalations, tick)) }
     };
-    Ok(Shown::Page("Search".into(), content))
+    form.render_with_buttons("stack", content)
 }

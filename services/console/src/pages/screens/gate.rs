@@ -1,10 +1,9 @@
 //! Each market's gate result, and accepting the risk of a failed control.
 
-use super::{Rendered, Shown};
-use crate::pages::acts::Act;
+use crate::pages::act::Act;
 use crate::pages::form::Form;
 use crate::pages::parts::{badge, heading, or_dash, prose, table, time};
-use crate::pages::visit::Visit;
+use crate::pages::visit::{Rendered, Shown, Visit};
 use maud::{Markup, html};
 use protocol::gate::{AcceptedRisk, Control, GateResult, GateScope, MarketGate, Verdict};
 
@@ -21,7 +20,7 @@ pub async fn render(visit: &Visit) -> Rendered {
             td { (market.instrument) }
             td { (market.venue) }
             td { (badge(tone, market.standing())) }
-            td { @if market.takes_orders { "Yes" } @else { "No" } }
+            td { (takes_orders(visit, market)) }
             td { (or_dash(market.result.as_ref().map(|it| html! { (time(it.at)) " by " (it.operator) }))) }
         }
     };
@@ -38,6 +37,18 @@ pub async fn render(visit: &Visit) -> Rendered {
         }
     };
     Ok(Shown::Page("Gate".into(), content))
+}
+
+fn takes_orders(visit: &Visit, market: &MarketGate) -> &'static str {
+    let state = &visit.service.db_state;
+    let can_send =
+        state.catalog.venue(&market.venue).is_some_and(|it| it.link_up_since.is_some() && it.can_send(state));
+    match (market.takes_orders, market.halted) {
+        (_, true) => "No, it is halted",
+        (false, _) => "No",
+        _ if can_send => "Yes",
+        _ => "None can be sent now",
+    }
 }
 
 fn failures(visit: &Visit, market: &MarketGate, result: &GateResult) -> Markup {

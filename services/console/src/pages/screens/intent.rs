@@ -1,10 +1,9 @@
 //! One intent: its evidence, and what an operator can do about it.
 
-use super::{Rendered, Shown, approvals, incidents, timeline};
-use crate::pages::acts::Act;
-use crate::pages::form::Form;
-use crate::pages::parts::{self, age, badge, code, facts, grouped, intent_link, text, time};
-use crate::pages::visit::Visit;
+use crate::pages::cards::{incidents, intent_acts, proposal, timeline, trail};
+use crate::pages::parts::{self, age, badge, code, facts, intent_link, text, time};
+use crate::pages::visit::{Rendered, Shown, Visit};
+use crate::pages::words::{grouped, signed};
 use domain::{Acknowledgment, Kind, State};
 use maud::{Markup, html};
 use protocol::operator::{FixMessage, IntentDetail, Proposal, ProposalStatus};
@@ -13,7 +12,6 @@ pub async fn render(visit: &Visit) -> Rendered {
     let (service, tenant) = (&visit.service, visit.segments.text("tenant"));
     let detail = service.intent(tenant, visit.segments.value("ref")?).await?;
     let intent = &detail.summary;
-    let colleagues = service.colleagues(tenant).await?;
     let is_pending = |proposal: &&Proposal| proposal.status == ProposalStatus::Pending;
 
     let content = html! {
@@ -28,9 +26,11 @@ pub async fn render(visit: &Visit) -> Rendered {
                 " · the customer sees “" (detail.status_text) "”"
             }
         }
+        (cancel_in_doubt(visit, &detail))
         div.columns {
             div.stack {
-                @for proposal in detail.proposals.iter().filter(is_pending) { (approvals::card(visit, proposal)) }
+                @for proposal in detail.proposals.iter().filter(is_pending) { (proposal::render(visit, proposal)) }
+                @if intent.kind == Kind::Place { section.card #trail { header { h2 { "Trail" } } (trail::render(&detail)) } }
                 section.card { header { h2 { "Timeline" } } (timeline::render(&detail)) }
                 section.card {
                     header { h2 { "Venue acknowledgment" } }
@@ -45,17 +45,36 @@ pub async fn render(visit: &Visit) -> Rendered {
                 @if !detail.incidents.is_empty() {
                     section.card { header { h2 { "Incidents" } } (incidents::rows(visit, &detail.incidents)) }
                 }
-                @for proposal in detail.proposals.iter().filter(|it| !is_pending(it)) { (approvals::card(visit, proposal)) }
+                @for proposal in detail.proposals.iter().filter(|it| !is_pending(it)) { (proposal::render(visit, proposal)) }
             }
             div.stack {
                 section.card { header { h2 { "Intent" } } div.padded { (about(visit, &detail)) } }
                 @if service.may_act() {
-                    section.card { header { h2 { "Act" } } div.padded { (acts(visit, &detail, colleagues)) } }
+                    section.card { header { h2 { "Act" } } div.padded { (intent_acts::render(visit, &detail).await?) } }
                 }
             }
         }
     };
     Ok(Shown::Page(format!("Intent {:.12}", intent.reference), content))
+}
+
+fn cancel_in_doubt(visit: &Visit, detail: &IntentDetail) -> Markup {
+    html! {
+        @if detail.is_being_canceled || !detail.unsettled_cancels.is_empty() {
+            section.notice.bad #cancel-in-doubt {
+                strong { "Its cancel is not confirmed, so this order may still trade." }
+                ul {
+                    @for cancel in &detail.unsettled_cancels {
+                        li {
+                            "The cancel " (intent_link(&cancel.tenant, cancel.reference)) " has been "
+                            (parts::state(cancel.state)) " for " (age(visit, cancel.changed_at)) "."
+                        }
+                    }
+                    @if detail.is_being_canceled { li { "The ledger issues cancels until the order closes." } }
+                }
+            }
+        }
+    }
 }
 
 fn about(visit: &Visit, detail: &IntentDetail) -> Markup {
@@ -70,8 +89,20 @@ fn about(visit: &Visit, detail: &IntentDetail) -> Markup {
         (Some(id), None) => code(id),
         (None, _) => html! { span.dim { "Not sampled" } },
     };
+    let payload = detail.payload.as_ref().and_then(|json| serde_json::from_value(json.clone()).ok());
+    let moved = (intent.kind == Kind::Place).then(|| {
+        html! {
+            span #moved {
+                @for (asset, amount) in &detail.money_moved { div { (signed(amount)) " " (asset) } }
+                @if detail.money_moved.is_empty() { "None" }
+            }
+        }
+    });
     html! {
         (facts(&[
+            ("Type", payload.as_ref().and_then(trail::order_type).map(text)),
+            ("Average price", detail.average_fill_price.as_ref().map(grouped).map(text)),
+            ("Money moved", moved),
             (if intent.target.is_some() { "Its order's hold" } else { "Hold" }, hold),
             ("Reason", detail.reason.as_ref().map(|it| html! { code { (it.code) } " " span.words { (it.message) } })),
             ("Client id", detail.intent_id.as_ref().map(code)),
@@ -123,50 +154,4 @@ fn acknowledgment(stated: &Acknowledgment) -> Markup {
         ("Fees", fees.map(|fees| html! { @for (asset, fee) in fees { div { (grouped(fee)) " " (asset) } } })),
         ("Venue's time", Some(time(stated.at))),
     ])
-}
-
-fn acts(visit: &Visit, detail: &IntentDetail, colleagues: Vec<String>) -> Markup {
-    let intent = &detail.summary;
-    let subject = [("tenant", intent.tenant.clone()), ("ref", intent.reference.to_string())];
-    let [requery, cancel, assign, comment, fence, record] =
-        [Act::Requery, Act::Cancel, Act::Assign, Act::Comment, Act::AttestFence, Act::AttestRecord]
-            .map(|act| Form::new(visit, act, &subject));
-    let mut assignees = vec![(String::new(), "Nobody".into())];
-    assignees.extend(colleagues.into_iter().map(|name| (name.clone(), name)));
-    let assignee = intent.assignee.as_ref().unwrap_or(&visit.service.operator.name);
-    let evidence = "Evidence: who at the venue said so, when, and where a second operator can check";
-    html! {
-        @if intent.permit_at.is_some() || detail.venue_acknowledgment.is_some() {
-            (requery.render("row", "Ask the venue now", requery.line("reason", "Why (optional)", false)))
-        }
-        @if intent.state.is_active() {
-            (assign.render("row", "Assign", assign.select("assignee", "Operator", assignee, &assignees)))
-        }
-        (comment.render("row", "Comment", comment.line("text", "For the record", true)))
-        @if intent.kind == Kind::Place && intent.state.is_active() {
-            details #cancel open[cancel.is_refused] {
-                summary { "Cancel the order" }
-                (cancel.render("row grave", "Cancel it", cancel.line("reason", "Why", true)))
-            }
-        }
-        @if intent.state == State::Unknown {
-            details #fence open[fence.is_refused] {
-                summary { "Attest a fence" }
-                (fence.render("tall main", "Propose the fence", html! {
-                    p.hint { "Only if the venue has confirmed that it does not have this intent, and will refuse it for ever. “Not found” is not enough." }
-                    (fence.area("evidence", evidence, ""))
-                }))
-            }
-        }
-        @if let Some(draft) = &detail.record_draft {
-            details #record open[record.is_refused] {
-                summary { "Attest the venue's record" }
-                (record.render("tall main", "Propose the record", html! {
-                    p.hint { "Fill in the blanks as the venue stated them. Figures are totals so far, and amounts are strings." }
-                    (record.area("record", "Record", &format!("{draft:#}")))
-                    (record.area("evidence", evidence, ""))
-                }))
-            }
-        }
-    }
 }

@@ -1,10 +1,10 @@
 //! One tenant's markets, with their limits and reference prices.
 
-use super::{Rendered, Shown};
-use crate::pages::acts::Act;
+use crate::pages::act::Act;
 use crate::pages::form::Form;
-use crate::pages::parts::{badge, grouped, heading, or_dash, table};
-use crate::pages::visit::Visit;
+use crate::pages::parts::{badge, heading, or_dash, table};
+use crate::pages::visit::{Rendered, Shown, Visit};
+use crate::pages::words::grouped;
 use domain::{Contract, Decimal, Limits};
 use maud::html;
 use protocol::client::{Market, MarketStatus};

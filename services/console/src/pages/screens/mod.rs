@@ -10,15 +10,14 @@ mod incidents;
 mod intent;
 mod markets;
 mod overview;
+mod runbook;
+mod search;
 mod sessions;
 mod tenants;
-mod timeline;
 
-use super::visit::Visit;
-use crate::failure::Failure;
-use maud::Markup;
+use super::visit::{Rendered, Visit};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub enum Screen {
     Overview,
     Escalations,
@@ -28,6 +27,7 @@ pub enum Screen {
     Incidents,
     Incident,
     Approvals,
+    Proposal,
     Halts,
     Sessions,
     Tenants,
@@ -35,18 +35,11 @@ pub enum Screen {
     Markets,
     Gate,
     Actions,
+    Runbook,
 }
-
-pub enum Shown {
-    /// A title, which a browser's history keeps and so holds no client's id, and the content.
-    Page(String, Markup),
-    Elsewhere(String),
-}
-
-type Rendered = Result<Shown, Failure>;
 
 impl Screen {
-    pub const ROUTES: [(&str, Self); 15] = [
+    pub const ROUTES: [(&str, Self); 17] = [
         ("/", Self::Overview),
         ("/escalations", Self::Escalations),
         ("/search", Self::Search),
@@ -55,6 +48,7 @@ impl Screen {
         ("/incidents", Self::Incidents),
         ("/incidents/{id}", Self::Incident),
         ("/approvals", Self::Approvals),
+        ("/approvals/{id}", Self::Proposal),
         ("/halts", Self::Halts),
         ("/sessions", Self::Sessions),
         ("/tenants", Self::Tenants),
@@ -62,18 +56,20 @@ impl Screen {
         ("/markets", Self::Markets),
         ("/gate", Self::Gate),
         ("/actions", Self::Actions),
+        ("/runbook", Self::Runbook),
     ];
 
     pub async fn render(self, visit: &Visit) -> Rendered {
         match self {
             Self::Overview => overview::render(visit).await,
-            Self::Escalations => escalations::queue(visit).await,
-            Self::Search => escalations::search(visit).await,
+            Self::Escalations => escalations::render(visit).await,
+            Self::Search => search::render(visit).await,
             Self::Intent => intent::render(visit).await,
             Self::Account => account::render(visit).await,
             Self::Incidents => incidents::list(visit).await,
             Self::Incident => incidents::one(visit).await,
-            Self::Approvals => approvals::render(visit).await,
+            Self::Approvals => approvals::list(visit).await,
+            Self::Proposal => approvals::one(visit).await,
             Self::Halts => halts::render(visit).await,
             Self::Sessions => sessions::render(visit).await,
             Self::Tenants => tenants::list(visit),
@@ -81,6 +77,7 @@ impl Screen {
             Self::Markets => markets::render(visit).await,
             Self::Gate => gate::render(visit).await,
             Self::Actions => actions::render(visit).await,
+            Self::Runbook => runbook::render(),
         }
     }
 }

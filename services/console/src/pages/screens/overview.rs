@@ -1,9 +1,11 @@
 //! Whether anything needs a person.
 
-use super::{Rendered, Shown, escalations};
-use crate::pages::parts::{self, age, badge, counted, grouped, or_dash, table};
-use crate::pages::plot;
-use crate::pages::visit::Visit;
+use crate::pages::cards::intents::escalation_rows;
+use crate::pages::cards::plot;
+use crate::pages::fields::url;
+use crate::pages::parts::{age, badge, or_dash, table};
+use crate::pages::visit::{Rendered, Shown, Visit};
+use crate::pages::words::{counted, grouped};
 use maud::{Markup, html};
 use protocol::operator::{EscalationFilter, Halt, SessionState, TenantStatus, VenueStatus};
 use std::cmp::Reverse;
@@ -21,7 +23,7 @@ pub async fn render(visit: &Visit) -> Rendered {
     let session_of =
         |venue: &VenueStatus| sessions.iter().find(|it| it.venue == venue.venue).map(|it| it.state);
     let in_hours = Vec::from_iter(
-        venues.iter().filter(|it| session_of(it) != Some(SessionState::OutsideHours)).cloned(),
+        venues.iter().filter(|it| !it.retired && session_of(it) != Some(SessionState::OutsideHours)).cloned(),
     );
     let oldest =
         service.escalations(&EscalationFilter { limit: Some(OLDEST_SHOWN), ..Default::default() }).await?;
@@ -74,8 +76,8 @@ pub async fn render(visit: &Visit) -> Rendered {
         (plot::render(visit).await?)
         @if oldest.total > 0 {
             section.card {
-                header { h2 { "Oldest escalations" } a href="/escalations" { "All " (grouped(oldest.total)) } }
-                (escalations::rows(visit, &oldest.escalations))
+                header { h2 { "First escalations" } a href="/escalations" { "All " (grouped(oldest.total)) } }
+                (escalation_rows(visit, &oldest.escalations, |_| html! {}))
             }
         }
         div.columns {
@@ -115,7 +117,7 @@ fn needs(visit: &Visit, escalations: u64, venues: &[VenueStatus], halts: &[Halt]
         needs.push(html! { "The link to " strong { (venue.venue) } " is down. Nothing is sent to it." });
     }
     let queues = [
-        (escalations, "/escalations", "escalation", "escalations", "still UNKNOWN, with money held"),
+        (escalations, "/escalations", "escalation", "escalations", "still UNKNOWN"),
         (
             status.open_incidents.values().sum(),
             "/incidents",
@@ -142,7 +144,7 @@ fn needs(visit: &Visit, escalations: u64, venues: &[VenueStatus], halts: &[Halt]
 fn tenant_row(visit: &Visit, tenant: &TenantStatus) -> Markup {
     let held: Vec<_> = tenant.held_in_doubt.iter().collect();
     html! {
-        td { a href=(parts::url("/escalations", [("tenant", tenant.tenant.as_str())])) { (tenant.tenant) } }
+        td { a href=(url("/escalations", [("tenant", tenant.tenant.as_str())])) { (tenant.tenant) } }
         td.number { (grouped(tenant.unknown_intents)) }
         td.number { (grouped(tenant.escalations)) }
         td.number {
@@ -159,15 +161,17 @@ fn venue_row(visit: &Visit, venue: &VenueStatus, session: Option<SessionState>) 
     html! {
         td title=[venue.journal_id.as_ref().map(|id| format!("Journal {id}"))] { (venue.venue) }
         td {
-            @if let Some(state) = session { a href="/sessions" { (super::sessions::state(state)) } }
+            @if venue.retired { (badge("plain", "retired")) }
+            @else if let Some(state) = session { a href="/sessions" { (super::sessions::state(state)) } }
             @else if let Some(since) = venue.link_up_since { (badge("good", "up")) " " span.dim { (age(visit, since)) } }
             @else { (badge("bad", "down")) }
         }
         td {
-            @if venue.halted { (badge("bad", "halted")) }
+            @if venue.retired { (badge("plain", "refused")) }
+            @else if venue.halted { (badge("bad", "halted")) }
             @else if !venue.in_sync { (badge("warn", "resyncing")) }
             @else if venue.link_up_since.is_none() { (badge("warn", "waiting")) }
-            @else { (badge("good", "flowing")) }
+            @else { (badge("good", "can be sent")) }
         }
         td { (or_dash(Some(abilities).filter(|it| !it.is_empty()))) }
     }

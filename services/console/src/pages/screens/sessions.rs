@@ -1,10 +1,9 @@
 //! FIX sessions, and their sequence numbers.
 
-use super::{Rendered, Shown};
-use crate::pages::acts::Act;
+use crate::pages::act::Act;
 use crate::pages::form::Form;
 use crate::pages::parts::{badge, code, facts, heading, text, time};
-use crate::pages::visit::Visit;
+use crate::pages::visit::{Rendered, Shown, Visit};
 use maud::{Markup, html};
 use protocol::operator::{Session, SessionState};
 

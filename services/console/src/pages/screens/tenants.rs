@@ -1,11 +1,12 @@
 //! Tenants, with their settings and their API keys.
 
-use super::{Rendered, Shown};
 use crate::failure::Failure;
-use crate::pages::acts::Act;
+use crate::pages::act::Act;
 use crate::pages::form::Form;
-use crate::pages::parts::{badge, grouped, heading, or_dash, pager, table, time};
-use crate::pages::visit::Visit;
+use crate::pages::parts::{badge, heading, or_dash, pager, table, time};
+use crate::pages::perform::fingerprint;
+use crate::pages::visit::{Rendered, Shown, Visit};
+use crate::pages::words::grouped;
 use domain::Tenant;
 use maud::{Markup, html};
 use protocol::operator::{Key, MAX_BODY_BYTES, Role};
@@ -35,7 +36,7 @@ pub fn list(visit: &Visit) -> Rendered {
             section.card {
                 header { h2 { "Add a tenant" } }
                 div.padded {
-                    (create.render("", "Add", html! {
+                    (create.render("tall", "Add", html! {
                         (create.line("tenant", "Name", true))
                         (create.document("settings", "Its table of the tenant file, as JSON", &format!("{example:#}")))
                     }))
@@ -49,7 +50,7 @@ pub fn list(visit: &Visit) -> Rendered {
 pub async fn one(visit: &Visit) -> Rendered {
     let name = visit.segments.text("tenant");
     let settings = format!("{:#}", visit.service.tenant_settings(name).await?);
-    let save = Form::new(visit, Act::PutTenant, &[("tenant", name.into())]);
+    let save = Form::new(visit, Act::PutTenant, &[("tenant", name.into())]).showing(fingerprint(&settings));
     // A form encodes most of JSON's characters as three.
     let fits_a_form = settings.len() < MAX_BODY_BYTES / 3;
     let about = "A later `tenant apply` of a file that names this tenant replaces these settings.";
@@ -62,7 +63,7 @@ pub async fn one(visit: &Visit) -> Rendered {
                 @if !fits_a_form {
                     p.hint { "They are too long for this page. " code { "intent-ledger tenant show " (name) } " prints them." }
                 } @else if visit.service.tenant_administrator().is_ok() {
-                    (save.render("", "Save", save.document("settings", "A market that is left out is disabled", &settings)))
+                    (save.render("tall", "Save", save.document("settings", "A market that is left out is disabled", &settings)))
                 } @else {
                     pre { (settings) }
                 }
