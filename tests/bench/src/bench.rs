@@ -1,6 +1,6 @@
 //! How one window is timed.
 
-use crate::load::{Pace, Window, drive};
+use crate::load::{Pace, Window, drive_scheduled};
 use crate::options::Options;
 use crate::report::{Report, Row};
 use crate::systems::{Kafka, System};
@@ -60,6 +60,16 @@ impl Bench {
         trial: Trial<'_>,
         job: impl AsyncFn() -> Result<u64>,
     ) -> Result<Row> {
+        self.time_scheduled(system, trial, async |_| job().await).await
+    }
+
+    /// As [`Self::time_job`], for a job that needs to know when it was due.
+    pub async fn time_scheduled(
+        &self,
+        system: &impl System,
+        trial: Trial<'_>,
+        job: impl AsyncFn(Instant) -> Result<u64>,
+    ) -> Result<Row> {
         let (parts, nothing) = (system.parts(), Parts::default());
         let resting = trial.resting.unwrap_or(&nothing);
         let mut tries = 0;
@@ -69,7 +79,7 @@ impl Bench {
             }
             let window = Window::after(trial.warm_up, trial.length);
             let (sample, cpu, disturbance) = tokio::try_join!(
-                drive(trial.pace, window, &job),
+                drive_scheduled(trial.pace, window, &job),
                 parts.cpu_during(window),
                 resting.cores_during(window)
             )?;

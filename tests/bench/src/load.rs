@@ -3,6 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join_all;
 use futures_util::stream::{FuturesUnordered, StreamExt};
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::time::{Duration, Instant};
@@ -18,7 +20,8 @@ const PAUSE_AFTER_REFUSAL: Duration = Duration::from_millis(10);
 pub enum Pace {
     /// Closed loop: each client sends its next request when it has the last one's answer.
     Clients(usize),
-    /// Open loop: latency counts from when a request was due, whether or not it could start then.
+    /// Open loop, with Poisson arrivals. Latency counts from when a request was due, whether or not it could
+    /// start then.
     PerSecond(u32),
 }
 
@@ -53,6 +56,8 @@ impl Window {
 pub struct Sample {
     /// Acknowledged within the window.
     pub orders: u64,
+    /// Requests that were due within the window. In an open loop, chance decides how many.
+    pub offered: u64,
     /// Requests turned away with 429.
     pub refused: u64,
     pub latencies: Latencies,
@@ -64,7 +69,12 @@ impl Sample {
         self.orders as f64 / self.window.length().as_secs_f64()
     }
 
+    fn offer(&mut self, due: Instant) {
+        self.offered += u64::from(due >= self.window.from);
+    }
+
     fn record(&mut self, due: Instant, orders: u64) {
+        self.offer(due);
         let now = Instant::now();
         if now < self.window.from {
             return;
@@ -118,9 +128,19 @@ impl Latencies {
 
 /// Runs `job` until the window ends, and waits for what is then in flight. The first error ends it.
 pub async fn drive(pace: Pace, window: Window, job: impl AsyncFn() -> Result<u64>) -> Result<Sample> {
-    let sample = RefCell::new(Sample { orders: 0, refused: 0, latencies: Latencies::default(), window });
+    drive_scheduled(pace, window, async |_| job().await).await
+}
+
+/// As [`drive`], for a job that needs to know when it was due.
+pub async fn drive_scheduled(
+    pace: Pace,
+    window: Window,
+    job: impl AsyncFn(Instant) -> Result<u64>,
+) -> Result<Sample> {
+    let sample =
+        RefCell::new(Sample { orders: 0, offered: 0, refused: 0, latencies: Latencies::default(), window });
     let timed = async |due| {
-        let orders = job().await?;
+        let orders = job(due).await?;
         sample.borrow_mut().record(due, orders);
         Ok(orders)
     };
@@ -129,7 +149,9 @@ pub async fn drive(pace: Pace, window: Window, job: impl AsyncFn() -> Result<u64
             Pace::Clients(clients) => closed_loop(clients, window, timed).await,
             Pace::PerSecond(rate) => {
                 for due in open_loop(rate, window, timed).await? {
-                    sample.borrow_mut().latencies.push(due.elapsed());
+                    let mut sample = sample.borrow_mut();
+                    sample.offer(due);
+                    sample.latencies.push(due.elapsed());
                 }
                 Ok(())
             }
@@ -167,9 +189,7 @@ async fn open_loop(
     let (tick, mut ticks) = mpsc::unbounded_channel();
     // Tokio's timer ticks once a millisecond, too coarse to pace with.
     std::thread::spawn(move || {
-        let start = Instant::now();
-        for due in (0..).map(|n| start + Duration::from_secs(n) / rate).take_while(|due| *due < window.until)
-        {
+        for due in poisson_arrivals(rate, Instant::now()).take_while(|due| *due < window.until) {
             std::thread::sleep(due.saturating_duration_since(Instant::now()));
             if tick.send(due).is_err() {
                 break;
@@ -186,6 +206,16 @@ async fn open_loop(
             else => return Ok(never_started),
         }
     }
+}
+
+/// The rate is the seed, so that systems under the same load meet the same bursts, in every run.
+fn poisson_arrivals(rate: u32, start: Instant) -> impl Iterator<Item = Instant> {
+    let (mut random, mut due) = (StdRng::seed_from_u64(rate.into()), start);
+    std::iter::repeat_with(move || {
+        let exponential = -(1.0 - random.random::<f64>()).ln();
+        due += Duration::from_secs_f64(exponential / f64::from(rate));
+        due
+    })
 }
 
 /// Times `job` again and again until `work` is done, and at least once.

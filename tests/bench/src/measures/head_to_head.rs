@@ -13,7 +13,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 const BATCH_CLIENTS: [usize; 2] = [8, 32];
-const LOADS: [u32; 12] = [250, 500, 1_000, 1_500, 2_000, 3_000, 5_000, 7_500, 10_000, 15_000, 20_000, 30_000];
+const LOADS: [u32; 14] =
+    [50, 100, 250, 500, 1_000, 1_500, 2_000, 3_000, 5_000, 7_500, 10_000, 15_000, 20_000, 30_000];
 
 /// Ours over Restate's, by measure.
 pub type Ratios = BTreeMap<&'static str, f64>;
@@ -158,7 +159,9 @@ pub async fn curve(bench: &Bench) -> Result<()> {
     let mut curves = ["Ledger", "Restate"].map(|system| Curve { system, points: Vec::new() });
     let mut keeps_up = [true; 2];
     for offered in LOADS {
-        let length = bench.options.window() * 3 / 5;
+        // A light load takes longer to yield enough orders for a p99: 1,000 at the default length.
+        let window = bench.options.window();
+        let length = (window * 3 / 5).max(window * 200 / offered);
         let trial = Trial { length, ..bench.trial("curve", Pace::PerSecond(offered)) };
         let theirs = if keeps_up[1] { pair.theirs(trial).await? } else { None };
         let ours = if keeps_up[0] {
@@ -169,7 +172,7 @@ pub async fn curve(bench: &Bench) -> Result<()> {
         for (index, row) in [ours, theirs].into_iter().enumerate() {
             let Some(row) = row else { continue };
             curves[index].points.push(Point { offered: offered.into(), p50: row.p50(), p99: row.p99() });
-            keeps_up[index] = row.rate() > 0.9 * f64::from(offered) && row.sample.refused == 0;
+            keeps_up[index] = 10 * row.sample.orders > 9 * row.sample.offered && row.sample.refused == 0;
         }
     }
     let (mut svg, path) = (String::new(), &bench.options.plot);

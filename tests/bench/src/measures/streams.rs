@@ -81,13 +81,13 @@ pub async fn streams(bench: &Bench) -> Result<()> {
     };
     let streams = try_join_all((0..ACCOUNTS).map(open)).await?;
 
-    // An order's id tells when it was submitted. Random ids lie far beyond the run, and are the warm-up's.
+    // An order's id tells when it was due. Random ids lie far beyond the run, and are the warm-up's.
     let (placed, delivered, latencies) = (Cell::new(0), Cell::new(0), RefCell::new(Latencies::default()));
-    let place_for = async |account| {
-        let id = Uuid::from_u64_pair(rand::random(), epoch.elapsed().as_nanos() as u64);
+    let place_for = async |account, due: Instant| {
+        let id = Uuid::from_u64_pair(rand::random(), (due - epoch).as_nanos() as u64);
         trader.place_as(id, account).await.inspect(|orders| placed.update(|placed| placed + orders))
     };
-    let place = async || place_for(any_account()).await;
+    let place = async |due| place_for(any_account(), due).await;
     let deliver = |id: Uuid| {
         if let Some(latency) = epoch.elapsed().checked_sub(Duration::from_nanos(id.as_u64_pair().1)) {
             latencies.borrow_mut().push(latency);
@@ -101,11 +101,11 @@ pub async fn streams(bench: &Bench) -> Result<()> {
     };
     let load = async {
         // Each stream first catches up by itself, which is not what is timed here.
-        try_join_all((0..ACCOUNTS).map(place_for)).await?;
+        try_join_all((0..ACCOUNTS).map(|account| place_for(account, Instant::now()))).await?;
         wait_until("the streams have caught up", async || Ok(delivered.get() >= placed.get())).await?;
         latencies.take();
         for pace in [Pace::PerSecond(1_000), baseline.pace] {
-            let row = bench.time_job(&ledger, bench.trial("streams", pace), place).await?;
+            let row = bench.time_scheduled(&ledger, bench.trial("streams", pace), place).await?;
             wait_until("the streams have shown every order", async || Ok(delivered.get() >= placed.get()))
                 .await?;
             ensure!(delivered.get() == placed.get(), "a stream showed an order twice");
