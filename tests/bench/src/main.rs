@@ -1,6 +1,7 @@
 //! The benchmark. `measures` says what is timed, `bench` how, and `systems` runs what is under test.
 
 mod bench;
+mod events;
 mod http;
 mod load;
 mod measures;

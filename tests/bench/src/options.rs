@@ -7,15 +7,32 @@ use std::time::Duration;
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 #[value(rename_all = "snake_case")]
 pub enum Measure {
-    /// Orders/s at one a request, against Restate
-    Single,
-    /// Orders/s in batches of 100, against Restate's `single`
-    Batch,
     /// Median latency of a lone order, against Restate
     LoneP50,
+    /// Median latency at 250 orders/s, open loop, against Restate
+    #[value(name = "p50_at_250")]
+    P50At250,
+    /// p99 latency at 250 orders/s, open loop, against Restate
+    #[value(name = "p99_at_250")]
+    P99At250,
+    /// Median time to the acknowledgment's event at 250 orders/s, against Restate's `p50_at_250`
+    #[value(name = "stream_at_250")]
+    StreamAt250,
     /// p99 latency at 1,000 orders/s, open loop, against Restate
     #[value(name = "p99_at_1000")]
     P99At1000,
+    /// Orders/s with 16 clients, against Restate
+    #[value(name = "clients_16")]
+    Clients16,
+    /// Orders/s with 64 clients, against Restate
+    #[value(name = "clients_64")]
+    Clients64,
+    /// Orders/s at best, one a request, against Restate
+    Single,
+    /// The same when every order fills with a fee, against Restate's `single`
+    Fills,
+    /// Orders/s in batches of 100, against Restate's `single`
+    Batch,
     /// Latency against offered load for both systems, as a plot
     Curve,
     /// Every order on one account
@@ -76,8 +93,17 @@ pub enum Measure {
     Soak,
 }
 
-pub const AGAINST_RESTATE: [Measure; 4] =
-    [Measure::Single, Measure::Batch, Measure::LoneP50, Measure::P99At1000];
+impl Measure {
+    /// As on the command line and in JSON.
+    pub fn key(self) -> String {
+        self.to_possible_value().unwrap_or_default().get_name().into()
+    }
+}
+
+pub const AGAINST_RESTATE: [Measure; 10] = {
+    use Measure::*;
+    [LoneP50, P50At250, P99At250, StreamAt250, P99At1000, Clients16, Clients64, Single, Fills, Batch]
+};
 
 /// Times the ledger, and Restate on the same job
 #[derive(Parser)]
@@ -86,13 +112,13 @@ pub struct Options {
     /// What to measure [default: everything]
     #[arg(value_name = "MEASURE", ignore_case = true)]
     measures: Vec<Measure>,
-    /// Run the first four measures, and end with their ratios, ours over Restate's, as one line of JSON
+    /// Run the first ten measures, and end with their ratios, ours over Restate's, as one line of JSON
     #[arg(long, conflicts_with_all = ["measures", "ledger_only"])]
     pub json: bool,
     /// The length of one timed window
     #[arg(long, default_value_t = 5, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=3600))]
     seconds: u64,
-    /// How often the first four measures and fairness are taken. The median round counts
+    /// How often the first ten measures and fairness are taken. The median round counts
     #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
     pub rounds: u8,
     /// Leave Restate out

@@ -114,7 +114,31 @@ impl Trader {
 
     /// Yields 0 if the ledger turned the order away with 429.
     pub async fn place_as(&self, id: Uuid, account: u32) -> Result<u64> {
-        self.placed(id, self.submit("/v1/intents", order(id, account, PRICE)).await?)
+        self.placed(
+            id,
+            State::VenueConfirmedLive,
+            self.submit("/v1/intents", order(id, account, PRICE)).await?,
+        )
+    }
+
+    /// For a venue that fills each order on arrival.
+    pub async fn place_filling(&self) -> Result<u64> {
+        let id = Uuid::new_v4();
+        let reply = self.submit("/v1/intents", order(id, any_account(), PRICE)).await?;
+        self.placed(id, State::VenueConfirmedFilled, reply)
+    }
+
+    /// Asks only for a receipt, as a client does that learns of the acknowledgment from its stream.
+    pub async fn place_followed(
+        &self,
+        id: Uuid,
+        acknowledgment: impl Future<Output = Result<()>>,
+    ) -> Result<u64> {
+        let reply = self.http.post("/v1/intents", order(id, any_account(), PRICE)).await?;
+        let reference = reply.expect(StatusCode::ACCEPTED)?.json::<Intent>()?.reference;
+        acknowledgment.await?;
+        self.count(reference);
+        Ok(1)
     }
 
     /// With `key` in place of the trader's own.
@@ -122,14 +146,14 @@ impl Trader {
         let (id, mut request) = (Uuid::new_v4(), self.waiting_post("/v1/intents"));
         let headers = request.headers_mut().context("the request is malformed")?;
         headers.insert(AUTHORIZATION, format!("Bearer {key}").try_into()?);
-        self.placed(id, self.http.send(request, order(id, account, PRICE)).await?)
+        self.placed(id, State::VenueConfirmedLive, self.http.send(request, order(id, account, PRICE)).await?)
     }
 
-    fn placed(&self, id: Uuid, reply: Reply) -> Result<u64> {
+    fn placed(&self, id: Uuid, expected: State, reply: Reply) -> Result<u64> {
         if reply.status == StatusCode::TOO_MANY_REQUESTS {
             return Ok(0);
         }
-        self.check(id, State::VenueConfirmedLive, &reply.expect(StatusCode::ACCEPTED)?.json()?)?;
+        self.check(id, expected, &reply.expect(StatusCode::ACCEPTED)?.json()?)?;
         Ok(1)
     }
 

@@ -1,8 +1,8 @@
 //! Every call but a new order, timed alone.
 
 use super::operating;
-use super::streams::Events;
 use crate::bench::{Bench, settle};
+use crate::events::Events;
 use crate::load::{Pace, Window, drive};
 use crate::systems::{Ledger, System};
 use crate::trader::{PRICE, account, any_account, order};

@@ -2,8 +2,8 @@
 
 use super::full_load;
 use super::pairs::take_turns;
-use super::streams::Events;
 use crate::bench::{Bench, settle};
+use crate::events::Events;
 use crate::http::Http;
 use crate::load::{Latencies, Sample};
 use crate::systems::{Ledger, Setup, System, TENANT};

@@ -3,6 +3,7 @@
 mod bulk;
 mod calls;
 mod catalog;
+mod curve;
 mod footprint;
 mod head_to_head;
 mod hosting;
@@ -12,7 +13,9 @@ mod operating;
 mod pairs;
 mod past;
 mod reads;
+mod rivals;
 mod scheduling;
+mod scores;
 mod seed;
 mod sizes;
 mod soak;
@@ -22,10 +25,10 @@ mod workloads;
 
 use crate::bench::Bench;
 use crate::load::Pace;
+use crate::options::AGAINST_RESTATE;
 use crate::options::Measure::{self, *};
 use crate::systems::{Ledger, Setup};
 use anyhow::{Result, ensure};
-use clap::ValueEnum;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 
@@ -33,11 +36,11 @@ use futures_util::future::LocalBoxFuture;
 const CLIENTS: [usize; 3] = [64, 256, 1024];
 
 /// A measure that fails does not cost the others their figures.
-pub async fn run(bench: &Bench) -> Result<head_to_head::Ratios> {
-    let mut ratios = head_to_head::Ratios::new();
+pub async fn run(bench: &Bench) -> Result<scores::Ratios> {
+    let mut ratios = scores::Ratios::new();
     let groups: [(&[Measure], LocalBoxFuture<Result<()>>); _] = [
-        (&[Single, Batch, LoneP50, P99At1000], head_to_head::four(bench, &mut ratios).boxed_local()),
-        (&[Curve], head_to_head::curve(bench).boxed_local()),
+        (&AGAINST_RESTATE, head_to_head::compare(bench, &mut ratios).boxed_local()),
+        (&[Curve], curve::curve(bench).boxed_local()),
         (&[OneAccount], workloads::one_account(bench).boxed_local()),
         (&[SlowVenue], workloads::slow_venue(bench).boxed_local()),
         (&[Mix], workloads::mix(bench).boxed_local()),
@@ -69,9 +72,9 @@ pub async fn run(bench: &Bench) -> Result<head_to_head::Ratios> {
     for (measures, group) in groups {
         let Some(measure) = measures.iter().find(|measure| bench.options.wants(**measure)) else { continue };
         if let Err(error) = group.await {
-            let name = measure.to_possible_value().unwrap_or_default();
-            eprintln!("{} failed: {error:#}", name.get_name());
-            bench.report.finding(name.get_name(), format!("FAILED: {}", error.root_cause()));
+            let name = measure.key();
+            eprintln!("{name} failed: {error:#}");
+            bench.report.finding(&name, format!("FAILED: {}", error.root_cause()));
             failed = true;
         }
     }

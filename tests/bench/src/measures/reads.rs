@@ -1,8 +1,8 @@
 //! What a back office asks of a ledger with a past. Two ledgers, one ten times the other, answer each call in turn.
 
 use super::past::{Past, any_trading_account, in_query};
-use super::streams::Events;
 use crate::bench::{Bench, settle};
+use crate::events::Events;
 use crate::load::Latencies;
 use crate::systems::{System, TENANT};
 use crate::trader::{ACCOUNTS, account};

@@ -2,74 +2,16 @@
 
 use super::Baseline;
 use crate::bench::Bench;
-use crate::http::Http;
+use crate::events::Events;
 use crate::load::{Latencies, Pace, wait_until};
 use crate::systems::{Ledger, Setup, System};
-use crate::trader::{ACCOUNTS, Intent, account, any_account};
-use anyhow::{Context, Result, ensure};
-use domain::State;
+use crate::trader::{ACCOUNTS, account, any_account};
+use anyhow::{Result, ensure};
 use futures_util::future::try_join_all;
 use futures_util::stream::{FuturesUnordered, StreamExt};
-use http_body_util::BodyExt;
-use hyper::body::Incoming;
-use hyper::{Method, StatusCode};
 use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 use uuid::Uuid;
-
-pub struct Events {
-    body: Incoming,
-    unfinished: Vec<u8>,
-}
-
-impl Events {
-    /// With an empty cursor, it begins where `path` says, or else now.
-    pub async fn open(http: &Http, path: &str, cursor: &str) -> Result<Self> {
-        let response = http.open(http.request(Method::GET, path).header("last-event-id", cursor)).await?;
-        ensure!(response.status() == StatusCode::OK, "a stream answered {}", response.status());
-        Ok(Self { body: response.into_body(), unfinished: Vec::new() })
-    }
-
-    /// A cursor from which a stream shows only what happens from now on.
-    pub async fn cursor(http: &Http) -> Result<String> {
-        Ok(http.get("/v1/intents?limit=1").await?.json::<protocol::client::Listing>()?.event_cursor)
-    }
-
-    /// Waits for an event, which must be about an intent.
-    pub async fn first(mut self) -> Result<()> {
-        loop {
-            let frame = self.body.frame().await.context("a stream ended")??;
-            self.unfinished.extend_from_slice(&frame.into_data().unwrap_or_default());
-            let mut lines = self.unfinished.split_inclusive(|byte| *byte == b'\n');
-            if let Some(data) = lines.find_map(|line| line.strip_prefix(b"data:")?.strip_suffix(b"\n")) {
-                return serde_json::from_slice::<Intent>(data).map(drop).context("unexpected event");
-            }
-        }
-    }
-
-    /// Waits until the ledger ends the stream.
-    pub async fn end(self) -> Result<()> {
-        Ok(self.body.collect().await.map(drop)?)
-    }
-
-    /// Waits for more of the stream, and passes on the orders that it shows as live.
-    pub async fn read(&mut self, mut live: impl FnMut(Uuid)) -> Result<()> {
-        let frame = self.body.frame().await.context("a stream ended")??;
-        self.unfinished.extend_from_slice(&frame.into_data().unwrap_or_default());
-        let whole = self.unfinished.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
-        for data in
-            str::from_utf8(&self.unfinished[..whole])?.lines().filter_map(|line| line.strip_prefix("data:"))
-        {
-            let intent: Intent =
-                serde_json::from_str(data).with_context(|| format!("unexpected event: {data}"))?;
-            if intent.state == State::VenueConfirmedLive {
-                live(intent.intent_id.parse()?);
-            }
-        }
-        self.unfinished.drain(..whole);
-        Ok(())
-    }
-}
 
 pub async fn streams(bench: &Bench) -> Result<()> {
     let baseline = Baseline::take(bench).await?;

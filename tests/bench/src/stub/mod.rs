@@ -9,6 +9,7 @@ use crate::usage::Part;
 use anyhow::{Context, Result, bail};
 use book::{Book, Command, JOURNAL};
 use bytes::Bytes;
+use domain::Ref;
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper::header::{CONTENT_TYPE, HeaderValue};
@@ -74,6 +75,23 @@ impl StubVenue {
     /// An order then takes this long to show, in the answer and in the feed alike.
     pub fn delay_answers(&self, milliseconds: u64) {
         self.venue.delay_ms.store(milliseconds, Relaxed);
+    }
+
+    /// From now on, every order fills whole as it arrives, with a fee.
+    pub fn fill_on_arrival(&self) {
+        self.venue.book().fills_on_arrival = true;
+    }
+
+    /// Fills the oldest resting order, with a fee, and returns its ref. Only the feed tells of it.
+    pub fn fill_oldest(&self) -> Result<Ref> {
+        let mut book = self.venue.book();
+        let reference = book.fill_oldest()?;
+        self.venue.feed_length.send_replace(book.feed_length());
+        Ok(reference)
+    }
+
+    pub fn open_orders(&self) -> usize {
+        self.venue.book().open_orders()
     }
 
     /// See [`Book::fill`]. Returns the feed's new length.
