@@ -35,6 +35,12 @@ pub enum Measure {
     Batch,
     /// Latency against offered load for both systems, as a plot
     Curve,
+    /// From a resting order's fill at the venue to the client's event, against a lone order
+    FillToEvent,
+    /// What 2 ms on each round trip to PostgreSQL adds to a lone order, and so the round trips in series
+    RoundTrips,
+    /// Disk for a closed order with one fill, before and after retention
+    Disk,
     /// Every order on one account
     OneAccount,
     /// A venue that takes 50 ms to answer
@@ -118,7 +124,7 @@ pub struct Options {
     /// The length of one timed window
     #[arg(long, default_value_t = 5, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=3600))]
     seconds: u64,
-    /// How often the first ten measures and fairness are taken. The median round counts
+    /// How often the first ten measures, fill_to_event, round_trips and fairness are taken. The median round counts
     #[arg(long, default_value_t = 3, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
     pub rounds: u8,
     /// Leave Restate out
@@ -133,7 +139,7 @@ pub struct Options {
     /// Intents in the largest ledger
     #[arg(long, default_value_t = 5_000_000, value_name = "N", value_parser = clap::value_parser!(u64).range(50_000..))]
     pub stored: u64,
-    /// Orders for cancel_all and unknown
+    /// Orders for cancel_all and unknown, and for each step of disk
     #[arg(long, default_value_t = 10_000, value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
     pub orders: u32,
     /// The length of the soak, which is reported in tenths

@@ -4,10 +4,12 @@ mod bulk;
 mod calls;
 mod catalog;
 mod curve;
+mod disk;
 mod footprint;
 mod head_to_head;
 mod hosting;
 mod keys;
+mod lone;
 mod neighbours;
 mod operating;
 mod pairs;
@@ -41,6 +43,9 @@ pub async fn run(bench: &Bench) -> Result<scores::Ratios> {
     let groups: [(&[Measure], LocalBoxFuture<Result<()>>); _] = [
         (&AGAINST_RESTATE, head_to_head::compare(bench, &mut ratios).boxed_local()),
         (&[Curve], curve::curve(bench).boxed_local()),
+        (&[FillToEvent], lone::fill_to_event(bench).boxed_local()),
+        (&[RoundTrips], lone::round_trips(bench).boxed_local()),
+        (&[Disk], disk::disk(bench).boxed_local()),
         (&[OneAccount], workloads::one_account(bench).boxed_local()),
         (&[SlowVenue], workloads::slow_venue(bench).boxed_local()),
         (&[Mix], workloads::mix(bench).boxed_local()),

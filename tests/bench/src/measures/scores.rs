@@ -1,4 +1,4 @@
-//! The rounds of the comparisons with Restate, and the targets that they are held to.
+//! How rounds become one figure, and the targets that figures are held to.
 
 use crate::bench::Bench;
 use crate::options::Measure::{self, *};
@@ -82,4 +82,12 @@ impl Scores {
         }
         ratios
     }
+}
+
+/// Of rounds that each have a figure and its words: the median one, with every round's figure after its words.
+pub fn median_round(mut rounds: Vec<(f64, String)>) -> (f64, String) {
+    let each = Vec::from_iter(rounds.iter().map(|(figure, _)| format!("{figure:.2}"))).join(", ");
+    rounds.sort_by(|(one, _), (other, _)| one.total_cmp(other));
+    let (figure, text) = &rounds[rounds.len() / 2];
+    (*figure, format!("{text} (by round: {each})"))
 }

@@ -1,6 +1,7 @@
 //! The measures that need a ledger with a past. They share one, which grows between them.
 
 use super::calls::{self, Timings};
+use super::scores::Target;
 use super::{Baseline, seed};
 use crate::bench::{Bench, Trial, settle};
 use crate::options::Measure;
@@ -39,7 +40,11 @@ pub async fn growing_ledger(bench: &Bench) -> Result<()> {
         let baseline = Baseline::take(bench).await?;
         // Just after the seeding's checkpoint, every page that is touched goes whole into the log.
         let trial = Trial { warm_up: options.window(), ..bench.trial("large", baseline.pace) };
-        bench.report.finding("large", baseline.compare(bench.time(&ledger, trial).await?.rate()));
+        let rate = bench.time(&ledger, trial).await?.rate();
+        let verdict = Target::AtLeast(85.0).verdict(100.0 * rate / baseline.rate, "%");
+        let gigabytes = ledger.count("SELECT pg_database_size(current_database())").await? as f64 / 1e9;
+        let text = format!("{}; {verdict}. The database takes {gigabytes:.2} GB", baseline.compare(rate));
+        bench.report.finding("large", text);
     }
     Ok(())
 }

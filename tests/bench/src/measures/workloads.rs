@@ -1,5 +1,6 @@
 //! Loads other than the usual job.
 
+use super::scores::median_round;
 use super::{Baseline, CLIENTS};
 use crate::bench::Bench;
 use crate::load::{Pace, Window, drive};
@@ -85,9 +86,7 @@ pub async fn fairness(bench: &Bench) -> Result<()> {
     for _ in 0..bench.options.rounds {
         rounds.push(beside_a_noisy_tenant(bench, &ledger).await?);
     }
-    let each = Vec::from_iter(rounds.iter().map(|(ratio, _)| format!("{ratio:.2}"))).join(", ");
-    rounds.sort_by(|(one, _), (other, _)| one.total_cmp(other));
-    bench.report.finding("fairness", format!("{} (by round: {each})", rounds[rounds.len() / 2].1));
+    bench.report.finding("fairness", median_round(rounds).1);
     Ok(())
 }
 

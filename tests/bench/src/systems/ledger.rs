@@ -1,5 +1,6 @@
 //! The ledger: five services and the console as processes of their own, on a fresh PostgreSQL.
 
+use super::slow_link::SlowLink;
 use super::{System, ensure_once_each};
 use crate::bench::Bench;
 use crate::http::Http;
@@ -7,7 +8,7 @@ use crate::load::{Pace, Window, drive};
 use crate::stub::StubVenue;
 use crate::trader::{ACCOUNTS, Tally, Trader, account, any_account};
 use crate::usage::{Part, Parts};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use client::faults::VenueControl;
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -39,6 +40,8 @@ pub struct Setup {
     pub fix: bool,
     /// Let ids belong to accounts, so that a key for one account may trade.
     pub ids_by_account: bool,
+    /// The services reach PostgreSQL through a link that can be slowed.
+    pub slow_link: bool,
 }
 
 enum Venue {
@@ -54,6 +57,7 @@ pub struct Ledger {
     pub operator_token: String,
     trader: Trader,
     venue: Venue,
+    link: Option<SlowLink>,
     postgres: Postgres,
     kafka: Part,
     _data: ScratchDir,
@@ -75,10 +79,12 @@ impl Ledger {
             let venue = StubVenue::start().await?;
             (if setup.fix { &venue.fix_url } else { &venue.url }.clone(), Venue::Stub(venue))
         };
+        let link = if setup.slow_link { Some(SlowLink::before(postgres.port()).await?) } else { None };
+        let port = link.as_ref().map_or(postgres.port(), |link| link.port);
         let services = rig::Ledger::prepare(LedgerPlan {
             binary: binary.clone(),
             dir: data.path().into(),
-            database_url: postgres.url(),
+            database_url: postgres.url().replace(&format!(":{}/", postgres.port()), &format!(":{port}/")),
             kafka: bench.kafka.address(),
             topic_prefix: format!("{}.", Uuid::new_v4().simple()),
             tenant_file: tenant_file(&venue_url, setup),
@@ -94,6 +100,7 @@ impl Ledger {
             kafka: Part::of(&bench.kafka.broker),
             services,
             venue,
+            link,
             postgres,
             _data: data,
         };
@@ -167,6 +174,10 @@ impl Ledger {
     pub fn stub(&self) -> Result<&StubVenue> {
         let Venue::Stub(stub) = &self.venue else { bail!("this ledger runs on the reference venue") };
         Ok(stub)
+    }
+
+    pub fn link_to_postgres(&self) -> Result<&SlowLink> {
+        self.link.as_ref().context("this ledger reaches PostgreSQL directly")
     }
 
     pub fn venue_control(&self) -> Result<VenueControl> {

@@ -3,6 +3,7 @@
 mod kafka;
 mod ledger;
 mod restate;
+mod slow_link;
 
 pub use kafka::Kafka;
 pub use ledger::{Ledger, Setup, TENANT, tenant_with_own_venue};
