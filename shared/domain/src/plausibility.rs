@@ -40,7 +40,7 @@ impl Intent {
         let of_venue = self.progress.acknowledgment.as_ref().filter(|_| !self.progress.attested);
         let mut found = Vec::from_iter(self.unusual_terms(record));
         if of_venue.and_then(|it| it.filled_quantity.as_ref()) != Some(filled) {
-            found.extend(self.unusual_quantity(record, filled, of_venue));
+            found.extend(self.unusual_quantity(record, filled));
         }
         if record.status == RecordStatus::Filled && self.view().sum().is_none() {
             let least = record.quantity.as_ref().or(self.known_quantities().min());
@@ -101,23 +101,14 @@ impl Intent {
             .then(|| "Its `quantity` and `price` are not those of the order or of an amend.".into())
     }
 
-    fn unusual_quantity(
-        &self,
-        record: &Record,
-        filled: &Decimal,
-        of_venue: Option<&Acknowledgment>,
-    ) -> Option<String> {
-        let most = record.quantity.as_ref().or(self.known_quantities().max());
-        // After an attestation, only the single fills are known to be the venue's.
-        let reported = of_venue
-            .and_then(|it| it.filled_quantity.as_ref())
-            .unwrap_or(&self.progress.records.fills.quantity);
+    fn unusual_quantity(&self, record: &Record, filled: &Decimal) -> Option<String> {
+        let (most, booked) =
+            (record.quantity.as_ref().or(self.known_quantities().max()), self.totals().quantity);
         match most.filter(|_| self.view().sum().is_none()) {
             Some(most) if filled > most => Some(format!("It fills {filled}, and the order is for {most}.")),
-            _ if filled < reported => {
-                Some(format!("It fills {filled}, and the venue has already reported {reported}."))
-            }
-            _ => None,
+            // Even after an attestation, some of what is booked may be the venue's own word.
+            _ => (*filled < booked)
+                .then(|| format!("It fills {filled}, and so takes back part of the {booked} booked.")),
         }
     }
 

@@ -112,9 +112,11 @@ impl Venue {
     #[must_use]
     pub fn notice_void(&mut self, generation: &str, db: &DbState) -> Option<Incident> {
         let is_current = self.generation.as_deref() == Some(generation) && self.synced_boot == Some(db.boot);
-        let detail =
-            "The venue voided the ledger's current generation. Something else may be using its token.";
-        is_current.then(|| self.halt(IncidentKind::GenerationVoid, detail.into()))
+        // It names the generation, because a halt for the same reason as one in force would add none.
+        let detail = format!(
+            "The venue voided the ledger's current generation, {generation}. Something else may be using its token."
+        );
+        is_current.then(|| self.halt(IncidentKind::GenerationVoid, detail))
     }
 
     /// The database has lost history, so admissions wait too, until the feed has been replayed.

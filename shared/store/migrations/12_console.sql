@@ -108,3 +108,7 @@ CREATE UNIQUE INDEX halt_once ON halt (
 CREATE INDEX halt_by_account ON halt (tenant_id, account_key) WHERE account_key IS NOT NULL;
 UPDATE halt SET set_by = coalesce(
   (SELECT operator FROM action WHERE verb = 'halt' AND note = reason AND at >= since ORDER BY id LIMIT 1), set_by);
+-- The first release stored no halt of the ledger's own while an operator's was in force.
+INSERT INTO halt (venue, reason, since)
+SELECT i.venue, i.detail, i.opened_at FROM incident i JOIN halt h ON h.venue = i.venue AND h.since < i.opened_at
+WHERE i.kind IN ('journal_changed', 'generation_void') AND i.resolved_at IS NULL ON CONFLICT DO NOTHING;

@@ -4,7 +4,7 @@ use super::{Browser, signed_in_browser};
 use crate::isolation::{add_second_venue, buy_sol};
 use crate::lost_history::is_in_sync;
 use crate::operators::{alice, command, escalate, token};
-use crate::world::{Api, Submitted, TenantFile, World, buy, patient, until};
+use crate::world::{Api, Submitted, TenantFile, World, buy, patient, until, with};
 use client::operator::{EscalationFilter, Proposal};
 use domain::State;
 use rig::Service;
@@ -106,7 +106,7 @@ async fn thousands_are_assigned_queried_and_fenced_in_one_action_each() {
         format!("Assigned: {count}.")
     );
     assert_eq!(
-        timed(own, "escalation bulk requery --all --assignee bob").await,
+        timed(own, "escalation bulk requery --all --assignee bob --reason Ticket").await,
         format!("Queries queued: {count}.")
     );
     let proposed = timed(own, "escalation bulk fence --all --venue sandbox --evidence Ticket --json").await;
@@ -164,4 +164,19 @@ async fn a_selection_is_explicit_and_a_fence_covers_one_venue() {
     ] {
         assert_eq!(fence(select).await.expect(200).read::<Proposal>().reference, Some(first.reference));
     }
+
+    // Someone says that the venue has the first, so a fence of many passes over it.
+    let other = escalate(&world, &world.acme, buy("1", "100")).await;
+    let both = json!({"all": true, "venue": "sandbox"});
+    let earlier: Proposal = fence(both.clone()).await.expect(200).read();
+    let draft = alice(&world).intent("acme", first.reference).await.unwrap().record_draft.unwrap();
+    let live = json!({"status": "live", "version": 1, "at": escalated_by, "filled_quantity": "0", "filled_notional": "0"});
+    let record = json!({"record": with(draft, live), "evidence": "Their ticket."});
+    world.propose(&format!("{}/attestations", first.operator_path()), record).await;
+    assert_eq!(fence(both).await.expect(200).read::<Proposal>().reference, Some(other.reference));
+    world.second_operator().await.approve(&earlier).await.expect(200);
+    assert_eq!(
+        [first.now().await.state, other.now().await.state],
+        [State::Unknown, State::NotAcceptedFenced]
+    );
 }

@@ -1,6 +1,6 @@
 //! From whatever an operator has at hand to an order or an account, in a browser.
 
-use super::signed_in_browser;
+use super::{fits_a_phone, signed_in_browser};
 use crate::operators::{alice, command, escalate};
 use crate::world::{World, buy, with};
 use domain::{IncidentKind, State};
@@ -43,6 +43,8 @@ async fn search_leads_to_an_order_with_its_trail_and_to_an_account_that_can_be_f
     for text in ["buy 1 at 60,000", "at 61,000 if at version 1", "0.25 at 61,000, fee 15.25 USD", "UNKNOWN"] {
         browser.sees("#trail", text).await;
     }
+
+    fits_a_phone(&browser, "cancel-in-doubt").await;
 
     browser.enter("[type=search]", "Ann Lee").await;
     browser.sees("h1", "Account Ann Lee").await;

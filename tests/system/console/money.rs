@@ -10,6 +10,8 @@ use serde_json::{Value, json};
 /// With its quotes, since a filter has the value `approved`.
 const APPROVE: &str = "\"approve\"";
 
+const CONFIRM: (&str, &str) = ("confirm_unusual", "on");
+
 async fn world_audited_often() -> World {
     World::with(|setup| setup.file.audit_interval = "200ms").await
 }
@@ -85,6 +87,16 @@ async fn a_difference_that_returns_opens_a_new_incident_and_an_accepted_one_does
     let first = open_gap(&world, [2, 0]).await;
     shift_position(&world, "acme", -2).await;
     open_gap(&world, [0, 0]).await;
+    let [visitor, _] = alice_and_bob(&world).await;
+    let old_page = visitor.open_form(&format!("/incidents/{}", first.id), &["\"resolve\""]).await;
+    shift_position(&world, "acme", 5).await;
+    open_gap(&world, [5, 0]).await;
+    shows(
+        &visitor.send(&old_page, &[("reason", "It is gone.")]).await.expect(409).text,
+        &["now 5 and not 0", "It is gone."],
+    );
+    shift_position(&world, "acme", -5).await;
+    open_gap(&world, [0, 0]).await;
     alice(&world).resolve(first.id, "The venue mended it.").await.unwrap();
 
     shift_position(&world, "acme", 2).await;
@@ -120,7 +132,7 @@ async fn an_adjustment_shows_its_effect_and_one_that_overdraws_is_refused_unless
     world.fund(&world.acme, "USD", "-900000").await;
     shows(&bob.send(&approval, &[]).await.expect(409).text, &["below zero, at -540000"]);
 
-    alice.send(&form, &[&typed("-640,000")[..], &[("confirm_unusual", "on")]].concat()).await.expect(303);
+    alice.send(&form, &[&typed("-640,000")[..], &[CONFIRM]].concat()).await.expect(303);
     shows(&bob.get("/approvals").await.text, &["Unusual: "]);
     bob.send(&bob.open_form("/approvals", &[APPROVE]).await, &[]).await.expect(303);
     world.acme.has("USD", "-540000", "0").await;
@@ -208,16 +220,28 @@ async fn a_record_is_attested_in_a_form_and_a_wrong_one_is_corrected_by_another(
     attest(&order, &[("status", "filled"), ("filled_notional", "60,000"), ("fee.USD", "")], &[">940,000<"])
         .await;
     world.acme.has("USD", "940000", "0").await;
-    let partial = [("status", "partial"), ("filled_quantity", "0.5"), ("filled_notional", "30000")];
+    let partial = [("status", "partial"), ("filled_quantity", "0.5"), ("filled_notional", "30000"), CONFIRM];
     attest(&order, &partial, &["VENUE_CONFIRMED_PARTIAL"]).await;
     world.acme.has("USD", "970000", "30000").await;
 
     let cancel = escalate(&world, &world.acme, order.cancellation()).await;
-    attest(&cancel, &[("status", "applied"), ("target.status", "canceled")], &["Its order becomes"]).await;
+    let page = cancel.operator_path().replace("/v1", "");
+    let form = alice.open_form(&page, &["attest_record"]).await;
+    let raise = [("status", "partial"), ("version", "5")];
+    attest(&order, &raise, &["VENUE_CONFIRMED_PARTIAL"]).await;
+    let late =
+        [("status", "applied"), ("target.status", "canceled"), ("at", "2027-01-02"), ("evidence", "Late.")];
+    shows(&alice.send(&form, &late).await.expect(409).text, &["the ledger has version 5"]);
+    attest(
+        &cancel,
+        &[("status", "applied"), ("target.status", "canceled")],
+        &["gives its order as VENUE_CONFIRMED_CANCELED"],
+    )
+    .await;
     world.acme.has("USD", "970000", "0").await;
     attest(
         &order,
-        &[("status", "rejected"), ("filled_quantity", ""), ("filled_notional", "")],
+        &[("status", "rejected"), ("filled_quantity", ""), ("filled_notional", ""), CONFIRM],
         &["nothing filled"],
     )
     .await;

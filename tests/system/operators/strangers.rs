@@ -143,6 +143,8 @@ async fn another_tenants_operator_learns_nothing_and_changes_nothing() {
             is_silent(&visitor.get(&names.fill(page)).await.expect(404));
         }
     }
+    let account = alice.find("demo", Some("acme")).await.unwrap().accounts[0].account_key;
+    assert!(!visitor.get(&format!("/tenants/globex/accounts/{account}")).await.text.contains("demo"));
     for id in [&order.id, &reference, &reference[..12]] {
         assert!(visitor.post("/search", &[("id", id)]).await.expect(200).text.contains("0 matches"));
     }

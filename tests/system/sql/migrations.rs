@@ -14,6 +14,7 @@ const RELEASED_ROWS: &str = r#"
     VALUES ('position_mismatch', 'north', 1, md5('order')::uuid, '', 'north/3/1/' || md5('order'));
     INSERT INTO venue (name, url) VALUES ('north', ''), ('south', '');
     INSERT INTO halt (venue, reason) VALUES ('north', 'A drill.'), ('south', 'The venue has lost history.');
+    INSERT INTO incident (kind, venue, detail, cause, opened_at) VALUES ('journal_changed', 'north', '', '', now() + '1 s');
     INSERT INTO action (operator, verb, subject, note) VALUES ('alice', 'halt', 'venue north', 'A drill.')"#;
 
 #[tokio::test]
@@ -34,8 +35,8 @@ async fn halts_get_their_authors_and_a_position_its_latest_incident() {
         raw_sql(AssertSqlSafe(sql)).execute(&mut db).await.unwrap();
     }
 
-    let halts = query_scalar::<_, String>("SELECT venue || ' ' || set_by FROM halt ORDER BY venue");
-    assert_eq!(halts.fetch_all(&mut db).await.unwrap(), ["north alice", "south (ledger)"]);
+    let halts = query_scalar::<_, String>("SELECT venue || ' ' || set_by FROM halt ORDER BY venue, id");
+    assert_eq!(halts.fetch_all(&mut db).await.unwrap(), ["north alice", "north (ledger)", "south (ledger)"]);
     let gaps = query_scalar::<_, String>(
         "SELECT concat_ws(' ', incident, instrument, at_venue, in_ledger) FROM position_gap",
     );

@@ -6,7 +6,7 @@ use crate::service::OperatorService;
 use axum::Json;
 use protocol::operator::{
     IncidentFilter, IncidentReport, Incidents, PageFilter, Proposal, ProposalFilter, Proposals,
-    ProposedIntents, Why,
+    ProposedIntents, Resolution, Why,
 };
 
 /// List incidents
@@ -36,15 +36,15 @@ pub async fn incident(service: OperatorService, Segments(id): Segments<i64>) -> 
 #[utoipa::path(
     post, path = "/v1/incidents/{id}/resolve", tag = "reviews",
     params(("id" = i64, Path)),
-    request_body = Why,
+    request_body = Resolution,
     responses((status = 200, description = "Done", body = IncidentReport)),
 )]
 pub async fn resolve(
     service: OperatorService,
     Segments(id): Segments<i64>,
-    Body(why): Body<Why>,
+    Body(request): Body<Resolution>,
 ) -> Reply<IncidentReport> {
-    Ok(Json(service.resolve(id, &why.reason).await?))
+    Ok(Json(service.resolve(id, &request).await?))
 }
 
 /// List attestations and adjustments

@@ -4,6 +4,7 @@ use super::act::Act;
 use super::visit::Visit;
 use maud::{Markup, html};
 use protocol::operator::MAX_NOTE_CHARS;
+use protocol::problem::ProblemCode;
 
 pub struct Form<'a> {
     visit: &'a Visit,
@@ -27,7 +28,17 @@ impl<'a> Form<'a> {
 
     /// Says what the page shows of something that others can change, so that a stale form is refused.
     pub fn showing(mut self, seen: impl ToString) -> Self {
-        self.hidden.push(("seen", seen.to_string()));
+        let mut seen = seen.to_string();
+        if self.is_refused && self.visit.form.text("seen") != seen {
+            if self.visit.refusal.as_ref().is_some_and(|problem| problem.code == ProblemCode::Conflict) {
+                // What was typed was meant for other facts, so the form starts afresh.
+                self.is_refused = false;
+            } else {
+                // The operator has not been told of the change yet.
+                seen = self.visit.form.text("seen").into();
+            }
+        }
+        self.hidden.push(("seen", seen));
         self
     }
 

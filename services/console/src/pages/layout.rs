@@ -48,7 +48,7 @@ pub fn signed_in(visit: &Visit, title: &str, content: Markup) -> Html<String> {
             form.search method="post" action="/search" role="search" {
                 (form::token(visit))
                 input type="search" name="id" required accesskey="/" autocomplete="off" spellcheck="false"
-                    placeholder="Find a ref, id or account" aria-label="Search by ref, client id, venue's order id or account";
+                    placeholder="Ref, id or account" aria-label="Search by ref, client id, venue's order id or account";
             }
             form.who method="post" action="/sign-out" {
                 (form::token(visit))

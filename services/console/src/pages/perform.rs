@@ -10,7 +10,7 @@ use crate::service::{OperatorService, input};
 use protocol::gate::{GateScope, RiskAcceptance};
 use protocol::operator::{
     Adjustment, Attestation, BulkAssignment, BulkFence, BulkRequery, HaltRequest, NewKey, NewPrices,
-    Proposal, Resumption, Scope, Selection, SessionChange, TenantOptions,
+    Proposal, Resolution, Resumption, Scope, Selection, SessionChange, TenantOptions,
 };
 use protocol::problem::Problem;
 use sha2::{Digest, Sha256};
@@ -77,7 +77,8 @@ pub async fn perform(service: &OperatorService, form: &Fields) -> Result<Done, F
             format!("Proposal {} is declined.", service.decline(form.value("id")?, reason).await?.id)
         }
         Act::Resolve => {
-            format!("Incident {} is resolved.", service.resolve(form.value("id")?, reason).await?.id)
+            let request = Resolution { reason: reason.into(), difference: form.amount("seen")? };
+            format!("Incident {} is resolved.", service.resolve(form.value("id")?, &request).await?.id)
         }
         Act::AcceptRisk => {
             let risk = RiskAcceptance { control: form.value("control")?, reason: reason.into() };

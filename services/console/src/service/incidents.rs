@@ -2,7 +2,7 @@
 
 use super::{OperatorService, input, runbook};
 use domain::{AccountId, IntentKey};
-use protocol::operator::{IncidentFilter, IncidentReport, Incidents, IntentSummary};
+use protocol::operator::{IncidentFilter, IncidentReport, Incidents, IntentSummary, Resolution};
 use store::operator::ActionResult;
 
 const ORDERS_SHOWN: u32 = 50;
@@ -20,10 +20,9 @@ impl OperatorService {
         Ok(IncidentReport { orders, runbook: runbook::about(incident.kind).map(Into::into), ..incident })
     }
 
-    pub async fn resolve(&self, id: i64, reason: &str) -> ActionResult<IncidentReport> {
-        self.store
-            .resolve_incident(self.actor()?, &self.visibility(), id, &input::note("reason", reason)?)
-            .await?;
+    pub async fn resolve(&self, id: i64, request: &Resolution) -> ActionResult<IncidentReport> {
+        let (by, reason) = (self.actor()?, input::note("reason", &request.reason)?);
+        self.store.resolve_incident(by, &self.visibility(), id, &reason, request.difference.as_ref()).await?;
         self.incident(id).await
     }
 

@@ -85,12 +85,21 @@ impl Decider {
         self.lock(tables, vec![key]).await?;
         let before = self.intent(key).ok_or(AttestationRefusal::NoSuchIntent)?.clone();
         let version = proof.record().map(|record| record.version);
+        let of_order = proof.record().and_then(|record| record.target.clone());
         let evidence = self.attested_evidence(&before, proof)?;
         self.apply_all(tables, &[(key, Signal::Evidence(evidence))]).await?;
 
         let version_of =
             |intent: &Intent| intent.progress.acknowledgment.as_ref().map(|merged| merged.version);
         let after = self.loaded(key);
+        // The order may have passed the version that is attested. That is harmless only if the record adds nothing.
+        if let Some((stated, order)) = of_order.zip(after.target_key().and_then(|order| self.intent(order))) {
+            let leaves_it_open = order.state.is_active() && !stated.status.state().is_open();
+            let loses_a_trade = stated.filled_quantity > Some(order.totals().quantity);
+            if leaves_it_open || loses_a_trade {
+                return Err(AttestationRefusal::Outdated(version_of(order).unwrap_or(0)).into());
+            }
+        }
         if after.revision > before.revision && after.progress.attested && version_of(after) == version {
             Ok(before)
         } else {

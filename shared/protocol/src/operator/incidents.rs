@@ -72,6 +72,16 @@ impl PositionGap {
     }
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Resolution {
+    /// `note` is another name for it.
+    #[serde(alias = "note")]
+    pub reason: String,
+    /// For a position, the difference that you saw. Resolving accepts the present one, so it is a 409 if they differ.
+    pub difference: Option<Decimal>,
+}
+
 impl IncidentReport {
     /// If it is about a position: the tenant, and the adjustment that would close the difference.
     pub fn adjustment(&self) -> Option<(&str, Adjustment)> {

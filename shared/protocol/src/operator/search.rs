@@ -16,7 +16,8 @@ pub struct Search {
     pub account: Option<String>,
 }
 
-/// Each reading of the text has its own list, so that a program never takes one kind of id for another.
+/// Each reading of the text has its own list, so that a program never takes one kind of id for another. A list has at
+/// most 50.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Matches {
     /// By whole ref, or by a client's id. Several tenants can have used one id.

@@ -91,8 +91,14 @@ impl Store {
     /// It never sends an intent (invariant 3).
     pub async fn requery(&self, by: &str, keys: &[IntentKey], note: &str) -> ActionResult<u64> {
         let (mut count, mut obstacle) = (0, None);
+        // The words may be about any of the tenants, so with several they are recorded once, for none.
+        let is_shared = keys.iter().any(|key| key.tenant != keys[0].tenant);
+        if is_shared && !note.is_empty() {
+            let action = NewAction::new(by, Verb::Requery, "about intents of several tenants").because(note);
+            action.write(&mut *self.pool.acquire().await?).await?;
+        }
         for batch in keys.chunks(REQUERIES_AT_ONCE) {
-            let action = || NewAction::new(by, Verb::Requery, "").because(note);
+            let action = || NewAction::new(by, Verb::Requery, "").because(if is_shared { "" } else { note });
             let obstacles: ActionResult<_> = decide!(self, |db| requery(self, db, action(), batch));
             let obstacles = obstacles?;
             count += batch.len() - obstacles.len();

@@ -3,11 +3,11 @@
 
 use super::actions::NewAction;
 use super::{ActionError, ActionResult, Page, Visibility};
-use crate::rows::{account_key, column, intent_key, parse, reference, text, uuid};
+use crate::rows::{account_key, column, intent_key, parse, parse_optional, reference, text, uuid};
 use crate::{Result, Store};
-use domain::{IntentKey, TenantId, Timestamp};
+use domain::{Decimal, IntentKey, TenantId, Timestamp};
 use protocol::operator::{IncidentFilter, IncidentReport, IncidentStatus, Incidents, PositionGap, Verb};
-use sqlx::{PgConnection, query, query_file, query_file_as, query_file_scalar};
+use sqlx::{PgConnection, query, query_file, query_file_as, query_file_scalar, query_scalar};
 use std::collections::HashMap;
 use uuid::Uuid;
 
@@ -131,9 +131,22 @@ impl Store {
         visibility: &Visibility,
         id: i64,
         note: &str,
+        seen_difference: Option<&Decimal>,
     ) -> ActionResult<()> {
         let mut tx = self.pool.begin().await?;
+        // An audit locks the gap before its incident.
+        let difference = query_scalar!(
+            r#"SELECT (at_venue - in_ledger)::text AS "difference!" FROM position_gap WHERE incident = $1 FOR UPDATE"#,
+            id
+        );
+        let difference: Option<Decimal> = parse_optional(difference.fetch_optional(&mut *tx).await?)?;
         resolve(&mut tx, by, visibility, id, note).await?;
+        if let Some((now, seen)) = difference.as_ref().zip(seen_difference).filter(|(now, seen)| now != seen)
+        {
+            return Err(ActionError::conflict(format!(
+                "it stays open, since the difference is now {now} and not {seen}"
+            )));
+        }
         Ok(crate::commit(tx).await?)
     }
 }

@@ -13,7 +13,7 @@ const MOST_MATCHES: i64 = 50;
 pub(super) async fn known_name(db: &mut PgConnection, account: AccountId) -> Result<Option<String>> {
     let name = query_scalar!(
         "SELECT coalesce((SELECT name FROM account WHERE (account_key, tenant_id) = ($1, $2)),
-           (SELECT account FROM intent WHERE account_key = $1 AND phase < 'erased' ORDER BY phase LIMIT 1))",
+           (SELECT account FROM intent WHERE account_key = $1 AND tenant_id + 0 = $2 AND phase < 'erased' ORDER BY phase LIMIT 1))",
         uuid(account.key.0),
         account.tenant.0,
     );
@@ -54,14 +54,16 @@ impl Store {
         Ok(column(&rows.fetch_all(&self.pool).await?, |row| intent_key(row.tenant_id, row.reference)))
     }
 
-    /// Those of them that have a name in the books, or an intent that is not erased.
+    /// The first of them that have a name in the books, or an intent that is not erased.
     pub async fn accounts_in_use(&self, mut accounts: Vec<AccountId>) -> Result<Vec<AccountId>> {
         let in_use = query_scalar!(
             r#"SELECT k.tenant_id AS "tenant_id!" FROM unnest($1::int[], $2::uuid[]) k (tenant_id, account_key)
                WHERE EXISTS (SELECT FROM account a WHERE (a.account_key, a.tenant_id) = (k.account_key, k.tenant_id))
-                 OR (SELECT true FROM intent i WHERE i.account_key = k.account_key AND phase < 'erased' ORDER BY phase LIMIT 1)"#,
+                 OR (SELECT true FROM intent i WHERE i.account_key = k.account_key AND phase < 'erased' ORDER BY phase LIMIT 1)
+               LIMIT $3"#,
             &column(&accounts, |account| account.tenant.0),
             &column(&accounts, |account| uuid(account.key.0)),
+            MOST_MATCHES,
         );
         let in_use = in_use.fetch_all(&self.pool).await?;
         accounts.retain(|account| in_use.contains(&account.tenant.0));

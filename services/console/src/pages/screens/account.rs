@@ -78,7 +78,7 @@ fn freezing(visit: &Visit, tenant: &str, account: &AccountOverview) -> Markup {
             @let freeze = Form::new(visit, Act::HaltAccount, &[("tenant", tenant.into()), ("account", name.clone())]);
             section.card.padded #freeze {
                 (freeze.render("row grave", "Freeze", html! {
-                    (freeze.line("reason", "Why its orders and withdrawals must be refused", true))
+                    (freeze.line("reason", "Why freeze it", true))
                     (halts::open_orders_choice(&freeze, "cancel"))
                 }))
             }

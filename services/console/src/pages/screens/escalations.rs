@@ -45,12 +45,15 @@ fn bulk_form(
     colleagues: Vec<String>,
 ) -> Markup {
     let form = Form::for_several_acts(visit, &[("form", "bulk".into())]);
-    // What escalates after this page was made is left out, since the operator has not seen it.
-    let matching = serde_json::json!(Selection { escalated_by: Some(visit.status.at), ..filter.into() });
-    let which = [
-        ("ticked".into(), "Those that are ticked".into()),
-        ("all".into(), format!("All {} that match", grouped(queue.total))),
-    ];
+    // What escalates after the form was first shown is left out, since the evidence may not cover it.
+    let matching =
+        serde_json::json!(Selection { escalated_by: Some(visit.status.at), ..filter.into() }).to_string();
+    let all = if form.is_refused {
+        "All that matched before".into()
+    } else {
+        format!("All {} that match", grouped(queue.total))
+    };
+    let which = [("ticked".into(), "The ticked ones".into()), ("all".into(), all)];
     let mut assignees = vec![(String::new(), "Nobody".into())];
     assignees.extend(colleagues.into_iter().map(|name| (name.clone(), name)));
     let can_ask = venues.iter().any(|it| it.link_up_since.is_some() && (it.can_query || it.can_fence));
@@ -59,7 +62,7 @@ fn bulk_form(
         html! { input type="checkbox" name=(name) checked[!form.typed(&name, "").is_empty()] aria-label="Select"; }
     };
     let content = html! {
-        input type="hidden" name="matching" value=(matching);
+        input type="hidden" name="matching" value=(form.typed("matching", &matching));
         section.card #bulk {
             div.padded {
                 div.row {

@@ -125,7 +125,9 @@ fn adjustment(visit: &Visit, id: i64, tenant: &str, gap: &PositionGap) -> Markup
 }
 
 fn acts(visit: &Visit, incident: &IncidentReport) -> Markup {
-    let resolve = Form::new(visit, Act::Resolve, &[("id", incident.id.to_string())]);
+    let difference = incident.position.as_ref().map(|gap| gap.difference().to_string());
+    let resolve = Form::new(visit, Act::Resolve, &[("id", incident.id.to_string())])
+        .showing(difference.unwrap_or_default());
     html! {
         @if let Some((tenant, gap)) = incident.tenant.as_ref().zip(incident.position.as_ref()) {
             section.card #adjust {

@@ -27,10 +27,10 @@ pub async fn render(visit: &Visit) -> Rendered {
             }
         }
         (cancel_in_doubt(visit, &detail))
+        @if intent.kind == Kind::Place { section.card #trail { header { h2 { "Trail" } } (trail::render(&detail)) } }
         div.columns {
             div.stack {
                 @for proposal in detail.proposals.iter().filter(is_pending) { (proposal::render(visit, proposal)) }
-                @if intent.kind == Kind::Place { section.card #trail { header { h2 { "Trail" } } (trail::render(&detail)) } }
                 section.card { header { h2 { "Timeline" } } (timeline::render(&detail)) }
                 section.card {
                     header { h2 { "Venue acknowledgment" } }

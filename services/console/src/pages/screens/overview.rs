@@ -136,7 +136,7 @@ fn needs(visit: &Visit, escalations: u64, venues: &[VenueStatus], halts: &[Halt]
     if let Some((since, tenant)) =
         cancels.min().filter(|(since, _)| (status.at - *since).num_seconds() >= SLOW_CANCEL_SECONDS)
     {
-        needs.push(html! { "A cancel of " strong { (tenant) } " has not got through for " (age(visit, since)) ". Its order may still trade." });
+        needs.push(html! { "A cancel of " strong { (tenant) } " has not been confirmed for " (age(visit, since)) ". Check whether its order is still open." });
     }
     needs
 }

@@ -1,5 +1,6 @@
 //! Approving and declining.
 
+use super::propose::leave_out_contested;
 use super::read::{Stored, find};
 use super::trial::{Trial, adjustment_postings, with_account};
 use crate::Store;
@@ -38,7 +39,8 @@ async fn approve(
     let change = stored.proposal.change.clone();
     let applied = match change {
         Proposed::Fence => {
-            let intents = proposed_intents(decision.connection(), id).await?;
+            let mut intents = proposed_intents(decision.connection(), id).await?;
+            leave_out_contested(decision.connection(), &mut intents).await?;
             let fenced = decision.decider.attest_fences(&mut decision.tables, intents).await?;
             if fenced.is_empty() {
                 return Err(overtaken());
@@ -108,13 +110,7 @@ async fn book_record(
     let unusual_figures = decider.unusual_figures(key, &record);
     decider.attest::<_, ActionError>(tables, key, Proof::Record(Box::new(record))).await?;
 
-    // The order of a cancel or amend can trade on while the proposal waits.
-    let now = Trial::of(account, decider.postings());
-    if stored.trial.as_ref().is_some_and(|shown| !shown.moves_the_same_as(&now)) {
-        return Err(ActionError::conflict("it would now move other money than it shows; propose it again"));
-    }
-    let is_confirmed = stored.trial.as_ref().is_some_and(|shown| shown.is_confirmed);
-    stored.trial = Some(Trial { unusual_figures, is_confirmed, ..now });
+    stored.trial.get_or_insert_with(|| Trial { unusual_figures, ..Trial::of(account, decider.postings()) });
     check_effect(decision, stored).await?;
     Ok(key)
 }

@@ -23,7 +23,7 @@ pub(super) struct Plan<'a> {
 
 impl Plan<'_> {
     pub async fn effect(&self, db: &mut PgConnection, catalog: &Catalog) -> Result<Effect> {
-        let Trial { account, changes, unusual_figures, is_confirmed } = self.trial;
+        let Trial { account, changes, unusual_figures, target, is_confirmed } = self.trial;
         let mut effect = Effect {
             summary: self.summary(),
             account_key: *account,
@@ -52,6 +52,17 @@ impl Plan<'_> {
         if !is_confirmed && !effect.warnings.is_empty() {
             effect.obstacle =
                 Some("its proposer has not confirmed what is unusual about it; propose it again".into());
+        }
+        if let Some((order, revision)) = target {
+            let now = query_scalar!(
+                "SELECT revision FROM intent WHERE (ref, tenant_id) = ($1, $2)",
+                uuid(order.0),
+                self.tenant.0
+            );
+            if now.fetch_one(&mut *db).await?.unsigned_abs() != *revision {
+                effect.obstacle =
+                    Some("its order has changed since it was proposed; propose it again".into());
+            }
         }
         self.check_position(db, &mut effect).await?;
         Ok(effect)
@@ -103,7 +114,7 @@ impl Plan<'_> {
                 self.intents
             ),
             Proposed::Record { record } => {
-                let of_target = record.target.as_deref().map(|order| format!(" Its order becomes {}.", outcome(order)));
+                let of_target = record.target.as_deref().map(|order| format!(" It gives its order as {}.", outcome(order)));
                 format!("The intent becomes {}.{}", outcome(record), of_target.unwrap_or_default())
             }
             Proposed::Adjustment { instrument, quantity, .. } => {

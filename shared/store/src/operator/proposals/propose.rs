@@ -11,7 +11,7 @@ use crate::rows::{column, key_columns, text, uuid};
 use domain::{AttestationRefusal, Catalog, Decimal, IntentKey, PositionKey, Proof, Record};
 use protocol::operator::{Proposed, Verb};
 use protocol::problem::{Problem, ProblemCode};
-use sqlx::{PgConnection, query_file, raw_sql};
+use sqlx::{PgConnection, query_file, query_scalar, raw_sql};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy)]
@@ -32,10 +32,12 @@ impl Store {
             let mut decision = Decision::begin(self, db).await?;
             decision.decider.lock(&mut decision.tables, vec![key]).await?;
             let unusual_figures = decision.decider.unusual_figures(key, record);
+            let order = decision.decider.intent(key).and_then(|it| decision.decider.intent(it.target_key()?));
+            let target = order.map(|order| (order.key.reference, order.revision));
             let proof = Proof::Record(Box::new(record.clone()));
             let intent = decision.decider.attest::<_, ActionError>(&mut decision.tables, key, proof).await?;
             let account = intent.route.account_key;
-            let trial = Trial { unusual_figures, ..Trial::of(account, decision.decider.postings()) };
+            let trial = Trial { unusual_figures, target, ..Trial::of(account, decision.decider.postings()) };
             let record = Box::new(with_account(record, &account.as_ref().map(text).unwrap_or_default()));
             propose_attestation(decision, by, Proposed::Record { record }, trial, &[(key, intent.revision)])
                 .await
@@ -46,8 +48,15 @@ impl Store {
     pub async fn propose_fences(&self, by: Proposer<'_>, keys: &[IntentKey]) -> ActionResult<i64> {
         decide!(self, |db| async {
             let mut decision = Decision::begin(self, db).await?;
+            let mut intents = column(keys, |key| (*key, None));
+            leave_out_contested(decision.connection(), &mut intents).await?;
+            if intents.is_empty() {
+                return Err(ActionError::conflict(
+                    "a record is proposed for each of these, which says that the venue has it",
+                ));
+            }
             let Decision { decider, tables } = &mut decision;
-            let fenced = decider.attest_fences(tables, column(keys, |key| (*key, None))).await?;
+            let fenced = decider.attest_fences(tables, intents).await?;
             if fenced.is_empty() {
                 let state = keys.first().and_then(|key| decider.intent(*key)).map(|intent| intent.state);
                 return Err(state
@@ -86,6 +95,22 @@ impl Store {
         crate::commit(tx).await?;
         Ok(id)
     }
+}
+
+/// A pending record says that the venue has the intent. Among many intents, nobody would notice the contradiction.
+pub(super) async fn leave_out_contested(
+    db: &mut PgConnection,
+    intents: &mut Vec<(IntentKey, Option<u32>)>,
+) -> crate::Result<()> {
+    if intents.len() > 1 {
+        let contested = query_scalar!(
+            r#"SELECT ref AS "reference!" FROM proposal p
+               WHERE status = 'pending' AND starts_with(change, '{"kind":"record"') AND present_status(p) = 'pending'"#
+        );
+        let contested = BTreeSet::from_iter(contested.fetch_all(db).await?);
+        intents.retain(|(key, _)| !contested.contains(&uuid(key.reference.0)));
+    }
+    Ok(())
 }
 
 async fn propose_attestation(

@@ -1,6 +1,6 @@
-//! A proposal is tried out when it is made, and what that gave is kept. Its approval must move the same money.
+//! A proposal is tried out when it is made, and what that gave is kept. It holds for as long as its intents stand still.
 
-use domain::{AccountId, AccountKey, Decimal, Entry, EntryKind, PositionKey, Postings, Record};
+use domain::{AccountId, AccountKey, Decimal, Entry, EntryKind, PositionKey, Postings, Record, Ref};
 use protocol::operator::{Figure, Measure};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -12,6 +12,8 @@ pub(super) struct Trial {
     /// With no `before` or `after`.
     pub changes: Vec<Figure>,
     pub unusual_figures: Vec<String>,
+    /// The order of a cancel or amend, with the revision that it had.
+    pub target: Option<(Ref, u32)>,
     /// The proposer has confirmed whatever is unusual.
     pub is_confirmed: bool,
 }
@@ -32,12 +34,6 @@ impl Trial {
                 Figure { measure, name: name.clone(), change, before: None, after: None }
             });
         Self { account, changes: changes.collect(), ..Self::default() }
-    }
-
-    /// Holds are left out, since they follow the order's unsettled amends.
-    pub fn moves_the_same_as(&self, other: &Self) -> bool {
-        let is_money = |figure: &&Figure| figure.measure != Measure::Hold;
-        self.changes.iter().filter(is_money).eq(other.changes.iter().filter(is_money))
     }
 }
 
