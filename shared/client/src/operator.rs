@@ -302,7 +302,8 @@ impl OperatorClient {
     }
 
     async fn act<T: DeserializeOwned>(&self, path: &str, body: &(impl Serialize + Sync)) -> Result<T, Error> {
-        post(&self.0.without_retries(), path, body).await
+        // There is only one attempt, so it may take all of the time.
+        post(&self.0.without_retries().attempt_timeout(Duration::MAX), path, body).await
     }
 }
 

@@ -141,10 +141,19 @@ async fn compare(stage: &Stage, told: &[Told]) -> Result<Report> {
         }
     }
     let is_expected = if stage.fix.is_some() { follows_from_a_fix_fault } else { is_about_a_misreport };
-    let unexpected = incidents.iter().filter(|it| !is_expected(it));
-    report.violations.extend(
-        unexpected.map(|it| format!("incident {} about {}: {}", it["kind"], it["ref"], it["detail"])),
-    );
+    for incident in incidents.iter().filter(|it| !is_expected(it)) {
+        let [kind, tenant, reference, detail, evidence] = ["kind", "tenant", "ref", "detail", "evidence"]
+            .map(|name| incident[name].as_str().unwrap_or_default());
+        // The database is gone once the run has ended, so this is all that there is to go by.
+        let intent = stage
+            .read_as_operator(&format!("tenants/{tenant}/intents/{reference}"))
+            .await
+            .unwrap_or_default();
+        report.violations.push(format!(
+            "incident {kind} about {reference}: {detail}\n    evidence: {evidence}\n    intent: {} {} {} {}",
+            intent["kind"], intent["reason"], intent["steps"], intent["fix_messages"]
+        ));
+    }
     Ok(report)
 }
 
