@@ -58,12 +58,7 @@ pub async fn run(
 async fn do_chores(store: &Store) {
     let mut backoff = Backoff::new("sample for the plots, and tidy up");
     loop {
-        let chores = async {
-            store.sample().await?;
-            store.mark_overtaken_proposals().await?;
-            store.forget_old_forms().await
-        };
-        match chores.await {
+        match store.do_console_chores().await {
             Ok(()) => backoff.succeeded(),
             Err(error) => backoff.failed(&error).await,
         }

@@ -159,6 +159,7 @@ pub async fn each_of_many_assets_is_found(world: &World) {
     let balances = json!({"A": "1", "B": "2", "C": "3", "D": "4", "E": "-5"});
     let adjustment = json!({
         "account": "demo", "instrument": "BTC-USD", "quantity": "0", "balances": balances, "evidence": "A statement.",
+        "confirm_unusual": true,
     });
     let proposal = world.propose("/v1/tenants/globex/adjustments", adjustment).await;
     world.second_operator().await.approve(&proposal).await.expect(200);

@@ -22,6 +22,10 @@ pub async fn migrate_and_compare(stage: &mut Stage) -> Result<Ledger> {
         if let Some(markets) = after.1.get_mut("markets").and_then(Value::as_array_mut) {
             markets.retain(|market| market["instrument"] != ADDED_MARKET);
         }
+        // The queue now has cancels first, and this is the changelog's step for the old order.
+        if let Some(queue) = after.1.get_mut("escalations").and_then(Value::as_array_mut) {
+            queue.sort_by_key(|entry| entry["received_at"].to_string());
+        }
         ensure!(
             after.0 == *status && keeps(before, &after.1),
             "{path} read {before}, and now reads {after:?}"

@@ -49,9 +49,4 @@ impl Store {
         );
         Ok(take.fetch_optional(&self.pool).await?.flatten())
     }
-
-    pub async fn forget_old_forms(&self) -> Result<()> {
-        query!("DELETE FROM form_submission WHERE at < now() - interval '1 day'").execute(&self.pool).await?;
-        Ok(())
-    }
 }

@@ -18,6 +18,7 @@ macro_rules! decide {
 
 mod actions;
 mod cancels;
+mod chores;
 mod erasure;
 mod escalations;
 mod forms;

@@ -2,7 +2,7 @@
 
 use super::Visibility;
 use crate::{Result, Store};
-use sqlx::query_file;
+use sqlx::{PgConnection, query_file};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -17,12 +17,12 @@ pub struct Plot {
     pub links: BTreeMap<String, Vec<Option<bool>>>,
 }
 
-impl Store {
-    pub async fn sample(&self) -> Result<()> {
-        query_file!("sql/take_samples.sql", SAMPLE_EVERY as _).execute(&self.pool).await?;
-        Ok(())
-    }
+pub(super) async fn take_samples(db: &mut PgConnection) -> Result<()> {
+    query_file!("sql/take_samples.sql", SAMPLE_EVERY as _).execute(db).await?;
+    Ok(())
+}
 
+impl Store {
     /// The last `spans` spans, each a multiple of [`SAMPLE_EVERY`]. It has the links of all venues.
     pub async fn plot(&self, visibility: &Visibility, span: Duration, spans: usize) -> Result<Plot> {
         let mut plot = Plot { unknown_age: vec![None; spans], links: BTreeMap::new() };

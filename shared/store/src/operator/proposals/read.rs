@@ -63,14 +63,6 @@ impl Store {
         let next_cursor = page.cut(&mut rows, |row| row.place.into());
         Ok((column(&rows, |row| intent_key(row.tenant_id, row.reference)), next_cursor))
     }
-
-    /// Finding that a proposal is overtaken takes a look at each of its intents, so the finding is stored.
-    pub async fn mark_overtaken_proposals(&self) -> Result<()> {
-        query!("UPDATE proposal p SET status = 'overtaken' WHERE status = 'pending' AND present_status(p) = 'overtaken'")
-            .execute(&self.pool)
-            .await?;
-        Ok(())
-    }
 }
 
 impl Stored {
