@@ -62,9 +62,10 @@ async fn approve(
         }
     };
     let (tenants, refs) = key_columns(applied);
+    // `+ 0` keeps the planner to the index on refs. From the proposal's, it would compare each intent with every other.
     query!(
-        "UPDATE proposal_intent SET is_applied = true
-         WHERE proposal = $1 AND (tenant_id, ref) IN (SELECT * FROM unnest($2::int[], $3::uuid[]))",
+        "UPDATE proposal_intent m SET is_applied = true FROM unnest($2::int[], $3::uuid[]) k (tenant_id, ref)
+         WHERE (m.ref, m.tenant_id, m.proposal + 0) = (k.ref, k.tenant_id, $1)",
         id,
         &tenants,
         &refs,
