@@ -7,9 +7,6 @@ use crate::{Acknowledgment, Contract, Decimal, Intent, Kind, Record, RecordStatu
 /// A zero too many or too few moves an average price by more than this factor, and a real trade seldom does.
 const FAR: i64 = 5;
 
-pub(crate) const TRADED_AND_REJECTED: &str =
-    "says `rejected`, and an order that has traded ends as `canceled`";
-
 impl Record {
     /// What no venue can have meant, as the rest of a sentence that begins with "the record".
     pub(crate) fn contradiction(&self) -> Option<String> {
@@ -18,8 +15,6 @@ impl Record {
             Some(format!("says `{}`, and its `filled_quantity` is zero", self.status))
         } else if !has_traded && self.filled_notional.as_ref().is_some_and(|notional| !notional.is_zero()) {
             Some("has a `filled_notional`, and its `filled_quantity` is zero".into())
-        } else if has_traded && self.status == RecordStatus::Rejected {
-            Some(TRADED_AND_REJECTED.into())
         } else {
             self.target.as_ref()?.contradiction().map(|why| format!("has a `target` that {why}"))
         }

@@ -242,7 +242,7 @@ async fn a_record_is_attested_in_a_form_and_a_wrong_one_is_corrected_by_another(
     attest(
         &order,
         &[("status", "rejected"), ("filled_quantity", ""), ("filled_notional", ""), CONFIRM],
-        &["nothing filled"],
+        &["becomes VENUE_REJECTED"],
     )
     .await;
     assert!(order.reaches(State::VenueRejected).await.attested);

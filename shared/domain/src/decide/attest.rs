@@ -1,7 +1,6 @@
 //! The venue's word out of band, which two operators vouch for. It takes the same path as any other evidence.
 
 use super::{Decider, Signal, Tables};
-use crate::plausibility::TRADED_AND_REJECTED;
 use crate::{Catalog, Evidence, Intent, IntentKey, Kind, Proof, Record, RecordStatus, Source, State};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -159,13 +158,6 @@ fn check(
         }
     };
     is_about(record, intent, "")?;
-    let (stated, order) = record.target.as_deref().zip(target).unwrap_or((record, intent));
-    if stated.status == RecordStatus::Rejected
-        && !order.progress.attested
-        && order.totals().quantity.is_positive()
-    {
-        return Err(TRADED_AND_REJECTED.into());
-    }
     match (&record.target, target) {
         (Some(stated), Some(order)) => is_about(stated, order, "target."),
         (Some(_), None) => Err("has a `target`, and this intent has none".into()),

@@ -112,10 +112,11 @@ impl Decider {
             {
                 (merged.filled_notional, merged.fees) = (Some(booked.filled_notional), Some(booked.fees));
             }
-            // A venue's rejection leaves earlier trades standing. But one that corrects an attestation says that the
-            // trades which were attested never happened.
+            // A venue's rejection leaves earlier trades standing. But one that takes the place of an attested version
+            // says that the trades which were attested never happened.
             if arrival.is_attested()
                 && progress.attested
+                && rank == Rank::Rival
                 && (record.kind, record.status) == (Kind::Place, RecordStatus::Rejected)
                 && let Some(merged) = &mut progress.acknowledgment
             {

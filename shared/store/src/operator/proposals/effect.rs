@@ -7,7 +7,7 @@ use crate::operator::incidents::position_gaps;
 use crate::operator::search::known_name;
 use crate::read::{read_balances, read_positions};
 use crate::rows::uuid;
-use domain::{AccountId, Catalog, Kind, Record, TenantId, Totals};
+use domain::{AccountId, Catalog, Kind, Record, State, TenantId, Totals};
 use protocol::operator::{Effect, Figure, Measure, Proposed};
 use sqlx::{PgConnection, query_scalar};
 
@@ -130,6 +130,9 @@ fn outcome(record: &Record) -> String {
         record.filled_quantity.clone().zip(record.filled_notional.clone()).unwrap_or_default();
     let (state, totals) = (record.status.state(), Totals { quantity, notional, ..Totals::default() });
     match totals.average_price() {
+        _ if record.kind == Kind::Place && state == State::VenueRejected => {
+            format!("{state} or, if a trade of it stands, {}", State::VenueConfirmedCanceled)
+        }
         Some(price) => format!("{state}, with {} filled at an average price of {price}", totals.quantity),
         None if record.kind == Kind::Place => format!("{state}, with nothing filled"),
         None => state.to_string(),
