@@ -34,7 +34,9 @@ impl Intent {
         let (filled, notional) = (&filled, &notional);
         let of_venue = self.progress.acknowledgment.as_ref().filter(|_| !self.progress.attested);
         let mut found = Vec::from_iter(self.unusual_terms(record));
-        if of_venue.and_then(|it| it.filled_quantity.as_ref()) != Some(filled) {
+        if of_venue.and_then(|it| it.filled_quantity.as_ref()) != Some(filled)
+            && !self.keeps_trades_under(record)
+        {
             found.extend(self.unusual_quantity(record, filled));
         }
         if record.status == RecordStatus::Filled && self.view().sum().is_none() {
@@ -70,6 +72,14 @@ impl Intent {
             }
         }
         found
+    }
+
+    /// A rejection with no fills says nothing about them, unless it takes the place of an attested version.
+    fn keeps_trades_under(&self, record: &Record) -> bool {
+        let attested = self.progress.acknowledgment.as_ref().filter(|_| self.progress.attested);
+        record.status == RecordStatus::Rejected
+            && record.filled_quantity.as_ref().is_none_or(Decimal::is_zero)
+            && attested.is_none_or(|it| it.version != record.version)
     }
 
     fn known_quantities(&self) -> impl Iterator<Item = &Decimal> {

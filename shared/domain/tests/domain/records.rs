@@ -4,7 +4,7 @@ use crate::ledger::{Ledger, START, order, traded, with};
 use chrono::TimeDelta;
 use intent_ledger_domain::IncidentKind::{OrderAdopted, RecordConflict, VerdictOverruled};
 use intent_ledger_domain::State::*;
-use intent_ledger_domain::{Reply, Salt, Source, State};
+use intent_ledger_domain::{Record, Reply, Salt, Source, State};
 use serde_json::{Value, json};
 
 const UNTOUCHED: &str = "BTC 1, USD 100";
@@ -353,4 +353,23 @@ fn a_request_of_a_tenant_that_a_restore_has_taken_away_gets_no_verdict() {
         ledger.tenant.id.0 += 1;
     }
     assert!(ledger.intents.is_empty());
+}
+
+#[test]
+fn an_attested_rejection_is_unusual_only_if_it_takes_back_a_trade() {
+    let mut ledger = Ledger::having_sent(order("buy"));
+    let key = ledger.key("o");
+    let warnings = |ledger: &mut Ledger, version: u64| {
+        let rejection = ledger.record_of(key, json!({"status": "rejected", "version": version}));
+        let rejection = Record::parse(&rejection.to_string()).unwrap();
+        ledger.decide(|decider| decider.unusual_figures(key, &rejection))
+    };
+
+    ledger.report(1, traded("0.4", "100"));
+    assert_eq!(warnings(&mut ledger, 2), [""; 0]);
+
+    let attested = ledger.record_of(key, with(traded("0.5", "100"), json!({"version": 2})));
+    ledger.receive(&attested, Source::Attested);
+    assert_eq!(warnings(&mut ledger, 3), [""; 0]);
+    assert_eq!(warnings(&mut ledger, 2), ["It fills 0, and so takes back part of the 0.5 booked."]);
 }
