@@ -58,6 +58,16 @@ pub struct Sent {
 pub(crate) enum Body {
     Order(Box<Order>),
     Change(Change),
+    Refused(Refused),
+}
+
+/// A cancel or amend whose order had not gone out. It is kept because the order may yet go, and its verdict must stand.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Refused {
+    pub kind: Kind,
+    pub symbol: String,
+    pub at: Timestamp,
 }
 
 /// A cancel or an amend.
@@ -101,6 +111,7 @@ impl Request {
         match &self.body {
             Body::Order(order) => order.end.is_none(),
             Body::Change(change) => change.verdict.is_none(),
+            Body::Refused(_) => false,
         }
     }
 
@@ -113,11 +124,19 @@ impl Request {
         match &self.body {
             Body::Order(order) => order.version > 0,
             Body::Change(change) => change.verdict.is_some(),
+            Body::Refused(_) => true,
         }
     }
 
     pub(crate) fn kind(&self) -> Kind {
-        self.change().map_or(Kind::Place, |change| change.kind)
+        match &self.body {
+            Body::Order(_) => Kind::Place,
+            Body::Change(Change { kind, .. }) | Body::Refused(Refused { kind, .. }) => *kind,
+        }
+    }
+
+    pub(crate) fn refused(&self) -> Option<&Refused> {
+        if let Body::Refused(refused) = &self.body { Some(refused) } else { None }
     }
 
     pub(crate) fn order(&self) -> Option<&Order> {

@@ -123,11 +123,15 @@ impl Book {
     /// The request's latest record. `None` if the venue has not answered it, or it has no owner.
     pub fn record(&self, id: &str) -> Option<Record> {
         let request = self.request(id).filter(|request| request.is_answered())?;
-        let (owner, order) = (request.owner.as_ref()?, self.order(request.order_id()));
-        let (owner, names) = (
-            (owner.tenant.as_str(), owner.key.reference, owner.hash),
-            (&*request.account, &*order.terms.instrument),
-        );
+        let owner = request.owner.as_ref().map(|it| (it.tenant.as_str(), it.key.reference, it.hash))?;
+        if let Some(refused) = request.refused() {
+            let message = "Its order was not sent to the venue, so neither was this.".into();
+            let verdict = (RecordStatus::Rejected, Some(Reason { code: "unknown_target".into(), message }));
+            let names = (&*request.account, &*refused.symbol);
+            return Some(bare_record(owner, refused.kind, names, (1, refused.at), verdict));
+        }
+        let order = self.order(request.order_id());
+        let names = (&*request.account, &*order.terms.instrument);
         let bare = |version, at, verdict| bare_record(owner, request.kind(), names, (version, at), verdict);
         Some(match request.change() {
             Some(change) => {

@@ -9,8 +9,10 @@ use domain::Kind;
 impl Book {
     /// The request that a report names, if it is loaded.
     pub fn find(&self, report: &Report, resets: i32) -> Option<&Request> {
+        // A refused request has no order for a report to be about.
+        let by_id = |id: &str| self.request(id).filter(|it| it.refused().is_none());
         let named =
-            [&report.cl_ord_id, &report.orig_cl_ord_id].into_iter().flatten().find_map(|id| self.request(id));
+            [&report.cl_ord_id, &report.orig_cl_ord_id].into_iter().flatten().find_map(|id| by_id(id));
         let by_number = || {
             let number = (resets, report.ref_seq_num?);
             self.requests
@@ -20,7 +22,7 @@ impl Book {
         // A report that no request of ours caused may have no ClOrdID, or one of the venue's own.
         let by_order_id = || {
             let order_id = report.order_id.as_deref()?;
-            let adopted = self.request(order_id).filter(|_| report.cl_ord_id.is_none());
+            let adopted = by_id(order_id).filter(|_| report.cl_ord_id.is_none());
             adopted.or_else(|| self.requests.values().find(|it| it.venue_order_id() == Some(order_id)))
         };
         named.or_else(by_number).or_else(by_order_id)

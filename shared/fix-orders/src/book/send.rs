@@ -1,12 +1,10 @@
 //! From a command to its message. Each ClOrdID is sent at most once, even if the ledger has forgotten its intent.
 
-use super::{Book, Context, bare_record};
+use super::{Book, Context};
 use crate::order::Order;
-use crate::request::{Body, Change, Owner};
+use crate::request::{Body, Change, Owner, Refused};
 use crate::{MessageLog, Request, Sent};
-use domain::{
-    Command, Incident, IncidentKind, Instruction, IntentKey, Reason, Record, RecordStatus, Timestamp,
-};
+use domain::{Command, Incident, IncidentKind, Instruction, IntentKey, Reason, Timestamp};
 use fix::Message;
 
 impl Book {
@@ -22,16 +20,17 @@ impl Book {
         context: Context,
     ) -> Option<Message> {
         let Context { dialect, now, connection, resets, .. } = context;
-        let Some(request) = self.new_request(id, key, command) else {
-            self.changes.records.extend(refusal_for_unsent_order(command, now));
-            return None;
-        };
+        let request = self.new_request(id, key, command, now);
         if self.requests.contains_key(id) {
             self.collide(request, context);
             return None;
         }
-        let order = request.order_id().to_owned();
+        let (order, is_refused) = (request.order_id().to_owned(), request.refused().is_some());
         self.insert(request);
+        if is_refused {
+            self.changes.records.extend(self.record(id));
+            return None;
+        }
         if let Some(refusal) = self.failed_precondition(&order, &command.instruction) {
             self.settle(id, Some(refusal), now);
             return None;
@@ -57,7 +56,9 @@ impl Book {
     /// For an intent that may have been sent although the link has no record of it, as after a restore. Its target
     /// must have been looked up. It is stored only if the venue turns out to know it.
     pub fn presume_sent(&mut self, key: IntentKey, command: &Command, context: Context) {
-        if let Some(request) = self.new_request(&context.dialect.cl_ord_id.of(key.reference), key, command) {
+        let request =
+            self.new_request(&context.dialect.cl_ord_id.of(key.reference), key, command, context.now);
+        if request.refused().is_none() {
             self.load(request);
         }
     }
@@ -77,28 +78,33 @@ impl Book {
         }
     }
 
-    /// `None` for a cancel or amend of an order that did not go through this link.
-    fn new_request(&self, id: &str, key: IntentKey, command: &Command) -> Option<Request> {
-        let change = |target_ref, quantity: &Option<_>, price: &Option<_>| {
-            let target = self.request_of(IntentKey { reference: target_ref, ..key })?;
-            let terms = &target.order()?.terms;
-            Some(Body::Change(Change {
-                kind: command.instruction.kind(),
+    /// A cancel or amend is refused if its order has not gone through this link.
+    fn new_request(&self, id: &str, key: IntentKey, command: &Command, now: Timestamp) -> Request {
+        let kind = command.instruction.kind();
+        let change = |target_ref, symbol: &str, quantity: &Option<_>, price: &Option<_>| {
+            let target = self.request_of(IntentKey { reference: target_ref, ..key });
+            let Some((target, terms)) = target.and_then(|it| Some((it, &it.order()?.terms))) else {
+                return Body::Refused(Refused { kind, symbol: symbol.into(), at: now });
+            };
+            Body::Change(Change {
+                kind,
                 order: target.id.clone(),
                 quantity: quantity.clone().or(terms.quantity.clone()),
                 price: price.clone().or(terms.price.clone()),
                 verdict: None,
-            }))
+            })
         };
         let (account, body) = match &command.instruction {
             Instruction::Place(terms) => (&terms.account, Body::Order(Box::new(Order::new(terms.clone())))),
-            Instruction::Cancel { account, target_ref, .. } => (account, change(*target_ref, &None, &None)?),
-            Instruction::Amend { account, target_ref, quantity, price, .. } => {
-                (account, change(*target_ref, quantity, price)?)
+            Instruction::Cancel { account, instrument, target_ref, .. } => {
+                (account, change(*target_ref, instrument, &None, &None))
+            }
+            Instruction::Amend { account, instrument, target_ref, quantity, price, .. } => {
+                (account, change(*target_ref, instrument, quantity, price))
             }
         };
         let owner = Owner { key, tenant: command.tenant.clone(), hash: Some(command.payload_hash) };
-        Some(Request {
+        Request {
             id: id.into(),
             owner: Some(owner),
             account: account.clone(),
@@ -106,7 +112,7 @@ impl Book {
             body,
             messages: Some(MessageLog::default()),
             is_stored: false,
-        })
+        }
     }
 
     /// FIX has no version of an order, so the link checks it. The venue checks only the OrigClOrdID.
@@ -147,18 +153,4 @@ impl Book {
         let incident = Incident::at_venue(IncidentKind::RecordConflict, context.venue, "sent before", detail);
         self.changes.incidents.push(incident.about(key));
     }
-}
-
-/// The order expired or was canceled before it went out, so the venue cannot have it. There is nothing to store but
-/// this record.
-fn refusal_for_unsent_order(command: &Command, now: Timestamp) -> Option<Record> {
-    let (Instruction::Cancel { account, instrument, .. } | Instruction::Amend { account, instrument, .. }) =
-        &command.instruction
-    else {
-        return None;
-    };
-    let message = "Its order was not sent to the venue, so neither was this.".into();
-    let owner = (command.tenant.as_str(), command.reference, Some(command.payload_hash));
-    let verdict = (RecordStatus::Rejected, Some(Reason { code: "unknown_target".into(), message }));
-    Some(bare_record(owner, command.instruction.kind(), (account, instrument), (1, now), verdict))
 }

@@ -44,6 +44,9 @@ impl Book {
     /// verdict when its order has closed. On the same connection an amend may yet be applied and open it again.
     pub fn settle_if_moot(&mut self, id: &str, context: Context) {
         let request = &self.requests[id];
+        if request.is_answered() {
+            return;
+        }
         let is_lost = request.sent.is_none_or(|sent| sent.connection != context.connection);
         if (is_lost || request.kind() == Kind::Cancel) && self.order(request.order_id()).end.is_some() {
             let message = "The order is closed, and the venue has not confirmed this request.".into();

@@ -52,17 +52,7 @@ impl Link {
 
     /// Returns the message, if there is one.
     pub fn send(&mut self, number: u8, instruction: Instruction) -> Option<String> {
-        let command = Command {
-            tenant: "acme".into(),
-            reference: Ref([number; 16]),
-            payload_hash: PayloadHash([number; 32]),
-            claim_epoch: 1,
-            instruction,
-            not_after: None,
-            generation: None,
-            traceparent: None,
-        };
-        let key = IntentKey { tenant: TenantId(1), reference: command.reference };
+        let (key, command) = command(number, instruction);
         self.with(|book, context| book.send(&id(number), key, &command, number.into(), context))
             .map(|it| it.to_text())
     }
@@ -92,4 +82,18 @@ impl Link {
     pub fn record(&self, number: u8) -> Option<Record> {
         self.book.record(&id(number))
     }
+}
+
+pub fn command(number: u8, instruction: Instruction) -> (IntentKey, Command) {
+    let command = Command {
+        tenant: "acme".into(),
+        reference: Ref([number; 16]),
+        payload_hash: PayloadHash([number; 32]),
+        claim_epoch: 1,
+        instruction,
+        not_after: None,
+        generation: None,
+        traceparent: None,
+    };
+    (IntentKey { tenant: TenantId(1), reference: command.reference }, command)
 }

@@ -61,10 +61,7 @@ pub fn play(choices: &[u8]) {
         let records = if let Some(instruction) = instruction {
             let is_sent = link.send(number, instruction).is_some();
             assert!(!is_sent || sent.insert(number), "a ClOrdID was sent twice");
-            // A refusal that has no row is made once for each permit, and this test repeats permits.
-            let mut records = link.book.take_changes().records;
-            records.retain(|record| link.record(number).as_ref() == Some(record));
-            records
+            link.book.take_changes().records
         } else {
             let rare = Vec::from_iter((0..pick(6)).map(|_| &RARE_FIELDS[pick(RARE_FIELDS.len())]));
             let fields = FIELDS

@@ -1,6 +1,6 @@
 //! What is evidence, and what is not.
 
-use crate::link::{Link, amend, cancel, decimal, id, terms};
+use crate::link::{Link, amend, cancel, command, decimal, id, terms};
 use domain::{Instruction, RecordStatus};
 use intent_ledger_fix_orders::StatusReply;
 
@@ -172,7 +172,26 @@ fn an_amend_of_an_order_that_never_went_out_is_rejected_unsent() {
     assert_eq!(link.send(2, amend(1, 1, "11")), None);
     let changes = link.book.take_changes();
     assert_eq!(changes.records[0].reason.as_ref().unwrap().code, "unknown_target");
-    assert!(changes.requests.is_empty());
+    assert!(changes.requests.contains(&id(2)));
+}
+
+#[test]
+fn an_amend_that_overtook_its_order_keeps_its_one_verdict() {
+    let mut link = Link::new();
+    assert_eq!(link.send(2, amend(1, 1, "11")), None);
+    let refusal = link.book.take_changes().records.remove(0);
+    link.send(1, Instruction::Place(terms())).unwrap();
+    link.hear("11=#1|37=O1|17=t|150=F|39=2|32=3|31=12|14=3");
+
+    // As for a query about the amend.
+    let (key, command) = command(2, amend(1, 1, "11"));
+    link.with(|book, context| {
+        book.presume_sent(key, &command, context);
+        book.settle_if_moot(&id(2), context);
+    });
+
+    assert_eq!(link.record(2), Some(refusal));
+    assert!(link.book.changes().records.is_empty());
 }
 
 #[test]
