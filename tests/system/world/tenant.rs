@@ -103,8 +103,13 @@ impl Tenant {
     /// Submits `count` copies of an order in one batch, and returns each one's status and body.
     pub async fn submit_many(&self, count: usize, body: &Value) -> Vec<(u16, Value)> {
         let intents = Vec::from_iter((0..count).map(|_| self.complete(body.clone())));
-        let reply: Value =
-            self.api.post("/v1/intents/batch", json!({"intents": intents})).await.expect(200).read();
+        let batch = json!({"intents": intents});
+        // A debug build on a busy machine can outlast the limit on an idle transaction. A client repeats after that 503.
+        let attempt = async || match self.api.post("/v1/intents/batch", &batch).await {
+            reply if reply.status == 503 => Err("the batch keeps getting a 503".into()),
+            reply => Ok(reply),
+        };
+        let reply: Value = eventually(attempt).await.expect(200).read();
         let results = reply["results"].as_array().unwrap().iter();
         results.map(|result| (result["status"].as_u64().unwrap() as u16, result["body"].clone())).collect()
     }
