@@ -1,6 +1,6 @@
 //! Messages that streams, the outbox and Kafka skip, repeat or hold up (invariant 8).
 
-use crate::world::{World, buy, new_id, until, with};
+use crate::world::{World, buy, new_id, patient, until, with};
 use client::{Event, Events, Intent};
 use domain::State;
 use protocol::topics::Topic;
@@ -101,6 +101,45 @@ async fn a_late_commit_is_dispatched_and_streamed() {
     let mut resumed = other.sdk().events(None, events.cursor()).await.unwrap();
     next_where(&mut resumed, |intent| intent.reference == late.reference && intent.state.is_open()).await;
     until("the outbox is empty", async || world.count("SELECT count(*) FROM outbox").await == 0).await;
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn a_claim_that_a_crash_may_lose_is_repeated_and_its_order_is_sent_once() {
+    let mut world = World::start().await;
+    // Any other service's commit would flush the claim, and so would PostgreSQL itself after a moment.
+    for statement in ["ALTER SYSTEM SET wal_writer_delay = '10s'", "SELECT pg_reload_conf()"] {
+        sqlx::raw_sql(statement).execute(&world.db).await.unwrap();
+    }
+    world.stop(Service::Dispatcher).await;
+    let order = world.acme.place(patient(buy("1", "60000"))).await;
+    until("it is announced", async || world.count("SELECT count(*) FROM outbox").await == 0).await;
+    for service in [Service::Relay, Service::VenueAdapter, Service::Reconciler, Service::Console] {
+        world.stop(service).await;
+    }
+    world.ledger.replica(Service::Dispatcher, 0).start().await.unwrap();
+    order.reaches(State::Dispatching).await;
+
+    world.crash_postgres().await;
+    world.start_postgres().await;
+    world.ledger.start().await.unwrap();
+
+    order.reaches(State::VenueConfirmedLive).await;
+    assert_eq!(world.venue.arrivals_of(&order).await.commands, 1);
+    world.finish().await;
+}
+
+#[tokio::test]
+async fn monitoring_does_not_show_the_channel_whose_notifications_the_relay_publishes() {
+    let world = World::start().await;
+    let listeners =
+        "SELECT count(*) FROM pg_stat_activity WHERE query LIKE '%LISTEN%' AND pid <> pg_backend_pid()";
+    until("the relay listens", async || world.count(listeners).await == 1).await;
+    world.acme.rest(buy("1", "60000")).await;
+
+    let naming_it =
+        "SELECT count(*) FROM pg_stat_activity, ledger_state WHERE strpos(query, outbox_channel) > 0";
+    assert_eq!(world.count(naming_it).await, 0);
     world.finish().await;
 }
 

@@ -25,6 +25,21 @@ async fn two_hundred_buys_against_funds_for_fifty_admit_fifty() {
 }
 
 #[tokio::test]
+async fn a_batch_whose_sum_is_not_covered_admits_each_order_that_is() {
+    let world = World::start().await;
+    let order = |quantity| world.acme.complete(buy(quantity, "50000"));
+
+    let batch = json!({"intents": [order("15"), order("6"), order("5"), order("0.1")]});
+    let reply: serde_json::Value = world.acme.api.post("/v1/intents/batch", batch).await.expect(200).read();
+
+    let statuses = Vec::from_iter(reply["results"].as_array().unwrap().iter().map(|it| it["status"].clone()));
+    assert_eq!(statuses, [202, 422, 202, 422]);
+    world.settles().await;
+    world.acme.has("USD", "1000000", "1000000").await;
+    world.finish().await;
+}
+
+#[tokio::test]
 async fn an_order_that_is_not_admitted_holds_nothing() {
     let world = World::start().await;
     let unfunded = world.acme.for_account("unfunded");

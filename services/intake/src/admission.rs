@@ -12,9 +12,11 @@ use tokio::sync::{Notify, oneshot};
 use tokio::time::timeout_at;
 
 const BATCH: usize = 1_000;
-/// A batch costs each later stage about what it costs here, however small it is. Under a steady trickle,
-/// committing back to back would fill the cores with tiny batches, and every order would queue behind
-/// them. So orders that wait for the venue anyway gather for a few times as long as the last commit took.
+/// A batch costs each later stage about what it costs here, however small it is, and a stream of tiny batches would fill
+/// the cores. So while this many are still unanswered, orders that wait for the venue anyway gather until one is.
+const BATCHES_IN_FLIGHT: usize = 2;
+/// A slow venue also leaves batches unanswered. So they gather for at most this many times as long as the last commit
+/// took, which is short while the cores have room.
 const GATHERING: u32 = 6;
 const LONGEST_GATHERING: Duration = Duration::from_millis(10);
 
@@ -65,11 +67,19 @@ impl Queue {
         answer.await.ok()
     }
 
-    /// Returns at `until`, or as soon as a batch is full or something in it should not linger.
-    async fn gather(&self, until: Instant) {
-        while Instant::now() + Duration::from_millis(1) < until && !self.is_urgent.load(Relaxed) {
+    /// Returns at `until`, or as soon as the path has room, a batch is full, or something in it should not linger.
+    async fn gather(&self, until: Instant, is_path_busy: impl Fn() -> bool) {
+        while Instant::now() + Duration::from_millis(1) < until
+            && !self.is_urgent.load(Relaxed)
+            && is_path_busy()
+        {
             timeout_at(until.into(), self.has_work.notified()).await.ok();
         }
+    }
+
+    /// The path may have room now.
+    pub fn note_answers(&self) {
+        self.has_work.notify_one();
     }
 
     fn take_batch(&self) -> Vec<Job> {
@@ -97,7 +107,10 @@ pub async fn run(intake: Arc<Intake>) {
     let commit_seconds = metrics::histogram!("ledger_stage_seconds", "stage" => "intake");
     let mut gather_until = Instant::now();
     loop {
-        intake.queue.gather(gather_until).await;
+        intake
+            .queue
+            .gather(gather_until, || intake.load_shedder.batches_in_flight() >= BATCHES_IN_FLIGHT)
+            .await;
         let mut jobs = intake.queue.take_batch();
         if jobs.is_empty() {
             intake.queue.has_work.notified().await;

@@ -25,7 +25,8 @@ use store::{Connections, Store};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
-pub const CONNECTIONS: Connections = Connections { for_batches: 1, for_reads: 3 };
+/// One connection for batches records intents, and the other reads new events.
+pub const CONNECTIONS: Connections = Connections { for_batches: 2, for_reads: 2 };
 /// How soon a revoked key stops working.
 const CATALOG_POLL: Duration = Duration::from_millis(500);
 /// So that one customer cannot take all of a replica's streams.
@@ -91,6 +92,7 @@ async fn consume_events(intake: Arc<Intake>, bus: Bus) {
     loop {
         let changes = events.next_batch(1_000).await;
         intake.load_shedder.note_answers(changes.iter().map(|change| change.message.reference));
+        intake.queue.note_answers();
         intake.waiters.wake(changes.into_iter().map(|change| change.message));
         intake.streams.expect_events();
     }

@@ -148,6 +148,11 @@ impl LoadShedder {
         }
     }
 
+    /// The admitted batches that have had no answer. One counts once for each of its tenants and venues.
+    pub fn batches_in_flight(&self) -> usize {
+        lock(&self.0).markers.len()
+    }
+
     pub fn note_answers(&self, intents: impl Iterator<Item = Ref>) {
         let state = &mut *lock(&self.0);
         for reference in intents {

@@ -71,11 +71,6 @@ impl<'a> Waiter<'a> {
         Self { intake, refs, sender, changes, deadline: Instant::now() + wait }
     }
 
-    /// Whether other requests are waiting too.
-    pub fn has_company(&self) -> bool {
-        lock(&self.intake.waiters.0).len() > self.refs.len()
-    }
-
     /// Brings `intents` up to date until none is pending, the time is up, or the service stops.
     pub async fn settle(mut self, tenant: &Tenant, mut intents: Vec<&mut Awaited>) {
         intents.retain(|intent| intent.is_pending());

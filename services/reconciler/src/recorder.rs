@@ -73,7 +73,11 @@ impl Recorder<'_> {
             return Ok(());
         }
         let Self { store, recent, key, .. } = self;
-        match store.record(|db| read(if store.current() == *key { reports } else { &[] }, db, recent)).await {
+        // Which intents a part of the feed is about is known only once it is read, and all are to be locked in one order.
+        let intents =
+            Option::from_iter(reports.iter().map(|report| report.message.intent())).unwrap_or_default();
+        let read = |db: &_| read(if store.current() == *key { reports } else { &[] }, db, recent);
+        match store.record_about(&intents, read).await {
             Ok(committed) => {
                 // A record that was left out must not be taken for a repeat when it comes again.
                 if committed.decided.deferred_venues.is_empty() {
@@ -116,6 +120,7 @@ impl Recorder<'_> {
         let mut whole = None;
         self.store
             .record(|db| {
+                let reports = if self.has_old_key() { &[] } else { reports };
                 whole = Some((db.boot, read(reports, db, &mut RecentRecords::default())));
                 ReportBatch::default()
             })

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
+use store::OutboxEntry;
 
 /// An id that is missing for this long was probably rolled back.
 const GAP_LIFETIME: Duration = Duration::from_secs(10);
@@ -28,6 +29,15 @@ impl Cursor {
 
     pub fn gaps(&self) -> impl Iterator<Item = i64> {
         self.gaps.keys().copied()
+    }
+
+    /// Those of these entries that are new, if no earlier id is missing. Notifications can come out of order, and an
+    /// entry must not overtake one that committed before it, such as an earlier event of the same intent.
+    pub fn next_among(&self, mut entries: Vec<OutboxEntry>) -> Option<Vec<OutboxEntry>> {
+        entries.retain(|entry| entry.id > self.last || self.gaps.contains_key(&entry.id));
+        entries.sort_unstable_by_key(|entry| entry.id);
+        let awaited = self.gaps().chain(self.last + 1..);
+        entries.iter().zip(awaited).all(|(entry, id)| entry.id == id).then_some(entries)
     }
 
     /// Notes the ids of one read, in ascending order. Returns how many of them lay ahead of the cursor.

@@ -1,15 +1,14 @@
-//! Entries that Kafka has and the outbox still holds. They are deleted beside the publishing, so that no
-//! order waits for that.
+//! Entries that the outbox need no longer hold. They are deleted beside the publishing, so that no order waits for that.
 
 use runtime::Chore;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
-use store::Store;
+use store::{OutboxEntry, Store};
 use tokio::sync::Notify;
-use tokio::time::sleep;
+use tokio::time::timeout;
 
-/// Entries are deleted together, and client streams wait this long for their events.
-const RETIRE_AFTER: Duration = Duration::from_millis(15);
+/// Entries are deleted together. Deleting an event numbers it for client streams, so events do not wait for this.
+const RETIRE_AFTER: Duration = Duration::from_millis(50);
 const VACUUM_AFTER_BYTES: usize = 8 << 20;
 /// A dead row costs an index entry and part of a page, however short it is.
 const LEAST_BYTES: usize = 2 << 10;
@@ -19,6 +18,7 @@ pub struct Published {
     /// Each entry's id and size.
     entries: Mutex<Vec<(i64, usize)>>,
     has_grown: Notify,
+    has_events: Notify,
 }
 
 impl Published {
@@ -26,9 +26,14 @@ impl Published {
         self.entries().iter().map(|(id, _)| *id).collect()
     }
 
-    pub fn add(&self, entries: Vec<(i64, usize)>) {
-        self.entries().extend(entries);
+    pub fn add(&self, entries: &[OutboxEntry]) {
+        self.entries().extend(entries.iter().map(|entry| (entry.id, entry.body.len())));
         self.has_grown.notify_one();
+    }
+
+    pub fn add_events(&self, entries: &[OutboxEntry]) {
+        self.add(entries);
+        self.has_events.notify_one();
     }
 
     /// Returns the size of what it deleted. Only one call may run at a time.
@@ -47,7 +52,7 @@ impl Published {
             let mut dead_bytes = 0;
             loop {
                 self.has_grown.notified().await;
-                sleep(RETIRE_AFTER).await;
+                timeout(RETIRE_AFTER, self.has_events.notified()).await.ok();
                 dead_bytes += self.retire(store).await?;
                 if dead_bytes >= VACUUM_AFTER_BYTES {
                     dead_bytes = 0;

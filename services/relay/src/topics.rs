@@ -119,13 +119,21 @@ async fn deliver(
     entries: Vec<OutboxEntry>,
 ) -> (String, bool) {
     let (started, mut backoff) = (Instant::now(), Backoff::new("publish to a topic"));
+    // Streams read events from PostgreSQL as soon as the topic has them, so they are numbered meanwhile. If this
+    // process then dies, only the topic lacks them, and its consumers must expect that (invariant 8).
+    let are_events = Topic::named(&topic) == Some(Topic::Events);
+    if are_events {
+        published.add_events(&entries);
+    }
     let mut producer = &producers.usual;
     while let Err(error) = send(producer, &topic, &entries).await {
         backoff.failed(&format!("{topic}: {error:#}")).await;
         producer = &producers.for_retries;
     }
     backoff.succeeded();
-    published.add(entries.iter().map(|entry| (entry.id, entry.body.len())).collect());
+    if !are_events {
+        published.add(&entries);
+    }
     (topic, started.elapsed() < PROMPT)
 }
 

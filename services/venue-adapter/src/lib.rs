@@ -1,6 +1,7 @@
 //! The only service that talks to venues. Each venue has one leader among the replicas, which sends commands under a
 //! permit, passes on queries and fences, follows the venue's feed, resyncs it and audits it.
 
+mod answers;
 mod leader;
 mod link;
 mod prober;

@@ -1,5 +1,6 @@
 //! This replica's link to one venue, and whether orders may use it.
 
+use crate::answers::RecentAnswers;
 use crate::wire::{InDoubt, Wire};
 use bus::{Bus, Producer};
 use domain::DbState;
@@ -51,6 +52,7 @@ pub struct Link<W> {
     pub name: String,
     pub wire: W,
     pub status: watch::Sender<Status>,
+    pub answers: watch::Sender<RecentAnswers>,
     check_now: Notify,
     shared: Arc<Shared>,
 }
@@ -66,7 +68,14 @@ impl<W> Deref for Link<W> {
 impl<W: Wire> Link<W> {
     pub fn new(name: &str, wire: W, shared: &Arc<Shared>) -> Self {
         let status = watch::Sender::new(Status::Unchecked);
-        Self { name: name.into(), wire, status, check_now: Notify::new(), shared: shared.clone() }
+        Self {
+            name: name.into(),
+            wire,
+            status,
+            answers: Default::default(),
+            check_now: Notify::new(),
+            shared: shared.clone(),
+        }
     }
 
     pub async fn keep_checking(&self) {

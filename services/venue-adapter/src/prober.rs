@@ -74,12 +74,13 @@ impl<W: Wire> Link<W> {
             })
         };
         let questions = intents.iter().filter_map(question).collect();
+        let asked = self.asking();
         let reply = if call == Call::Fence {
             self.wire.fence(questions).await
         } else {
             self.wire.query(questions).await
         };
         drop(hops);
-        self.publish_or_warn(&self.reports_of(call, intents, reply).await).await;
+        self.publish_or_warn(&asked, &self.reports_of(call, intents, reply).await).await;
     }
 }

@@ -3,13 +3,17 @@
 use crate::link::Link;
 use crate::wire::{InDoubt, RawAnswers, RawRecord, Wire};
 use domain::IntentKey;
-use protocol::topics::{Call, Envelope, Report, Topic};
+use protocol::topics::{Call, Envelope, Report, Topic, TopicKey, TopicKeys};
 use protocol::venue::{Answer, Outcome};
 use std::time::Duration;
 
 /// A longer record would not fit a Kafka message beside its envelope.
 pub const MAX_RECORD_BYTES: usize = 256 << 10;
 const KAFKA_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// The topics' key when a call began. It changes when PostgreSQL restarts, which may be a restore. A link that makes its
+/// own records then uses their versions again, so those from before must not be published under the new key.
+pub struct Asked(Option<TopicKey>);
 
 impl<W: Wire> Link<W> {
     pub fn calls(&self, call: Call) -> metrics::Counter {
@@ -72,14 +76,23 @@ impl<W: Wire> Link<W> {
         asked.into_iter().map(report).collect()
     }
 
-    pub async fn publish(&self, reports: &[Envelope<Report>]) -> anyhow::Result<()> {
+    /// Take it before asking the venue, and publish what the venue said with it.
+    pub fn asking(&self) -> Asked {
+        Asked(self.store.current())
+    }
+
+    pub async fn publish(&self, asked: &Asked, reports: &[Envelope<Report>]) -> anyhow::Result<()> {
         let ready = tokio::time::timeout(KAFKA_TIMEOUT, self.producer.ready(&Topic::Reports)).await;
         ready.map_err(|_| anyhow::anyhow!("Kafka has no reports topic yet"))?;
+        anyhow::ensure!(
+            !W::IS_EXCLUSIVE || asked.0 == self.store.current(),
+            "PostgreSQL has restarted since the link made these records"
+        );
         Ok(self.producer.send(&Topic::Reports, reports).await?)
     }
 
-    pub async fn publish_or_warn(&self, reports: &[Envelope<Report>]) {
-        if let Err(error) = self.publish(reports).await {
+    pub async fn publish_or_warn(&self, asked: &Asked, reports: &[Envelope<Report>]) {
+        if let Err(error) = self.publish(asked, reports).await {
             tracing::warn!(venue = self.name, %error, "reports were lost, and will be asked for again");
         }
     }

@@ -14,8 +14,14 @@ SELECT history = present_history() AND lost_because IS NULL AS is_intact, catalo
   -- A staging ledger is often a restored copy, with the same secret. It runs in another server, which started
   -- at another time, or in another database of this one.
   sha256(topic_secret || timestamptz_send(pg_postmaster_start_time()) || convert_to(current_database(), 'UTF8'))
-    AS topic_key
+    AS topic_key,
+  -- The relay publishes what a notification carries. Any role may listen or notify, so the channel's name is secret.
+  'outbox_' || left(encode(sha256(topic_secret), 'hex'), 32) AS outbox_channel
 FROM ledger;
+
+-- A notification holds less than 8,000 bytes. An empty one tells the relay to read the table.
+CREATE FUNCTION outbox_notice(id bigint, topic text, body text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN octet_length(topic) + octet_length(body) < 7900 THEN id::text || ' ' || topic || ' ' || body ELSE '' END;
 
 ALTER TABLE venue ADD allow_plain_http boolean NOT NULL DEFAULT false;
 

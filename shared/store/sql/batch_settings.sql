@@ -12,6 +12,9 @@ SET enable_material = off;
 -- tenant, and then read all of the tenant's rows for each item. So a statement that finds an intent by its ref or its
 -- account writes `tenant_id + 0`, which no index can serve.
 
+-- Some rows come as text, and the driver reads only this form.
+SET bytea_output = hex;
+
 -- A batch that meets a lock gives its connection up for a moment, and then starts again. A decision then leaves out
 -- the accounts that are locked from outside.
 SET lock_timeout = '500ms';

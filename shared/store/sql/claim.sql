@@ -11,5 +11,10 @@ WITH won AS (
 ), sent AS (
   INSERT INTO outbox (topic, body)
   SELECT 'commands.' || venue, '[' || string_agg(command, ',' ORDER BY ordinal) || ']' FROM won GROUP BY venue
+  RETURNING id, topic, body
 )
-SELECT count(*) AS "won!" FROM won
+SELECT (SELECT count(*) FROM won) AS "won!",
+  -- The commit does not wait for the disk. Nothing is sent before its permit has committed, and that flushes the log
+  -- up to there, on a synchronous standby too. A claim that is lost before then is repeated by the sweep.
+  set_config('synchronous_commit', 'off', true),
+  (SELECT count(pg_notify((SELECT outbox_channel FROM ledger_state), outbox_notice(id, topic, body))) FROM sent) AS notices

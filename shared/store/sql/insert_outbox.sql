@@ -4,3 +4,4 @@ SELECT
   unnest($2::int[]) AS tenant_id,
   unnest($3::text[])::bigint[] AS lanes,
   unnest($4::text[]) AS body
+RETURNING id

@@ -61,7 +61,7 @@ async fn fire(store: &Store, db: &mut PgConnection) -> Result<Option<usize>> {
     if is_any_due.fetch_one(&mut *db).await? != Some(true) {
         return Ok(None);
     }
-    let mut decision = Decision::begin_for(store, db, Default::default()).await?;
+    let mut decision = Decision::begin_for(store, db, Default::default(), Default::default()).await?;
     let take = query_file!("sql/take_due_switches.sql", decision.decider.db().now);
     let due = take.fetch_all(decision.connection()).await?;
     decision

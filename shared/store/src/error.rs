@@ -23,6 +23,8 @@ pub enum Error {
     ReadOnly,
     #[error("another connection or an operator has taken over the FIX session")]
     NotOwner,
+    #[error("a balance could not cover the holds that it was assumed to")]
+    FundsFellShort,
     #[error("PostgreSQL did not answer in time")]
     TimedOut,
     /// It keeps no detail from the server, since that can quote a row (invariant 11).
@@ -37,11 +39,12 @@ pub enum Error {
 }
 
 impl Error {
-    /// Another transaction got in the way, and this one certainly did not commit.
+    /// Another transaction got in the way, or an assumption was wrong. This one certainly did not commit.
     pub(crate) fn is_race(&self) -> bool {
         const DEADLOCK: &str = "40P01";
         const UNIQUE_VIOLATION: &str = "23505";
         matches!(self, Self::Refused { code, .. } if code == DEADLOCK || code == UNIQUE_VIOLATION)
+            || matches!(self, Self::FundsFellShort)
             || self.is_lock_timeout()
     }
 

@@ -55,7 +55,7 @@ use protocol::topics::TopicKey;
 use sqlx::PgPool;
 use sqlx::postgres::PgPoolOptions;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 #[derive(Clone, clap::Args)]
 #[group(id = "database")]
@@ -78,6 +78,7 @@ pub struct Store {
     batches: connection::BatchPool,
     cache: Arc<Mutex<Arc<catalog::Cached>>>,
     locked_accounts: Arc<locked_accounts::LockedAccounts>,
+    funds_fell_short_at: Arc<Mutex<Option<Instant>>>,
     topic_key: Arc<RwLock<Option<TopicKey>>>,
 }
 
@@ -104,6 +105,7 @@ impl Store {
             batches: connection::BatchPool::new(connections.for_batches),
             cache: Arc::default(),
             locked_accounts: Arc::default(),
+            funds_fell_short_at: Arc::default(),
             topic_key: Arc::default(),
         })
     }

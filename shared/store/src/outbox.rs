@@ -1,6 +1,6 @@
 //! The relay's side of the outbox.
 
-use crate::{Result, Store};
+use crate::{Error, Result, Store};
 use sqlx::postgres::{PgListener, PgPoolOptions};
 use sqlx::{query_file, query_file_as, query_scalar, raw_sql};
 use std::time::Duration;
@@ -31,7 +31,7 @@ impl Store {
         retry_on_conflict!(self, |db| async { Ok(count().fetch_one(db).await? as usize) })
     }
 
-    /// Deletes entries that Kafka has, and gives those that are events their place in the client streams.
+    /// Deletes entries, and gives those that are events their place in the client streams.
     pub async fn retire_outbox(&self, published: &[i64]) -> Result<()> {
         retry_on_conflict!(self, |db| async {
             Ok(query_file!("sql/retire_outbox.sql", published).execute(db).await.map(drop)?)
@@ -53,14 +53,26 @@ impl Store {
         let own = PgPoolOptions::new().max_connections(1).acquire_timeout(Duration::from_secs(2));
         let mut listener =
             PgListener::connect_with(&own.connect_lazy_with((*self.pool.connect_options()).clone())).await?;
-        listener.listen("outbox").await?;
+        // It would not listen again, since it does not know the channel.
+        listener.eager_reconnect(false);
+        raw_sql(include_str!("../sql/listen_to_outbox.sql")).execute(&mut listener).await?;
         Ok(Listener(listener))
     }
 }
 
 impl Listener {
-    /// Also returns after a reconnection, when hints may have been lost.
-    pub async fn hint(&mut self) -> Result<()> {
-        Ok(self.0.try_recv().await.map(drop)?)
+    /// Waits for a new entry. `None` if it was too large for a notification. After an error, listen afresh.
+    pub async fn next(&mut self) -> Result<Option<OutboxEntry>> {
+        let closed = || Error::Connection("the connection was closed".into());
+        Ok(OutboxEntry::from_notice(self.0.try_recv().await?.ok_or_else(closed)?.payload()))
+    }
+}
+
+impl OutboxEntry {
+    /// Reads what the SQL function `outbox_notice` wrote.
+    fn from_notice(notice: &str) -> Option<Self> {
+        let (id, rest) = notice.split_once(' ')?;
+        let (topic, body) = rest.split_once(' ')?;
+        Some(Self { id: id.parse().ok()?, topic: topic.into(), body: body.into() })
     }
 }

@@ -4,7 +4,7 @@ use crate::rows::{bytes, column, key_columns, reference};
 use crate::{Error, Result, Store};
 use domain::{Command, Instruction, IntentKey, LATEST_FORMAT, PayloadHash, Ref, Submission};
 use protocol::topics::{Announcement, Claimed, Envelope};
-use sqlx::{PgConnection, query_file, query_file_scalar, raw_sql};
+use sqlx::{PgConnection, query_file};
 use uuid::Uuid;
 
 /// The right to send once. It is not `Clone`, and only this crate makes one, after it saw the commit.
@@ -93,13 +93,8 @@ async fn claim(db: &mut PgConnection, announcements: &[Envelope<Announcement>]) 
         let command = Envelope { lane: *lane, claim_epoch, trace: trace.clone(), message };
         serde_json::to_string(&command).expect("a command serializes")
     });
-    let claim =
-        query_file_scalar!("sql/claim.sql", &tenants, &refs, epochs as _, &ordinals, venues as _, &commands);
-    let won: i64 = claim.fetch_all(&mut *db).await?.iter().sum();
-    if won > 0 {
-        raw_sql("NOTIFY outbox").execute(db).await?;
-    }
-    Ok(won as usize)
+    let claim = query_file!("sql/claim.sql", &tenants, &refs, epochs as _, &ordinals, venues as _, &commands);
+    Ok(claim.fetch_all(db).await?.iter().map(|row| row.won as usize).sum())
 }
 
 /// The commands that won a permit, in order, each with its place. They count once `db` has committed.

@@ -8,12 +8,14 @@ use domain::{
 use std::{any::type_name, fmt::Write, str::FromStr};
 use uuid::Uuid;
 
+#[derive(sqlx::FromRow)]
 pub(crate) struct IntentRow {
     pub tenant_id: i32,
     pub reference: Uuid,
     pub seq: i64,
     pub format: Format,
     pub intent_id: Option<String>,
+    #[sqlx(rename = "kind!")]
     pub kind: String,
     pub payload: Option<String>,
     pub payload_hash: Option<Vec<u8>>,
@@ -29,6 +31,7 @@ pub(crate) struct IntentRow {
     pub received_at: Timestamp,
     pub deadline: Option<Timestamp>,
     pub traceparent: Option<String>,
+    #[sqlx(rename = "state!")]
     pub state: String,
     pub revision: i32,
     pub claims: Vec<Timestamp>,
@@ -36,6 +39,7 @@ pub(crate) struct IntentRow {
     pub permit_journal: Option<i32>,
     pub changed_at: Timestamp,
     pub last_step_basis: Option<String>,
+    #[sqlx(rename = "hold!")]
     pub hold: String,
     pub due_at: Option<Timestamp>,
     pub progress: Option<String>,

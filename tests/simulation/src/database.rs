@@ -125,7 +125,28 @@ impl Database {
     }
 
     pub fn answer(&mut self, now: Timestamp, requests: &[Request]) -> (Vec<Reply>, Decided) {
+        let usage = self.usage.clone();
+        let (replies, decided) = self.try_to_answer(now, requests, true);
+        let covers =
+            |(key, amount)| self.balances.get(key).is_some_and(|it| &(&it.total - &it.held) >= amount);
+        if decided.assumed_holds.iter().all(covers) {
+            self.pre_holds.extend(decided.assumed_holds.clone());
+            return (replies, decided);
+        }
+        self.usage = usage;
+        self.try_to_answer(now, requests, false)
+    }
+
+    fn try_to_answer(
+        &mut self,
+        now: Timestamp,
+        requests: &[Request],
+        assumes_funds: bool,
+    ) -> (Vec<Reply>, Decided) {
         let mut decider = self.begin(now, requests.iter().map(|request| request.key.tenant));
+        if assumes_funds {
+            decider.assume_funds_for(requests);
+        }
         let Ok(replies) = finish(decider.answer_all(self, requests));
         (replies, decider.close())
     }

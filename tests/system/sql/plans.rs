@@ -20,6 +20,7 @@ const PLANS: &[(&str, &str, &[&str])] = &[
     ("covered_orders", "intent", &["intent_by_account", "intent_by_tenant"]),
     ("count_open_orders", "intent", &["intent_by_account"]),
     ("pre_hold", "balance", &["balance_pkey"]),
+    ("hold_funds", "balance", &["balance_pkey"]),
     ("read_fills", "step", &["fill_once"]),
 ];
 

@@ -220,8 +220,7 @@ async fn record(
 
     let refs = || requests.iter().map(|request| request.key.reference).collect();
     let waiter = headers::wait(headers).map(|wait| Waiter::new(intake, refs(), wait));
-    let can_linger =
-        waiter.as_ref().is_some_and(Waiter::has_company) && !requests.iter().any(Request::reduces_risk);
+    let can_linger = waiter.is_some() && !requests.iter().any(Request::reduces_risk);
     let hops = join_trace(tenant, headers, hop, &mut requests);
     let (replies, committed) =
         intake.queue.answer(tenant.id, requests, can_linger).await.ok_or_else(unavailable)?;

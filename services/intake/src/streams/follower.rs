@@ -10,15 +10,17 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use store::{EventCursor, EventPage, Store};
 use tokio::sync::{Notify, Semaphore, mpsc, oneshot};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 const MAX_STREAMS: usize = 10_000;
 /// Events that may wait for one stream before it has to catch up by itself.
 const BACKLOG: usize = 2_048;
 /// Streams that catch up at once, so that they leave connections for other requests.
-const CATCHING_UP: usize = 2;
-/// About how long after its Kafka record an event gets its number.
-const QUICKEST_POLL: Duration = Duration::from_millis(20);
+const CATCHING_UP: usize = 1;
+/// The relay numbers an event while Kafka carries it, so one that is not there yet when the topic has it soon will be.
+const QUICKEST_POLL: Duration = Duration::from_millis(1);
+/// The topic may lose an event. So when it is quiet, the table is read after this long, and then ever more rarely.
+const USUAL_POLL: Duration = Duration::from_millis(20);
 const SLOWEST_POLL: Duration = Duration::from_millis(500);
 
 /// The channel gets every event after the cursor, until it is closed.
@@ -70,7 +72,7 @@ pub async fn follow_events(intake: Arc<Intake>) {
 async fn follow_while_wanted(hub: &Hub, store: &Store) -> store::Result<()> {
     let mut cursor: EventCursor = store.last_event(None).await?;
     let mut subscribers = Subscribers::new();
-    let mut poll = QUICKEST_POLL;
+    let mut poll = USUAL_POLL;
     loop {
         // Only between reads: one that is under way was not asked for the newcomer's tenant.
         for (scope, admit) in mem::take(&mut *lock(&hub.joining)) {
@@ -88,23 +90,26 @@ async fn follow_while_wanted(hub: &Hub, store: &Store) -> store::Result<()> {
 
         let tenants = Vec::from_iter(BTreeSet::from_iter(subscribers.keys().map(|scope| scope.tenant)));
         let EventPage::Rows(rows) = store.events_after(&tenants, cursor).await? else { return Ok(()) };
-        let Some(last) = rows.last() else {
-            let is_expected = timeout(poll, hub.wake.notified()).await.is_ok();
-            poll = if is_expected { QUICKEST_POLL } else { SLOWEST_POLL.min(2 * poll) };
-            sleep(QUICKEST_POLL / 2).await;
-            continue;
-        };
-        (cursor, poll) = (last.cursor, QUICKEST_POLL);
+        if let Some(last) = rows.last() {
+            (cursor, poll) = (last.cursor, USUAL_POLL);
+        }
+        // A page that was cut short has several rows.
+        let may_have_more = rows.len() > 1;
         let is_wanted =
             |tenant, _, account| scopes(tenant, account).any(|scope| subscribers.contains_key(&scope));
-        for frame in frames::render(store, rows, is_wanted).await? {
+        for frame in
+            frames::render(rows, is_wanted, async |keys| store.intents_of_new_events(&keys).await).await?
+        {
             for scope in frame.owner.into_iter().flat_map(|(tenant, account)| scopes(tenant, account)) {
                 subscribers
                     .entry(scope)
                     .and_modify(|streams| streams.retain(|it| it.try_send(frame.clone()).is_ok()));
             }
         }
-        sleep(QUICKEST_POLL / 2).await;
+        if !may_have_more {
+            let is_expected = timeout(poll, hub.wake.notified()).await.is_ok();
+            poll = if is_expected { QUICKEST_POLL } else { SLOWEST_POLL.min(2 * poll) };
+        }
     }
 }
 

@@ -1,11 +1,11 @@
 //! Events as they go on the wire, and their ids.
 
 use bytes::Bytes;
-use domain::{AccountKey, IntentKey, TenantId};
+use domain::{AccountKey, Intent, IntentKey, TenantId};
 use protocol::client;
 use std::collections::HashMap;
 use std::{fmt, str::FromStr};
-use store::{EventCursor, EventRow, Store};
+use store::{EventCursor, EventRow};
 
 /// Everything up to the event at `index` of `row` has been seen.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,9 +58,9 @@ impl Frame {
 
 /// An event holds no client id, so each wanted one is joined with its intent's row.
 pub async fn render(
-    store: &Store,
     rows: Vec<EventRow>,
     is_wanted: impl Fn(TenantId, Position, Option<AccountKey>) -> bool,
+    read_intents: impl AsyncFnOnce(Vec<IntentKey>) -> store::Result<Vec<Intent>>,
 ) -> store::Result<Vec<Frame>> {
     let mut wanted = Vec::new();
     for EventRow { cursor, tenant, changes } in rows {
@@ -74,7 +74,7 @@ pub async fn render(
     if wanted.is_empty() {
         return Ok(Vec::new());
     }
-    let intents = store.intents(&wanted.iter().map(|(_, key, _)| *key).collect::<Vec<_>>()).await?;
+    let intents = read_intents(wanted.iter().map(|(_, key, _)| *key).collect()).await?;
     let intents: HashMap<_, _> = intents.iter().filter(|it| !it.erased).map(|it| (it.key, it)).collect();
 
     let frames = wanted.into_iter().filter_map(|(position, key, mut change)| {

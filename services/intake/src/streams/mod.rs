@@ -92,7 +92,7 @@ impl Stream {
         let end = rows.last().map_or(self.position, |row| Position::after(row.cursor));
         let is_wanted =
             |_, position, owner| position > self.position && (account.is_none() || account == owner);
-        let frames = frames::render(store, rows, is_wanted).await?;
+        let frames = frames::render(rows, is_wanted, async |keys| store.intents(&keys).await).await?;
         self.catch_up_to.take_if(|live_after| end.row >= *live_after || end.row == self.position.row);
         self.position = end;
         Ok(frames)

@@ -129,6 +129,7 @@ impl<W: Wire> Audit<'_, W> {
         let (mut found, mut positions, mut cursor) = (Findings::default(), Positions::new(), None);
         let (mut is_caught_up, mut work) = (true, Duration::ZERO);
         for pages in 1.. {
+            let asked = link.asking();
             let page = link.wire.snapshot(&tenant.name, cursor.as_deref()).await?;
             link.expect_journal(self.journal_id, &page.journal_id).await?;
             // A snapshot that is older than what the ledger already knew shows nothing about the feed.
@@ -137,7 +138,8 @@ impl<W: Wire> Audit<'_, W> {
                 && link.feed_passes(self.journal, page.as_of, FEED_TIMEOUT).await?;
 
             let started = Instant::now();
-            self.compare_page(page.open_orders, is_caught_up, &mut found).await?;
+            let reports = self.compare_page(page.open_orders, is_caught_up, &mut found).await?;
+            link.publish(&asked, &reports).await?;
             for position in page.positions {
                 if let Some(position_key) = self.position_key(&position.account, &position.instrument) {
                     positions.insert(position_key, (position.net_quantity, position.account));
@@ -194,13 +196,13 @@ impl<W: Wire> Audit<'_, W> {
         Some(PositionKey { tenant: *id, account: salt.account(account), instrument })
     }
 
-    /// Reports each record that is ahead of the ledger, which books or adopts it.
+    /// A report of each record that is ahead of the ledger, which will book or adopt it.
     async fn compare_page(
         &self,
         records: Vec<RawRecord>,
         is_caught_up: bool,
         found: &mut Findings,
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<Vec<Envelope<Report>>> {
         let (mut stated, now) = (Vec::new(), self.link.db_state.borrow().now);
         for record in records {
             if record.get().len() > MAX_RECORD_BYTES {
@@ -240,7 +242,7 @@ impl<W: Wire> Audit<'_, W> {
             }));
         }
         self.blame_feed(is_caught_up, incidents).await?;
-        self.link.publish(&reports).await
+        Ok(reports)
     }
 
     /// A difference must survive the queries of one audit, and so is an incident when the next sees it.

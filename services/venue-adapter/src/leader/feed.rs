@@ -3,7 +3,7 @@
 
 use super::stuck::Streak;
 use crate::link::{Link, check_opaque_id};
-use crate::reporter::MAX_RECORD_BYTES;
+use crate::reporter::{Asked, MAX_RECORD_BYTES};
 use crate::wire::{FeedPage, InDoubt, RawRecord, Wire};
 use domain::Journal;
 use protocol::topics::{Envelope, FeedPosition, Report};
@@ -11,12 +11,16 @@ use protocol::venue::Reports;
 use runtime::Backoff;
 use std::collections::VecDeque;
 use std::time::Duration;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, sleep_until};
 
 const LONG_POLL: Duration = Duration::from_secs(1);
-/// Most records have already come as answers. Pages this far apart cost little, and fills wait no longer.
-const PACE: Duration = Duration::from_millis(25);
+/// For a venue that returns an empty page without waiting, and for a reader that is far ahead of the reconciler.
+const PAUSE: Duration = Duration::from_millis(25);
+/// Records that only repeat answers wait this long at most, since each report costs the reconciler a commit.
+const REPEATS_WAIT: Duration = Duration::from_millis(100);
+/// Nor do more of them wait than this.
+const MOST_REPEATS: usize = 500;
 const POSITION_CHECK: Duration = Duration::from_millis(500);
 const STALL: Duration = Duration::from_secs(3);
 /// The most records that may be on their way to the reconciler.
@@ -25,11 +29,24 @@ const READ_AHEAD: usize = 10_000;
 const PART_RECORDS: usize = 50;
 const PART_BYTES: usize = 400 << 10;
 
+/// With the position that it follows.
+type Page = (u64, Reports<RawRecord>);
+
 pub async fn follow(link: &Link<impl Wire>, gap: &Notify) {
     let mut backoff = Backoff::new("read a venue's feed");
     let mut streak = Streak::default();
     loop {
-        if let Err(error) = read_from_stored_position(link, gap, &mut backoff, &mut streak).await {
+        let (to_publish, pages) = mpsc::channel(1);
+        let read = async {
+            let to_publish = to_publish;
+            tokio::select! {
+                read = read_from_stored_position(link, gap, &to_publish, &mut backoff, &mut streak) => read,
+                () = to_publish.closed() => Ok(()),
+            }
+        };
+        // What has been read is published even if the next read fails.
+        let (read, published) = tokio::join!(read, keep_publishing(link, pages));
+        if let Err(error) = published.and(read) {
             backoff.failed(&error).await;
         }
     }
@@ -39,6 +56,7 @@ pub async fn follow(link: &Link<impl Wire>, gap: &Notify) {
 async fn read_from_stored_position(
     link: &Link<impl Wire>,
     gap: &Notify,
+    to_publish: &mpsc::Sender<Page>,
     backoff: &mut Backoff,
     streak: &mut Streak,
 ) -> anyhow::Result<()> {
@@ -50,7 +68,7 @@ async fn read_from_stored_position(
     let (mut checked_at, mut moved_at) = (Instant::now(), Instant::now());
 
     loop {
-        let next_page_at = Instant::now() + PACE;
+        let mut next_page_at = Instant::now() + PAUSE;
         let is_far_ahead = ahead.iter().map(|(_, size)| size).sum::<usize>() >= READ_AHEAD;
         if is_far_ahead || checked_at.elapsed() >= POSITION_CHECK {
             let position = link.store.feed_position(&link.name, journal).await?;
@@ -69,7 +87,8 @@ async fn read_from_stored_position(
                     link.expect_journal(&journal_id, &page.journal_id).await?;
                     if page.next > after {
                         ahead.push_back((page.next, page.reports.len()));
-                        publish(link, std::mem::replace(&mut after, page.next), page).await?;
+                        to_publish.send((std::mem::replace(&mut after, page.next), page)).await?;
+                        next_page_at = Instant::now();
                     }
                 }
                 Ok(FeedPage::Gap(page)) => {
@@ -85,7 +104,9 @@ async fn read_from_stored_position(
             streak.end();
             backoff.succeeded();
         }
-        sleep_until(next_page_at).await;
+        if next_page_at > Instant::now() {
+            sleep_until(next_page_at).await;
+        }
     }
 }
 
@@ -115,7 +136,37 @@ async fn skip_gap(
     Ok(())
 }
 
-async fn publish(link: &Link<impl Wire>, after: u64, page: Reports<RawRecord>) -> anyhow::Result<()> {
+/// Joins pages until one has a record that the reconciler lacks, such as a resting order's fill.
+async fn keep_publishing(link: &Link<impl Wire>, mut pages: mpsc::Receiver<Page>) -> anyhow::Result<()> {
+    let (asked, mut answers) = (link.asking(), link.answers.subscribe());
+    while let Some((after, mut page)) = pages.recv().await {
+        let (until, mut unanswered, mut compared) = (Instant::now() + REPEATS_WAIT, Vec::new(), 0);
+        while page.reports.len() < MOST_REPEATS {
+            let new_records = page.reports[compared..].iter();
+            unanswered.extend(new_records.filter_map(|record| answers.borrow().unanswered(record)));
+            compared = page.reports.len();
+            tokio::select! {
+                biased;
+                _ = answers.wait_for(|answers| unanswered.iter().any(|it| answers.is_news(it))) => break,
+                () = sleep_until(until) => break,
+                next = pages.recv() => {
+                    let Some((_, next)) = next else { break };
+                    page.reports.extend(next.reports);
+                    page.next = next.next;
+                }
+            }
+        }
+        publish(link, &asked, after, page).await?;
+    }
+    Ok(())
+}
+
+async fn publish(
+    link: &Link<impl Wire>,
+    asked: &Asked,
+    after: u64,
+    page: Reports<RawRecord>,
+) -> anyhow::Result<()> {
     let mut from = FeedPosition { after, skip: 0 };
     let mut unread = page.reports.into_iter().peekable();
     let mut parts = Vec::new();
@@ -140,7 +191,7 @@ async fn publish(link: &Link<impl Wire>, after: u64, page: Reports<RawRecord>) -
         from = to;
     }
     for some in parts.chunks(64) {
-        link.publish(some).await?;
+        link.publish(asked, some).await?;
     }
     Ok(())
 }

@@ -151,6 +151,8 @@ impl<'a, W: Wire> Sender<'a, W> {
         if !sent.is_empty() {
             self.last_call_at = Instant::now();
             self.rate.note_sent(self.link.commands_per_second(), sent.len(), self.last_call_at);
+            let refs = Vec::from_iter(sent.iter().map(|command| command.message.reference));
+            self.link.answers.send_modify(|answers| answers.expect(&refs));
             self.calls.spawn(send(self.link.clone(), permits, sent, self.errands.clone()));
         }
     }
@@ -236,7 +238,7 @@ async fn send<W: Wire>(
         hops.push(Hop::follow("venue command", SpanKind::Client, &mut command.trace, command.claim_epoch));
     }
     let traceparents = sent.iter().map(|command| Some(command.trace.as_ref()?.traceparent.clone())).collect();
-    let started = Instant::now();
+    let (asked, started) = (link.asking(), Instant::now());
     let reply = link.wire.send(call, traceparents).await;
     let (duration, is_answered) = (started.elapsed(), reply.is_ok());
     drop(hops);
@@ -244,13 +246,16 @@ async fn send<W: Wire>(
         link.suspect();
     }
 
-    let intents = sent.iter().map(|command| command.message).collect();
+    let intents = Vec::from_iter(sent.iter().map(|command| command.message));
+    let refs = Vec::from_iter(intents.iter().map(|intent| intent.reference));
+    let records = reply.iter().flat_map(|it| it.answers.iter().flatten()).filter_map(|it| it.record.as_ref());
+    link.answers.send_modify(|answers| answers.note(&refs, records));
     let reports = link.reports_of(Call::Command, sent, reply).await;
     if let Some(generation) = generation.filter(|_| reports.iter().any(is_void))
         && let Err(error) = link.store.generation_was_void(&link.name, &generation).await
     {
         tracing::warn!(venue = link.name, %error, "could not check a void generation");
     }
-    errands.spawn(async move { link.publish_or_warn(&reports).await });
+    errands.spawn(async move { link.publish_or_warn(&asked, &reports).await });
     Ended { intents, duration, is_answered }
 }

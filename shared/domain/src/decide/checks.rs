@@ -152,9 +152,10 @@ impl Decider {
 
     fn can_afford(&self, order: &Intent) -> Result<(), Refused> {
         let catalog = &self.db.catalog;
-        let Some(balance) = order.held_from(catalog).filter(|_| self.tenant(order.key).enforce_funds) else {
+        if self.assumes_funds || !self.tenant(order.key).enforce_funds {
             return Ok(());
-        };
+        }
+        let Some(balance) = order.held_from(catalog) else { return Ok(()) };
         let needed = &order.worst_case(catalog) - &order.hold;
         let mut available = self.available.get(&balance).cloned().unwrap_or_default();
         if let Some(movement) = self.decided.postings.balances.get(&balance) {

@@ -97,7 +97,9 @@ impl Decider {
             }
         }
         self.lock_usage(tables, requests).await?;
-        self.lock_balances(tables, requests).await?;
+        if !self.assumes_funds {
+            self.lock_balances(tables, requests).await?;
+        }
         Ok(self.answer_in_order(requests))
     }
 

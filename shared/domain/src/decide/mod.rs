@@ -30,9 +30,9 @@ use crate::agreed::OrderView;
 use crate::discrepancy::Review;
 use crate::entry::NewFill;
 use crate::{
-    AccountId, AccountKey, BalanceKey, Basis, Catalog, Cause, Change, DbState, Decimal, EntryKind, Fill,
-    Incident, Intent, IntentKey, Kind, Postings, Progress, Reason, Route, State, Step, Tenant, TenantId,
-    Timestamp, Venue,
+    AccountId, AccountKey, Action, BalanceKey, Basis, Catalog, Cause, Change, DbState, Decimal, EntryKind,
+    Fill, Incident, Intent, IntentKey, Kind, Postings, Progress, Reason, Route, State, Step, Tenant,
+    TenantId, Timestamp, Venue,
 };
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -79,6 +79,8 @@ pub struct Decided {
     pub intents: HashMap<IntentKey, Box<LockedIntent>>,
     /// What is still to be added to balances and positions, beyond the pre-holds.
     pub postings: Postings,
+    /// To be added to these balances' holds as well. The decision stands only if each balance has that much available.
+    pub assumed_holds: BTreeMap<BalanceKey, Decimal>,
     pub usage: BTreeMap<AccountId, Usage>,
     /// Accounts that have gained an open order other than by admission, so that their stored count is too low.
     pub accounts_to_recount: BTreeSet<AccountId>,
@@ -119,6 +121,7 @@ pub struct Decider {
     pre_holds: BTreeMap<BalanceKey, Decimal>,
     /// Available funds as they stood before this transaction's postings.
     available: HashMap<BalanceKey, Decimal>,
+    assumes_funds: bool,
     usage: HashMap<AccountId, usage::LockedUsage>,
     /// Those that are fresh, by tenant and market.
     reference_prices: HashMap<TenantId, HashMap<String, Decimal>>,
@@ -139,6 +142,7 @@ impl Decider {
             unreadable: HashSet::new(),
             pre_holds: BTreeMap::new(),
             available: HashMap::new(),
+            assumes_funds: false,
             usage: HashMap::new(),
             reference_prices: HashMap::new(),
             fills: HashMap::new(),
@@ -154,6 +158,13 @@ impl Decider {
     /// For a store that loads tenants only once it knows which of them are needed. Call it before deciding.
     pub fn set_catalog(&mut self, catalog: Arc<Catalog>) {
         self.db.catalog = catalog;
+    }
+
+    /// Spares the look-up of balances if these are all new orders. Those only add holds, so checking each balance's sum
+    /// as it is written comes to the same as checking each order. See [`Decided::assumed_holds`].
+    pub fn assume_funds_for(&mut self, requests: &[Request]) {
+        self.assumes_funds =
+            requests.iter().all(|request| matches!(request.action(), Some(Action::Place(_))));
     }
 
     pub fn intent(&self, key: IntentKey) -> Option<&Intent> {
@@ -182,6 +193,12 @@ impl Decider {
         self.decided.usage = self.corrected_usage();
         self.decided.postings.deduct_holds(self.pre_holds);
         self.decided.postings.drop_zeros();
+        if self.assumes_funds {
+            let catalog = &self.db.catalog;
+            let is_checked = |key: &BalanceKey| catalog.tenant(key.tenant).is_some_and(|it| it.enforce_funds);
+            let checked = self.decided.postings.balances.extract_if(.., |key, _| is_checked(key));
+            self.decided.assumed_holds = checked.map(|(key, change)| (key, change.held)).collect();
+        }
         self.decided
     }
 

@@ -71,6 +71,14 @@ impl Report {
     pub fn timeout(intent: IntentKey) -> Self {
         Self::NoAnswer { intent, call: Call::Command, why: "no answer in time".into() }
     }
+
+    /// The intent that the venue was called about.
+    pub fn intent(&self) -> Option<IntentKey> {
+        match self {
+            Self::Answer { intent, .. } | Self::NoAnswer { intent, .. } => Some(*intent),
+            Self::Feed { .. } => None,
+        }
+    }
 }
 
 /// A place in a venue's feed: `skip` records past `after`. A page too long for one message is cut

@@ -21,21 +21,21 @@ struct Row {
     body: String,
 }
 
-/// True if the relay has something to do.
-pub(super) fn add(statement: &mut Statement, catalog: &Catalog, decided: &Decided) -> bool {
+/// The name under which the statement returns the ids of its outbox entries.
+pub(super) const OUTBOX_IDS: &str = "outbox_ids";
+
+pub(super) fn add(statement: &mut Statement, catalog: &Catalog, decided: &Decided) {
     add_part!(statement, "sql/insert_timers.sql", (due_at, tenant, refs) in timers(decided), {
         "due_at": *due_at,
         "tenant_id": tenant.0,
         "refs": refs.as_str(),
     });
-    let rows = outbox_rows(catalog, decided);
-    add_part!(statement, "sql/insert_outbox.sql", row in &rows, {
+    add_part!(statement, "sql/insert_outbox.sql", row in outbox_rows(catalog, decided), {
         "topic": text(&row.topic),
         "tenant_id": row.tenant.map(|tenant| tenant.0),
         "lanes": row.lanes.as_deref(),
         "body": row.body.as_str(),
-    });
-    !rows.is_empty()
+    }, returning OUTBOX_IDS);
 }
 
 fn timers(decided: &Decided) -> Vec<(Timestamp, TenantId, String)> {

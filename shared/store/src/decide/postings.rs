@@ -3,7 +3,7 @@
 use super::statement::Statement;
 use crate::rows::{array_literal, quoted, text, uuid};
 use crate::{Result, writers};
-use domain::{Amounts, Entry, Postings, Timestamp};
+use domain::{Amounts, BalanceKey, Decimal, Entry, Postings, Timestamp};
 use sqlx::PgConnection;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,19 @@ pub(crate) async fn post(db: &mut PgConnection, postings: &Postings, now: Timest
     add_entries(&mut entries, &postings.entries);
     sums.execute(db).await?;
     writers::join(db).await?;
-    entries.execute(db).await
+    entries.execute(db).await.map(drop)
+}
+
+/// The name under which the statement returns a row for each assumed hold that was covered.
+pub(super) const COVERED_HOLDS: &str = "covered_holds";
+
+pub(super) fn add_assumed_holds(statement: &mut Statement, holds: &BTreeMap<BalanceKey, Decimal>) {
+    add_part!(statement, "sql/hold_funds.sql", (key, amount) in holds, {
+        "tenant_id": key.tenant.0,
+        "account_key": uuid(key.account.0),
+        "asset": key.asset.as_str(),
+        "amount": text(amount),
+    }, returning COVERED_HOLDS);
 }
 
 /// Adds to balances and positions, in lock order.

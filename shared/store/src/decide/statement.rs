@@ -3,14 +3,17 @@
 //! The parts cannot see each other's rows, and no two may touch the same row.
 
 use crate::Result;
-use sqlx::postgres::PgArguments;
-use sqlx::{Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Type, query_with};
+use sqlx::postgres::{PgArguments, PgRow};
+use sqlx::{Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Row, Type, query_with};
 use std::fmt::Write;
 
 /// Adds the statement in `$file`, unless there are no `$rows`. The columns are listed in the order of its
-/// parameters, under the names that it gives them.
+/// parameters, under the names that it gives them. See [`Statement::return_as`] for `returning`.
 macro_rules! add_part {
-    ($statement:expr, $file:literal, $row:pat in $rows:expr, { $($name:literal: $value:expr,)+ }) => {{
+    (
+        $statement:expr, $file:literal, $row:pat in $rows:expr, { $($name:literal: $value:expr,)+ }
+        $(, returning $returned:expr)?
+    ) => {{
         let rows = $rows;
         if false {
             // This never runs. It has sqlx check the file against the schema.
@@ -19,6 +22,7 @@ macro_rules! add_part {
         if !rows.is_empty() {
             $statement.begin_part(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $file)));
             $($statement.bind($name, add_part!(@column $row, rows, $value));)+
+            $($statement.return_as($returned);)?
         }
     }};
     (@column $row:pat, $rows:ident, $value:expr) => {
@@ -30,6 +34,22 @@ macro_rules! add_part {
 pub(super) struct Statement {
     sql: String,
     arguments: PgArguments,
+    /// The name of the latest part.
+    part: String,
+    select_list: Vec<String>,
+}
+
+/// What the parts of a statement returned.
+pub(super) struct Returned(Option<PgRow>);
+
+impl Returned {
+    /// Empty if there was no such part.
+    pub fn get(&self, name: &str) -> Result<Vec<i64>> {
+        match self.0.as_ref().filter(|row| row.try_column(name).is_ok()) {
+            Some(row) => Ok(row.try_get(name)?),
+            None => Ok(Vec::new()),
+        }
+    }
 }
 
 impl Statement {
@@ -38,7 +58,8 @@ impl Statement {
         let earlier = self.arguments.len();
         let opening = if self.sql.is_empty() { "WITH" } else { "," };
         let mut pieces = part.split('$');
-        write!(self.sql, "{opening} part{earlier} AS ({}", pieces.next().unwrap_or_default())
+        self.part = format!("part{earlier}");
+        write!(self.sql, "{opening} {} AS ({}", self.part, pieces.next().unwrap_or_default())
             .expect("a string grows");
         for (piece, number) in pieces.zip(earlier + 1..) {
             let rest = piece.trim_start_matches(|letter: char| letter.is_ascii_digit());
@@ -64,11 +85,18 @@ impl Statement {
         rest.split_once(" AS ")?.1.split([',', ')', '\n']).next()
     }
 
-    pub async fn execute(self, db: &mut PgConnection) -> Result<()> {
-        if !self.sql.is_empty() {
-            // The text comes from this crate's own files, and every value is a parameter.
-            query_with(AssertSqlSafe(self.sql + " SELECT"), self.arguments).execute(db).await?;
+    /// The latest part returns one column of `bigint`, which [`Returned`] will have under `name`. Such parts run in
+    /// their order, and before the others.
+    pub fn return_as(&mut self, name: &'static str) {
+        self.select_list.push(format!("ARRAY (TABLE {}) AS {name}", self.part));
+    }
+
+    pub async fn execute(self, db: &mut PgConnection) -> Result<Returned> {
+        if self.sql.is_empty() {
+            return Ok(Returned(None));
         }
-        Ok(())
+        // The text comes from this crate's own files, and every value is a parameter.
+        let sql = AssertSqlSafe(format!("{} SELECT {}", self.sql, self.select_list.join(", ")));
+        Ok(Returned(query_with(sql, self.arguments).fetch_all(db).await?.pop()))
     }
 }

@@ -6,11 +6,28 @@ use domain::{
     AccountId, BalanceKey, Coverage, Covered, Decimal, Fill, IntentKey, ReferencePrice, Row, Tables,
     TenantId, Usage,
 };
-use sqlx::{PgConnection, query_file, query_file_as, query_file_scalar};
-use std::collections::{BTreeMap, BTreeSet};
+use sqlx::postgres::PgRow;
+use sqlx::{FromRow, PgConnection, query_file, query_file_as, query_file_scalar};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A connection within a decision's transaction.
-pub(crate) struct PgTables<'a>(pub &'a mut PgConnection);
+pub(crate) struct PgTables<'a> {
+    pub db: &'a mut PgConnection,
+    /// The intents that were locked as the transaction began, until the decision asks for them. `None` if unseen.
+    locked: HashMap<IntentKey, Option<IntentRow>>,
+}
+
+impl<'a> PgTables<'a> {
+    /// `rows` are what `lock_intents.sql` returned for `keys`.
+    pub fn new(db: &'a mut PgConnection, keys: BTreeSet<IntentKey>, rows: &[PgRow]) -> Result<Self> {
+        let mut locked = HashMap::from_iter(keys.into_iter().map(|key| (key, None)));
+        for row in rows {
+            let row = IntentRow::from_row(row)?;
+            locked.insert(intent_key(row.tenant_id, row.reference), Some(row));
+        }
+        Ok(Self { db, locked })
+    }
+}
 
 struct FillRow {
     tenant_id: i32,
@@ -34,10 +51,18 @@ impl Tables for PgTables<'_> {
     const COVERED_AT_ONCE: usize = 1_000;
 
     async fn lock_intents(&mut self, keys: &[IntentKey]) -> Result<Vec<Row>> {
-        let (tenants, refs) = key_columns(keys.iter().copied());
-        let rows = query_file_as!(IntentRow, "sql/lock_intents.sql", &tenants, &refs)
-            .fetch_all(&mut *self.0)
-            .await?;
+        let (mut rows, mut others) = (Vec::new(), Vec::new());
+        for key in keys {
+            match self.locked.remove(key) {
+                Some(row) => rows.extend(row),
+                None => others.push(*key),
+            }
+        }
+        if !others.is_empty() {
+            let (tenants, refs) = key_columns(others);
+            let lock = query_file_as!(IntentRow, "sql/lock_intents.sql", &tenants, &refs);
+            rows.extend(lock.fetch_all(&mut *self.db).await?);
+        }
         Ok(rows.into_iter().map(IntentRow::for_decision).collect())
     }
 
@@ -45,13 +70,13 @@ impl Tables for PgTables<'_> {
         let (tenants, refs) = key_columns(fills.iter().map(|(order, _)| *order));
         let fill_ids = column(fills, |(_, fill_id)| *fill_id);
         let read = query_file_as!(FillRow, "sql/read_fills.sql", &tenants, &refs, fill_ids as _);
-        read.fetch_all(&mut *self.0).await?.into_iter().map(FillRow::decode).collect()
+        read.fetch_all(&mut *self.db).await?.into_iter().map(FillRow::decode).collect()
     }
 
     async fn all_fills(&mut self, orders: &[IntentKey]) -> Result<Vec<(IntentKey, Fill)>> {
         let (tenants, refs) = key_columns(orders.iter().copied());
         let read = query_file_as!(FillRow, "sql/read_all_fills.sql", &tenants, &refs);
-        read.fetch_all(&mut *self.0).await?.into_iter().map(FillRow::decode).collect()
+        read.fetch_all(&mut *self.db).await?.into_iter().map(FillRow::decode).collect()
     }
 
     async fn covered(&mut self, coverage: &Coverage, limit: usize) -> Result<Covered> {
@@ -67,7 +92,7 @@ impl Tables for PgTables<'_> {
             before_seq,
             limit as i64
         )
-        .fetch_one(&mut *self.0)
+        .fetch_one(&mut *self.db)
         .await?;
         Ok(Covered { any: row.any, unmarked: column(&row.unmarked, |order| intent_key(tenant, *order)) })
     }
@@ -79,8 +104,9 @@ impl Tables for PgTables<'_> {
         let (tenants, names): (Vec<_>, Vec<_>) =
             markets.iter().map(|(tenant, name)| (tenant.0, *name)).unzip();
         let mut prices = Vec::new();
-        for row in
-            query_file!("sql/read_reference_prices.sql", &tenants, names as _).fetch_all(&mut *self.0).await?
+        for row in query_file!("sql/read_reference_prices.sql", &tenants, names as _)
+            .fetch_all(&mut *self.db)
+            .await?
         {
             let reference = ReferencePrice { price: parse(&row.price)?, at: row.at };
             prices.push((TenantId(row.tenant_id), row.instrument, reference));
@@ -101,7 +127,7 @@ impl Tables for PgTables<'_> {
             &Vec::from_iter(amounts.values().map(|it| it.rate_used_until)),
             now,
         )
-        .fetch_all(&mut *self.0)
+        .fetch_all(&mut *self.db)
         .await?;
         let sums = rows.into_iter().map(|row| {
             let account = AccountId { key: account_key(row.account_key), tenant: TenantId(row.tenant_id) };
@@ -119,7 +145,7 @@ impl Tables for PgTables<'_> {
     async fn count_open_orders(&mut self, accounts: &[AccountId]) -> Result<Vec<(AccountId, u32)>> {
         let (tenants, keys) = (column(accounts, |it| it.tenant.0), column(accounts, |it| uuid(it.key.0)));
         let counts =
-            query_file_scalar!("sql/count_open_orders.sql", &tenants, &keys).fetch_all(&mut *self.0).await?;
+            query_file_scalar!("sql/count_open_orders.sql", &tenants, &keys).fetch_all(&mut *self.db).await?;
         Ok(accounts.iter().zip(counts).map(|(account, count)| (*account, count as u32)).collect())
     }
 
@@ -134,7 +160,7 @@ impl Tables for PgTables<'_> {
             Vec::from_iter(amounts.keys().map(|key| key.asset.as_str())) as _,
             &Vec::from_iter(amounts.values().map(text)),
         )
-        .fetch_all(&mut *self.0)
+        .fetch_all(&mut *self.db)
         .await?;
         let mut balances = Vec::new();
         for row in rows {

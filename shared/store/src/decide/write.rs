@@ -2,35 +2,42 @@
 
 use super::statement::Statement;
 use super::{Committed, Decision, messages, postings};
-use crate::Result;
 use crate::rows::{array_literal, column, text, uuid};
+use crate::{Error, Result};
 use domain::{Decided, Incident, Intent, IntentId, LockedIntent, Progress, Tag, is_name};
-use sqlx::{PgConnection, query_file_scalar, raw_sql};
+use sqlx::{AssertSqlSafe, PgConnection, query_file_scalar, raw_sql};
 
 impl Decision<'_> {
     pub async fn commit(self) -> Result<Committed> {
-        let (db, state) = (self.tables.0, self.decider.db().clone());
+        let (db, state) = (self.tables.db, self.decider.db().clone());
         let decided = self.decider.close();
 
         forget_open_orders(db, &decided).await?;
         let mut statement = Statement::default();
+        postings::add_assumed_holds(&mut statement, &decided.assumed_holds);
         add_intents(&mut statement, &decided);
         add_steps(&mut statement, &decided);
         add_venue_orders(&mut statement, &decided);
         add_usage(&mut statement, &decided);
         postings::add_sums(&mut statement, &decided.postings, state.now);
         postings::add_entries(&mut statement, &decided.postings.entries);
-        let has_messages = messages::add(&mut statement, &state.catalog, &decided);
-        statement.execute(db).await?;
+        messages::add(&mut statement, &state.catalog, &decided);
+        let returned = statement.execute(db).await?;
+        if returned.get(postings::COVERED_HOLDS)?.len() < decided.assumed_holds.len() {
+            return Err(Error::FundsFellShort);
+        }
         rebind_intents(db, &decided).await?;
         open_incidents(db, &decided.incidents).await?;
         if decided.history_lost {
             let because = "a venue has a record of an intent that the ledger has no send permit for";
             crate::recovery::declare_lost(db, because).await?;
         }
-        // NOTIFY holds a cluster-wide lock through its commit, so it gets a transaction of its own.
-        crate::confirmed(raw_sql(if has_messages { "COMMIT; NOTIFY outbox" } else { "COMMIT" }).execute(db))
-            .await?;
+        // A notification holds a cluster-wide lock through its commit, so it gets a transaction of its own.
+        let commit = match returned.get(messages::OUTBOX_IDS)? {
+            ids if ids.is_empty() => "COMMIT".into(),
+            ids => format!("COMMIT; EXECUTE notify_relay('{}')", array_literal(ids)),
+        };
+        crate::confirmed(raw_sql(AssertSqlSafe(commit)).execute(db)).await?;
 
         for run in decided.changes.chunk_by(|one, next| one.state == next.state) {
             metrics::counter!("ledger_steps_total", "state" => run[0].state.to_string())
@@ -128,7 +135,7 @@ async fn rebind_intents(db: &mut PgConnection, decided: &Decided) -> Result<()> 
         "venue": it.route.venue.as_deref(),
         "tag": it.tag().map(Tag::expose),
     });
-    statement.execute(db).await
+    statement.execute(db).await.map(drop)
 }
 
 fn add_steps(statement: &mut Statement, decided: &Decided) {
@@ -173,7 +180,7 @@ async fn forget_open_orders(db: &mut PgConnection, decided: &Decided) -> Result<
         "tenant_id": account.tenant.0,
         "account_key": uuid(account.key.0),
     });
-    statement.execute(db).await
+    statement.execute(db).await.map(drop)
 }
 
 pub(crate) async fn open_incidents(db: &mut PgConnection, incidents: &[Incident]) -> Result<()> {

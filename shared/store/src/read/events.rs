@@ -1,10 +1,11 @@
 //! The numbered events that client streams follow.
 
+use super::intents::read_intents;
 use crate::rows::column;
 use crate::{Error, Result, Store};
-use domain::{Change, TenantId, Timestamp};
+use domain::{Change, Intent, IntentKey, TenantId, Timestamp};
 use protocol::topics::Envelope;
-use sqlx::{query, query_file};
+use sqlx::{PgConnection, query, query_file};
 
 /// A row of events. The stamp tells it from a row that took its number after history was lost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,52 +68,57 @@ impl Store {
         from: EventCursor,
         is_read: bool,
     ) -> Result<EventPage> {
-        self.event_page(Some(tenant), from, &[tenant], lane, is_read).await
+        event_page(&mut *self.pool.acquire().await?, Some(tenant), from, &[tenant], lane, is_read).await
     }
 
-    /// Every row after `after`, with the changes of `tenants`.
+    /// Every row after `after`, with the changes of `tenants`. Clients wait for it, so it runs as a batch does.
     pub async fn events_after(&self, tenants: &[TenantId], after: EventCursor) -> Result<EventPage> {
-        let mut page = self.event_page(None, after, tenants, None, true).await?;
+        let mut page = retry_on_conflict!(self, |db| event_page(db, None, after, tenants, None, true))?;
         if let EventPage::Rows(rows) = &mut page {
             rows.retain(|row| row.cursor != after);
         }
         Ok(page)
     }
 
-    async fn event_page(
-        &self,
-        only_rows_of: Option<TenantId>,
-        from: EventCursor,
-        tenants: &[TenantId],
-        lane: Option<u32>,
-        is_read: bool,
-    ) -> Result<EventPage> {
-        let tenants = column(tenants, |tenant| tenant.0);
-        let wanted_from = from.seq.saturating_add(is_read.into());
-        let only_rows_of = only_rows_of.map(|tenant| tenant.0);
-        let page = query_file!(
-            "sql/read_events.sql",
-            from.seq,
-            &tenants,
-            lane.map(i64::from),
-            wanted_from,
-            only_rows_of
-        );
-        let mut rows = Vec::new();
-        for row in page.fetch_all(&self.pool).await? {
-            if row.has_expired && row.seq >= wanted_from {
-                return Ok(EventPage::Lost);
-            }
-            let changes = row.body.as_deref().map(changes_in).transpose()?.unwrap_or_default();
-            rows.push(EventRow {
-                cursor: EventCursor::new(row.seq, row.at),
-                tenant: TenantId(row.tenant_id),
-                changes,
-            });
-        }
-        let is_there = from == EventCursor::default() || rows.first().is_some_and(|row| row.cursor == from);
-        Ok(if is_there { EventPage::Rows(rows) } else { EventPage::Lost })
+    /// Like [`Self::intents`], and as quick as [`Self::events_after`].
+    pub async fn intents_of_new_events(&self, keys: &[IntentKey]) -> Result<Vec<Intent>> {
+        retry_on_conflict!(self, |db| read_intents(db, keys.iter().copied()))
     }
+}
+
+async fn event_page(
+    db: &mut PgConnection,
+    only_rows_of: Option<TenantId>,
+    from: EventCursor,
+    tenants: &[TenantId],
+    lane: Option<u32>,
+    is_read: bool,
+) -> Result<EventPage> {
+    let tenants = column(tenants, |tenant| tenant.0);
+    let wanted_from = from.seq.saturating_add(is_read.into());
+    let only_rows_of = only_rows_of.map(|tenant| tenant.0);
+    let page = query_file!(
+        "sql/read_events.sql",
+        from.seq,
+        &tenants,
+        lane.map(i64::from),
+        wanted_from,
+        only_rows_of
+    );
+    let mut rows = Vec::new();
+    for row in page.fetch_all(db).await? {
+        if row.has_expired && row.seq >= wanted_from {
+            return Ok(EventPage::Lost);
+        }
+        let changes = row.body.as_deref().map(changes_in).transpose()?.unwrap_or_default();
+        rows.push(EventRow {
+            cursor: EventCursor::new(row.seq, row.at),
+            tenant: TenantId(row.tenant_id),
+            changes,
+        });
+    }
+    let is_there = from == EventCursor::default() || rows.first().is_some_and(|row| row.cursor == from);
+    Ok(if is_there { EventPage::Rows(rows) } else { EventPage::Lost })
 }
 
 pub(crate) fn changes_in(body: &str) -> Result<Vec<Change>> {

@@ -3,6 +3,7 @@
 //! what is stored.
 
 use super::calls::Calls;
+use super::feed_tail::FeedTail;
 use super::questions::{Priority, Questions, Reply};
 use super::{Fix, Handle, State};
 use crate::wire::{Permits, RawRecord, Wire};
@@ -156,10 +157,10 @@ impl<'a> Connection<'a> {
 
     /// Lets the other tasks in.
     async fn open(&mut self, tasks: mpsc::UnboundedSender<Task>) -> Result<()> {
-        let Fix { venue, state, feed_end, .. } = self.link;
+        let Fix { venue, state, feed_tail, .. } = self.link;
         tracing::info!(venue, "logged on over FIX");
         self.ask_about_active_intents().await?;
-        feed_end.send_replace(Some(self.stored.feed_end));
+        feed_tail.send_replace(Some(FeedTail::at(&self.stored.journal_id, self.stored.feed_end)));
         state.send_replace(State::LoggedOn(Handle { journal_id: self.stored.journal_id.clone(), tasks }));
         Ok(())
     }
@@ -302,7 +303,11 @@ impl<'a> Connection<'a> {
     fn announce(&mut self, serialized: Vec<RawRecord>) {
         let changes = self.book.take_changes();
         if !changes.records.is_empty() {
-            self.link.feed_end.send_replace(Some(self.stored.feed_end));
+            let FixSession { journal_id, feed_end, .. } = &self.stored;
+            self.link.feed_tail.send_modify(|tail| {
+                tail.get_or_insert_with(|| FeedTail::at(journal_id, *feed_end))
+                    .extend(*feed_end, &serialized);
+            });
         }
         for key in changes.in_doubt.iter().filter_map(|id| self.book.request(id)?.key()) {
             self.questions.add(key, None, Priority::Urgent);

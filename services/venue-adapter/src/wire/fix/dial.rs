@@ -108,7 +108,7 @@ async fn attempt(link: &Fix, stop: &Shutdown) -> store::Result<Attempt> {
         why = why.replace(password, "***");
     }
     link.state.send_replace(State::Down(why.clone()));
-    link.feed_end.send_replace(None);
+    link.feed_tail.send_replace(None);
     tracing::info!(venue, why, "the FIX connection has ended");
     if had_logged_on {
         link.attempts().failures = 0;

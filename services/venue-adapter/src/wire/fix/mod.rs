@@ -7,15 +7,17 @@
 mod calls;
 mod connection;
 mod dial;
+mod feed_tail;
 mod questions;
 
 use super::{Address, FeedPage, InDoubt, Pause, Permits, RawAnswers, RawRecord, Wire};
 use connection::Task;
 use domain::{IntentKey, Record};
+use feed_tail::FeedTail;
 use fix_orders::Dialect;
 use futures_util::future::join_all;
 use protocol::topics::Envelope;
-use protocol::venue::{Answer, Answers, Generation, Info, Outcome, Question, Snapshot};
+use protocol::venue::{Answer, Answers, Generation, Info, Outcome, Question, Reports, Snapshot};
 use questions::{Priority, Reply};
 use runtime::Shutdown;
 use std::sync::Mutex;
@@ -34,8 +36,8 @@ pub struct Fix {
     dialect: Dialect,
     store: Store,
     state: watch::Sender<State>,
-    /// Where the feed ends, if this replica has the session.
-    feed_end: watch::Sender<Option<u64>>,
+    /// `None` unless this replica has the session.
+    feed_tail: watch::Sender<Option<FeedTail>>,
     attempts: Mutex<dial::Attempts>,
     started: Instant,
 }
@@ -61,7 +63,7 @@ impl Fix {
             dialect,
             store,
             state: watch::Sender::new(State::Down("it has not logged on yet".into())),
-            feed_end: watch::Sender::default(),
+            feed_tail: watch::Sender::default(),
             attempts: Mutex::default(),
             started: Instant::now(),
         }
@@ -72,6 +74,18 @@ impl Fix {
             State::LoggedOn(handle) => Ok(handle.clone()),
             State::Down(why) => Err(InDoubt(why.clone())),
         }
+    }
+
+    fn page_from_tail(&self, after: u64) -> Option<Reports<RawRecord>> {
+        let mut page = None;
+        self.feed_tail.send_if_modified(|tail| {
+            page = tail.as_mut().and_then(|tail| {
+                let reports = tail.take_after(after)?;
+                Some(Reports { journal_id: tail.journal_id.clone(), reports, next: tail.end })
+            });
+            false
+        });
+        page
     }
 
     /// Returns the journal's id with the reply.
@@ -172,13 +186,16 @@ impl Wire for Fix {
     }
 
     async fn feed(&self, after: u64, wait: Duration) -> Result<FeedPage, InDoubt> {
-        let mut end = self.feed_end.subscribe();
-        let has_moved =
-            timeout(wait, async { end.wait_for(|end| *end != Some(after)).await.map(drop) }).await.is_ok();
+        let mut tail = self.feed_tail.subscribe();
+        let moves = tail.wait_for(|tail| tail.as_ref().is_none_or(|tail| tail.end != after));
+        let has_moved = timeout(wait, moves).await.is_ok();
+        if let Some(page) = self.page_from_tail(after) {
+            return Ok(FeedPage::Records(page));
+        }
         let page = self.store.fix_feed(&self.venue, after).await?;
         if has_moved && page.next == after {
             // With no session the end is not known, and the caller would ask again at once.
-            timeout(wait, end.changed()).await.ok();
+            timeout(wait, tail.changed()).await.ok();
         }
         Ok(FeedPage::Records(page))
     }
@@ -203,7 +220,7 @@ impl Wire for Fix {
                 open_orders.push(raw(&record));
             }
         }
-        let as_of = self.feed_end.borrow().ok_or_else(disconnected)?;
+        let as_of = self.feed_tail.borrow().as_ref().ok_or_else(disconnected)?.end;
         let next_cursor = page.into_iter().next_back().map(|(cursor, _)| cursor);
         Ok(Snapshot { journal_id, as_of, open_orders, positions: Vec::new(), next_cursor })
     }
