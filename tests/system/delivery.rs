@@ -6,6 +6,8 @@ use domain::State;
 use protocol::topics::Topic;
 use rig::{Proxy, Service};
 use serde_json::json;
+use sqlx::ConnectOptions;
+use sqlx::postgres::PgConnectOptions;
 use std::time::Duration;
 
 async fn next_where(events: &mut Events, is_wanted: impl Fn(&Intent) -> bool) -> Intent {
@@ -141,6 +143,28 @@ async fn monitoring_does_not_show_the_channel_whose_notifications_the_relay_publ
         "SELECT count(*) FROM pg_stat_activity, ledger_state WHERE strpos(query, outbox_channel) > 0";
     assert_eq!(world.count(naming_it).await, 0);
     world.finish().await;
+}
+
+#[tokio::test]
+async fn a_role_that_can_only_read_cannot_publish_through_a_notification() {
+    let world = World::start().await;
+    let reader = "CREATE ROLE reader LOGIN PASSWORD 'reader' IN ROLE pg_read_all_data";
+    sqlx::raw_sql(reader).execute(&world.db).await.unwrap();
+    let as_reader = (*world.db.connect_options()).clone().username("reader").password("reader");
+    let notify = async |options: &PgConnectOptions, entry: &str| {
+        let mut db = options.connect().await.unwrap();
+        let notify = sqlx::query("SELECT pg_notify(outbox_channel, $1) FROM ledger_state");
+        notify.bind(entry).execute(&mut db).await.unwrap();
+        db
+    };
+    world.stop(Service::Relay).await;
+    let mut listener = world.store().listen_to_outbox().await.unwrap();
+
+    let _sessions =
+        (notify(&as_reader, "1 reports []").await, notify(&world.db.connect_options(), "2 intents []").await);
+
+    assert!(listener.next().await.unwrap().is_none());
+    assert_eq!(listener.next().await.unwrap().unwrap().id, 2);
 }
 
 #[tokio::test]

@@ -211,3 +211,14 @@ async fn a_coarser_lot_does_not_trap_a_live_order() {
     order.cancel().await.reaches(State::VenueConfirmedApplied).await;
     world.finish().await;
 }
+
+#[tokio::test]
+async fn an_order_with_the_latest_possible_deadline_is_answered_and_can_be_repeated() {
+    let world = World::start().await;
+    let body = with(buy("1", "60000"), json!({"intent_id": "late", "not_after": "9999-12-31T23:59:60Z"}));
+
+    world.acme.rest(body.clone()).await;
+
+    world.acme.submit(body).await.expect(200);
+    world.finish().await;
+}

@@ -73,9 +73,9 @@ impl Recorder<'_> {
             return Ok(());
         }
         let Self { store, recent, key, .. } = self;
-        // Which intents a part of the feed is about is known only once it is read, and all are to be locked in one order.
+        // Intents are locked in the order of their keys, so none is locked early unless all are known.
         let intents =
-            Option::from_iter(reports.iter().map(|report| report.message.intent())).unwrap_or_default();
+            Option::from_iter(reports.iter().map(|report| report.message.only_intent())).unwrap_or_default();
         let read = |db: &_| read(if store.current() == *key { reports } else { &[] }, db, recent);
         match store.record_about(&intents, read).await {
             Ok(committed) => {

@@ -120,7 +120,7 @@ async fn deliver(
 ) -> (String, bool) {
     let (started, mut backoff) = (Instant::now(), Backoff::new("publish to a topic"));
     // Streams read events from PostgreSQL as soon as the topic has them, so they are numbered meanwhile. If this
-    // process then dies, only the topic lacks them, and its consumers must expect that (invariant 8).
+    // turn then ends, only the topic lacks them, and its consumers must expect that (invariant 8).
     let are_events = Topic::named(&topic) == Some(Topic::Events);
     if are_events {
         published.add_events(&entries);

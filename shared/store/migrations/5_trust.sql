@@ -15,7 +15,7 @@ SELECT history = present_history() AND lost_because IS NULL AS is_intact, catalo
   -- at another time, or in another database of this one.
   sha256(topic_secret || timestamptz_send(pg_postmaster_start_time()) || convert_to(current_database(), 'UTF8'))
     AS topic_key,
-  -- The relay publishes what a notification carries. Any role may listen or notify, so the channel's name is secret.
+  -- Notifications carry outbox entries, and any role may listen, so the channel's name is secret.
   'outbox_' || left(encode(sha256(topic_secret), 'hex'), 32) AS outbox_channel
 FROM ledger;
 

@@ -77,7 +77,7 @@ fn failures() -> metrics::Counter {
     metrics::counter!("ledger_database_failures_total")
 }
 
-/// Runs `$work` on a batch connection, and again after a deadlock, a unique violation or a lock timeout, when it
+/// Runs `$work` on a batch connection, and again after an error that [`Error::is_race`], when it
 /// certainly did not commit. Any other error is returned, since the commit may have happened. A connection whose work
 /// failed or was dropped half done is closed, so no transaction is ever left open.
 macro_rules! retry_on_conflict {

@@ -2,8 +2,11 @@
 
 use crate::{Error, Result, Store};
 use sqlx::postgres::{PgListener, PgPoolOptions};
-use sqlx::{query_file, query_file_as, query_scalar, raw_sql};
-use std::time::Duration;
+use sqlx::{query_file, query_file_as, query_file_scalar, query_scalar, raw_sql};
+use std::time::{Duration, Instant};
+
+/// Too short a time for a process id to come into use again.
+const WRITERS_LAST: Duration = Duration::from_secs(2);
 
 pub struct OutboxEntry {
     pub id: i64,
@@ -46,7 +49,11 @@ impl Store {
 }
 
 /// Is notified when the outbox grows. That is only a hint, which a crash or a pooler can lose.
-pub struct Listener(PgListener);
+pub struct Listener {
+    connection: PgListener,
+    /// The server processes of the ledger's own role, and when they were listed.
+    writers: Option<(Vec<i32>, Instant)>,
+}
 
 impl Store {
     pub async fn listen_to_outbox(&self) -> Result<Listener> {
@@ -56,15 +63,26 @@ impl Store {
         // It would not listen again, since it does not know the channel.
         listener.eager_reconnect(false);
         raw_sql(include_str!("../sql/listen_to_outbox.sql")).execute(&mut listener).await?;
-        Ok(Listener(listener))
+        Ok(Listener { connection: listener, writers: None })
     }
 }
 
 impl Listener {
-    /// Waits for a new entry. `None` if it was too large for a notification. After an error, listen afresh.
+    /// Waits for a new entry. `None` if it must be read from the table. After an error, listen afresh.
     pub async fn next(&mut self) -> Result<Option<OutboxEntry>> {
         let closed = || Error::Connection("the connection was closed".into());
-        Ok(OutboxEntry::from_notice(self.0.try_recv().await?.ok_or_else(closed)?.payload()))
+        let notification = self.connection.try_recv().await?.ok_or_else(closed)?;
+        let Some(entry) = OutboxEntry::from_notice(notification.payload()) else { return Ok(None) };
+        Ok(self.is_writer(notification.process_id()).await?.then_some(entry))
+    }
+
+    /// Whoever can read the database knows the channel, and must not be able to publish through it (invariant 8).
+    async fn is_writer(&mut self, process: u32) -> Result<bool> {
+        if self.writers.as_ref().is_none_or(|(_, at)| at.elapsed() > WRITERS_LAST) {
+            let list = query_file_scalar!("sql/list_own_processes.sql");
+            self.writers = Some((list.fetch_all(&mut self.connection).await?, Instant::now()));
+        }
+        Ok(self.writers.iter().any(|(writers, _)| writers.contains(&process.cast_signed())))
     }
 }
 

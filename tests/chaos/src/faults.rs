@@ -183,7 +183,7 @@ async fn fire(stage: &Stage, fault: Fault, rng: &mut StdRng) -> Result<bool> {
             tokio::spawn(async move { raw_sql("SELECT pg_sleep(20)").execute(&mut db).await });
         }
         LoseWakeUps => {
-            let end = "SELECT count(pg_terminate_backend(pid)) > 0 FROM pg_stat_activity WHERE query LIKE 'LISTEN%'";
+            let end = "SELECT count(pg_terminate_backend(pid)) > 0 FROM pg_stat_activity WHERE query LIKE '%LISTEN%' AND pid <> pg_backend_pid()";
             return Ok(query_scalar(end).fetch_one(&mut stage.connect().await?).await?);
         }
         RewindOffsets => {

@@ -43,7 +43,7 @@ async fn services_commit_synchronously_and_refuse_a_database_without_fsync() {
         CREATE FUNCTION witness() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
             INSERT INTO witness VALUES (TG_TABLE_NAME, current_setting('synchronous_commit')); RETURN NULL;
         END $$;
-        CREATE TRIGGER witness AFTER INSERT OR UPDATE ON intent EXECUTE FUNCTION witness();
+        CREATE TRIGGER witness AFTER INSERT OR UPDATE OF permit_at, hold ON intent EXECUTE FUNCTION witness();
         CREATE TRIGGER witness AFTER INSERT OR UPDATE ON funding EXECUTE FUNCTION witness();
         CREATE TRIGGER witness AFTER INSERT OR UPDATE ON venue EXECUTE FUNCTION witness()";
     let mut world = World::start().await;

@@ -17,7 +17,7 @@ mod venue;
 mod wait;
 
 pub use api::{Api, Reply};
-pub use database::start_new as new_postgres;
+pub use database::start_empty as new_postgres;
 pub use kafka::{Kafka, client_config};
 pub use setup::{Setup, TenantFile};
 pub use tenant::{Submitted, Tenant, buy, decimal, new_id, patient, seconds_from_now, sell, with};

@@ -19,7 +19,7 @@ const LONG_POLL: Duration = Duration::from_secs(1);
 const PAUSE: Duration = Duration::from_millis(25);
 /// Records that only repeat answers wait this long at most, since each report costs the reconciler a commit.
 const REPEATS_WAIT: Duration = Duration::from_millis(100);
-/// Nor do more of them wait than this.
+/// They also stop waiting once they are this many.
 const MOST_REPEATS: usize = 500;
 const POSITION_CHECK: Duration = Duration::from_millis(500);
 const STALL: Duration = Duration::from_secs(3);
@@ -34,7 +34,7 @@ type Page = (u64, Reports<RawRecord>);
 
 pub async fn follow(link: &Link<impl Wire>, gap: &Notify) {
     let mut backoff = Backoff::new("read a venue's feed");
-    let mut streak = Streak::default();
+    let (mut streak, mut publish_backoff) = (Streak::default(), Backoff::new("publish a venue's feed"));
     loop {
         let (to_publish, pages) = mpsc::channel(1);
         let read = async {
@@ -45,8 +45,10 @@ pub async fn follow(link: &Link<impl Wire>, gap: &Notify) {
             }
         };
         // What has been read is published even if the next read fails.
-        let (read, published) = tokio::join!(read, keep_publishing(link, pages));
-        if let Err(error) = published.and(read) {
+        let (read, published) = tokio::join!(read, keep_publishing(link, pages, &mut publish_backoff));
+        if let Err(error) = published {
+            publish_backoff.failed(&error).await;
+        } else if let Err(error) = read {
             backoff.failed(&error).await;
         }
     }
@@ -87,8 +89,10 @@ async fn read_from_stored_position(
                     link.expect_journal(&journal_id, &page.journal_id).await?;
                     if page.next > after {
                         ahead.push_back((page.next, page.reports.len()));
+                        if !page.reports.is_empty() {
+                            next_page_at = Instant::now();
+                        }
                         to_publish.send((std::mem::replace(&mut after, page.next), page)).await?;
-                        next_page_at = Instant::now();
                     }
                 }
                 Ok(FeedPage::Gap(page)) => {
@@ -137,7 +141,11 @@ async fn skip_gap(
 }
 
 /// Joins pages until one has a record that the reconciler lacks, such as a resting order's fill.
-async fn keep_publishing(link: &Link<impl Wire>, mut pages: mpsc::Receiver<Page>) -> anyhow::Result<()> {
+async fn keep_publishing(
+    link: &Link<impl Wire>,
+    mut pages: mpsc::Receiver<Page>,
+    backoff: &mut Backoff,
+) -> anyhow::Result<()> {
     let (asked, mut answers) = (link.asking(), link.answers.subscribe());
     while let Some((after, mut page)) = pages.recv().await {
         let (until, mut unanswered, mut compared) = (Instant::now() + REPEATS_WAIT, Vec::new(), 0);
@@ -157,6 +165,7 @@ async fn keep_publishing(link: &Link<impl Wire>, mut pages: mpsc::Receiver<Page>
             }
         }
         publish(link, &asked, after, page).await?;
+        backoff.succeeded();
     }
     Ok(())
 }

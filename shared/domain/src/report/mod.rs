@@ -72,9 +72,11 @@ impl Report {
         Self::NoAnswer { intent, call: Call::Command, why: "no answer in time".into() }
     }
 
-    /// The intent that the venue was called about.
-    pub fn intent(&self) -> Option<IntentKey> {
+    /// The one intent that it is about, if that shows without reading its records.
+    pub fn only_intent(&self) -> Option<IntentKey> {
         match self {
+            // The record of a cancel or amend is also about its order.
+            Self::Answer { record: Some(record), .. } if record.get().contains("\"target\"") => None,
             Self::Answer { intent, .. } | Self::NoAnswer { intent, .. } => Some(*intent),
             Self::Feed { .. } => None,
         }

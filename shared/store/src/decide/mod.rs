@@ -85,7 +85,7 @@ impl<'a> Decision<'a> {
             first_locks.clear();
         }
         let rows = raw_sql(AssertSqlSafe(begin)).fetch_all(&mut *db).await?;
-        // There is no row while a dump is being restored, and the next line then fails.
+        // The ledger's row is missing while a dump is being restored.
         let [_, row, locked @ ..] = &rows[..] else { return Err(sqlx::Error::RowNotFound.into()) };
         store.catch_up(db, row.try_get("catalog_version")?).await?;
         let state = DbState {
@@ -97,7 +97,7 @@ impl<'a> Decision<'a> {
         let capped_tenants = row.try_get::<Vec<i32>, _>("capped_tenants")?.into_iter().map(TenantId);
         let capped = capped_tenants.zip(row.try_get::<Vec<String>, _>("capped_venues")?).collect();
         let decider = Decider::new(state, row.try_get("first_seq")?, Obstacles { capped, locked_accounts });
-        Ok(Self { tables: PgTables::new(db, first_locks, locked)?, decider })
+        Ok(Self { tables: PgTables::new(db, first_locks, locked), decider })
     }
 
     pub async fn load_tenants(&mut self, store: &Store, needed: Needed<'_>) -> Result<()> {

@@ -32,10 +32,13 @@ impl Decision<'_> {
             let because = "a venue has a record of an intent that the ledger has no send permit for";
             crate::recovery::declare_lost(db, because).await?;
         }
-        // A notification holds a cluster-wide lock through its commit, so it gets a transaction of its own.
+        // A notification holds a cluster-wide lock through its commit, so it gets a transaction of its own. That one
+        // must not fail in a way that makes the decision run again.
         let commit = match returned.get(messages::OUTBOX_IDS)? {
             ids if ids.is_empty() => "COMMIT".into(),
-            ids => format!("COMMIT; EXECUTE notify_relay('{}')", array_literal(ids)),
+            ids => {
+                format!("COMMIT; SET LOCAL lock_timeout = 0; EXECUTE notify_relay('{}')", array_literal(ids))
+            }
         };
         crate::confirmed(raw_sql(AssertSqlSafe(commit)).execute(db)).await?;
 

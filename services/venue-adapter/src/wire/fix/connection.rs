@@ -14,7 +14,7 @@ use fix::{Closed, Event, Session};
 use fix_orders::{Book, Context, Report};
 use futures_util::FutureExt;
 use protocol::operator::SessionState;
-use protocol::topics::Envelope;
+use protocol::topics::{Envelope, TopicKey, TopicKeys};
 use runtime::Shutdown;
 use runtime::tcp::Stream;
 use std::ops::RangeInclusive;
@@ -51,6 +51,7 @@ pub struct Connection<'a> {
     /// As last committed.
     stored: FixSession,
     committed_at: Instant,
+    topic_key: Option<TopicKey>,
     book: Book,
     calls: Calls,
     questions: Questions,
@@ -82,6 +83,7 @@ impl<'a> Connection<'a> {
             link,
             session: Session::new(config, stored.numbers, Utc::now()),
             committed_at: Instant::now(),
+            topic_key: link.store.current(),
             book: Book::default(),
             calls: Calls::new(&stored.journal_id, link.address.answer_timeout),
             questions: Questions::new(rate, link.address.answer_timeout),
@@ -160,9 +162,13 @@ impl<'a> Connection<'a> {
         let Fix { venue, state, feed_tail, .. } = self.link;
         tracing::info!(venue, "logged on over FIX");
         self.ask_about_active_intents().await?;
-        feed_tail.send_replace(Some(FeedTail::at(&self.stored.journal_id, self.stored.feed_end)));
+        feed_tail.send_replace(Some(self.empty_feed_tail()));
         state.send_replace(State::LoggedOn(Handle { journal_id: self.stored.journal_id.clone(), tasks }));
         Ok(())
+    }
+
+    fn empty_feed_tail(&self) -> FeedTail {
+        FeedTail::at(&self.stored.journal_id, self.stored.feed_end, self.topic_key.clone())
     }
 
     fn next_wake(&self) -> Instant {
@@ -303,10 +309,8 @@ impl<'a> Connection<'a> {
     fn announce(&mut self, serialized: Vec<RawRecord>) {
         let changes = self.book.take_changes();
         if !changes.records.is_empty() {
-            let FixSession { journal_id, feed_end, .. } = &self.stored;
             self.link.feed_tail.send_modify(|tail| {
-                tail.get_or_insert_with(|| FeedTail::at(journal_id, *feed_end))
-                    .extend(*feed_end, &serialized);
+                tail.get_or_insert_with(|| self.empty_feed_tail()).extend(self.stored.feed_end, &serialized);
             });
         }
         for key in changes.in_doubt.iter().filter_map(|id| self.book.request(id)?.key()) {

@@ -1,6 +1,7 @@
 //! The end of the feed, as this connection has committed it. A reader that keeps up need not ask PostgreSQL.
 
 use crate::wire::RawRecord;
+use protocol::topics::TopicKey;
 use std::collections::VecDeque;
 
 /// A reader that is further behind reads the table.
@@ -9,13 +10,15 @@ const MOST_RECORDS: usize = 4_000;
 pub struct FeedTail {
     pub journal_id: String,
     pub end: u64,
+    /// The topics' key when the connection began. Once that has changed, PostgreSQL may have lost these records.
+    pub key: Option<TopicKey>,
     /// The last of them is at `end`.
     records: VecDeque<RawRecord>,
 }
 
 impl FeedTail {
-    pub fn at(journal_id: &str, end: u64) -> Self {
-        Self { journal_id: journal_id.into(), end, records: VecDeque::new() }
+    pub fn at(journal_id: &str, end: u64, key: Option<TopicKey>) -> Self {
+        Self { journal_id: journal_id.into(), end, key, records: VecDeque::new() }
     }
 
     /// `records` are those of the commit that moved the feed to `end`, or none if they are not at hand.

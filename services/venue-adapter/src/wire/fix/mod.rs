@@ -16,7 +16,7 @@ use domain::{IntentKey, Record};
 use feed_tail::FeedTail;
 use fix_orders::Dialect;
 use futures_util::future::join_all;
-use protocol::topics::Envelope;
+use protocol::topics::{Envelope, TopicKeys};
 use protocol::venue::{Answer, Answers, Generation, Info, Outcome, Question, Reports, Snapshot};
 use questions::{Priority, Reply};
 use runtime::Shutdown;
@@ -79,7 +79,7 @@ impl Fix {
     fn page_from_tail(&self, after: u64) -> Option<Reports<RawRecord>> {
         let mut page = None;
         self.feed_tail.send_if_modified(|tail| {
-            page = tail.as_mut().and_then(|tail| {
+            page = tail.as_mut().filter(|tail| tail.key == self.store.current()).and_then(|tail| {
                 let reports = tail.take_after(after)?;
                 Some(Reports { journal_id: tail.journal_id.clone(), reports, next: tail.end })
             });
