@@ -116,11 +116,12 @@ impl Store {
         Ok((state.catalog.venue(name).ok_or(sqlx::Error::RowNotFound)?.clone(), state))
     }
 
-    /// Everything before this position is recorded.
+    /// Everything before this position is recorded. Each venue asks often, and a batch connection answers in one round trip.
     pub async fn feed_position(&self, venue: &str, journal: Journal) -> Result<FeedPosition> {
-        let row = query!("SELECT after, skip FROM feed WHERE venue = $1 AND journal = $2", venue, journal)
-            .fetch_one(&self.pool)
-            .await?;
+        let read =
+            || query!("SELECT after, skip FROM feed WHERE venue = $1 AND journal = $2", venue, journal);
+        let row = retry_on_conflict!(self, |db| async { Ok(read().fetch_optional(db).await?) })?;
+        let row = row.ok_or(sqlx::Error::RowNotFound)?;
         Ok(FeedPosition { after: row.after as u64, skip: row.skip as u32 })
     }
 

@@ -6,7 +6,9 @@ use crate::wire::{FeedPage, Wire};
 use domain::DbState;
 use domain::Venue;
 use std::time::Duration;
+use tokio::time::timeout;
 
+const STATE_CHECK: Duration = Duration::from_secs(2);
 const FEED_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Stores what the link check finds, for the other services to see.
@@ -33,9 +35,22 @@ pub async fn keep_link_state(link: &Link<impl Wire>) {
             link.refresh().await.map(drop)
         })
         .await;
-        // Also now and then, since a restored database has an older state.
-        tokio::time::timeout(Duration::from_secs(2), status.changed()).await.ok();
+        // A restored database has an older state. The catalog shows that, so no venue need ask PostgreSQL for itself.
+        while timeout(STATE_CHECK, status.changed()).await.is_err() && is_stored(link) {}
     }
+}
+
+fn is_stored(link: &Link<impl Wire>) -> bool {
+    link.venue().is_some_and(|venue| match &*link.status.borrow() {
+        Status::Unchecked => true,
+        Status::Down => venue.link_up_since.is_none(),
+        Status::Up(info) => {
+            venue.link_up_since.is_some()
+                && venue.is_on_journal(&info.journal_id)
+                && (venue.can_query, venue.can_fence, venue.can_void, &venue.features)
+                    == (info.can_query, info.can_fence, info.can_void, &info.features)
+        }
+    })
 }
 
 pub async fn keep_in_sync(link: &Link<impl Wire>) {
